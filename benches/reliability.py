@@ -50,6 +50,21 @@ def long_queue():
     yield Row(label.format("memory"), peak, 10 * small_peak, cost=1.5, unit="B")
 
 
+@benchmark
+def tandem():
+    n = 316
+    rates, full = models.tandem(n), np.arange(n * n) >= n * (n - 1)
+    chain = Chain.from_matrix(rates, relative=0.1, initial=0)
+    ours, bounds = timed(lambda: chain.hitting_time(full, threads=1))
+    equations = -generator(rates).tocsc()[:-n, :-n]
+    peer, _ = timed(lambda: splu(equations))
+    # The precise time is 1e16, too long for factors that subtract, so SciPy's is not compared.
+    # The soonest filling has the first queue rising at 0.99 and falling at 0.9, all but unblocked.
+    assert bounds.converged
+    assert_agree([bounds.lower], models.queue_emptying_times(n, 0.9, 0.99)[-1:], rtol=1e-5)
+    yield Row("mean time, tandem queue of 316 by 316 / precise sparse LU", ours, peer, cost=20)
+
+
 def stationary_law(rates):
     """Pinning the first state, where a row of ones would be dense, keeps the system sparse."""
     balance = generator(rates).T.tocsc()

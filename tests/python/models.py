@@ -157,6 +157,13 @@ def queue_emptying_times(n, arrival, service):
     return np.concatenate([[0], np.cumsum(steps)])
 
 
+def tandem(n, arrival=0.9, first=1.0, second=1.1):
+    """The rates of two queues in series. State n i + j has i in the first and j in the second."""
+    up, same = sparse.diags([np.ones(n - 1)], offsets=[1]), sparse.identity(n)
+    moves = [(arrival, up, same), (first, up.T, up), (second, same, up.T)]
+    return sparse.csr_array(sum(rate * sparse.kron(a, b, format="csr") for rate, a, b in moves))
+
+
 def endless_query(discrete):
     """A function of query options that would compute for minutes."""
     n = 20_000

@@ -10,6 +10,10 @@ use crate::numeric::DoubleDouble;
 use crate::runtime::{Halting, Runtime};
 use crate::sets::Rows;
 
+/// Later rows take more work than earlier ones. So an elimination is given up once it has used this
+/// much more of its limit than the share of the rows that it has done.
+const HEAD_START: f64 = 1.0 / 16.0;
+
 /// What becomes of a transition that elimination creates.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum FillIn {
@@ -30,7 +34,7 @@ pub(crate) struct Factors {
 }
 
 impl Factors {
-    /// `None` if it takes more work than `limit`.
+    /// `None` if it takes more work than `limit`, or is well on its way to that.
     pub(super) fn new(
         system: &System,
         order: Vec<u32>,
@@ -39,6 +43,7 @@ impl Factors {
         runtime: &Runtime,
     ) -> Halting<Option<Self>> {
         let states = order.len();
+        let size = system.size() as f64;
         let mut place = vec![0; states];
         order.iter().enumerate().for_each(|(i, &x)| place[x as usize] = i);
         let mut lower = Rows::empty();
@@ -50,6 +55,7 @@ impl Factors {
         let mut earlier = BinaryHeap::new();
         let mut later = Vec::new();
         let mut work = 0;
+        let mut entries_done = 0;
         for (i, &x) in order.iter().enumerate() {
             let mut exit = system.exits[x as usize];
             let before = work;
@@ -94,7 +100,8 @@ impl Factors {
             exits.push(exit / pivot);
             pivots.push(pivot);
             runtime.spend(1 + work - before)?;
-            if work > limit {
+            entries_done += 1 + system.rates.row(x as usize).0.len();
+            if work as f64 > limit as f64 * (HEAD_START + entries_done as f64 / size).min(1.0) {
                 return Ok(None);
             }
         }
@@ -126,8 +133,7 @@ impl Factors {
         }
     }
 
-    /// The solution by state. Each value is found as a difference from its likeliest successor's,
-    /// so differences are accurate even where they are far below the last bit of the values.
+    /// The solution by state, with accurate differences: see [`value_from_differences`].
     pub fn solve_accurately(&self, b: &[f64]) -> Vec<DoubleDouble> {
         let mut earned = vec![0.0; b.len()];
         self.forward(b, &mut earned);
@@ -137,9 +143,25 @@ impl Factors {
             let likeliest =
                 self.upper.iter(i).next().filter(|&(_, onward)| onward >= self.exits[i]);
             let base = likeliest.map_or(DoubleDouble::ZERO, |(j, _)| value(j));
-            let flows = self.upper.iter(i).map(|(j, onward)| onward * value(j).minus_to_f64(base));
-            z[x as usize] = base + (earned[i] + flows.sum::<f64>() - self.exits[i] * base.head);
+            let onward = self.upper.iter(i).map(|(j, probability)| (probability, value(j)));
+            z[x as usize] = value_from_differences(base, earned[i], onward, self.exits[i]);
         }
         z
     }
+}
+
+/// The value of a state that has `earned` so much when it moves `onward`, with each probability to
+/// a state of that value, or else takes the `exit`.
+///
+/// It is found as a difference from `base`, the value of where it most likely goes. So differences
+/// are accurate even where they are far below the last bit of the values.
+#[inline(always)]
+pub(super) fn value_from_differences(
+    base: DoubleDouble,
+    earned: f64,
+    onward: impl Iterator<Item = (f64, DoubleDouble)>,
+    exit: f64,
+) -> DoubleDouble {
+    let flows = onward.map(|(probability, value)| probability * value.minus_to_f64(base));
+    base + (earned + flows.sum::<f64>() - exit * base.head)
 }

@@ -1,92 +1,110 @@
-//! Markowitz's order of elimination: always remove the state with the fewest paths through it.
-
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+//! Orders of elimination, and whether a good one is worth looking for.
 
 use crate::runtime::{Halting, Runtime};
 use crate::sets::Rows;
 
-/// The most transitions that elimination may create.
-const MOST_FILL: usize = 60_000_000;
+/// Each sample has this many times the states of the one before.
+const SAMPLE_GROWTH: usize = 4;
 
-/// A limit of up to this much work for each entry is small enough to be judged before starting.
-const SMALL_LIMIT: usize = 100;
+/// Ordering fewer states than this is over in a moment, whatever their pattern.
+const SMALLEST_SAMPLE: usize = 256;
 
-/// Fill multiplies the work that the first paths suggest by at least this.
-const LEAST_GROWTH: usize = 16;
-
-/// Guesses the work of removing the `left` states, if the next has so many `paths` through it.
-/// Removals get dearer while the rest is sparse, and cheaper only once it is dense.
-fn work_ahead(paths: usize, left: usize) -> usize {
-    /// The rest is sparse while a state has fewer neighbours than one in this many.
-    const SPARSE: usize = 3;
-    let is_sparse = left * left > SPARSE * SPARSE * paths;
-    if is_sparse { SPARSE * paths * left } else { paths * left / SPARSE }
+/// A breadth-first search along the transitions, which starts again wherever it hasn't been.
+pub(super) struct Search {
+    order: Vec<u32>,
+    /// The most jumps from a start to a state.
+    pub depth: usize,
 }
 
-/// `None` as soon as it is clear that elimination would take more work than `limit`.
-pub(super) fn least_fill(
-    rates: &Rows<f64>,
-    limit: usize,
-    runtime: &Runtime,
-) -> Halting<Option<Vec<u32>>> {
-    let states = rates.states();
-    let mut inward = vec![0; states];
-    (0..states).flat_map(|x| rates.iter(x)).for_each(|(y, _)| inward[y] += 1);
-    // Even without fill, each path through a state is work for one of its three states.
-    let paths_at_first: usize = (0..states).map(|x| inward[x] * rates.row(x).0.len()).sum();
-    if paths_at_first > 3 * limit / LEAST_GROWTH && limit < SMALL_LIMIT * rates.stored() {
-        return Ok(None);
-    }
-    let mut successors: Vec<Vec<u32>> = (0..states).map(|x| rates.row(x).0.to_vec()).collect();
-    let mut predecessors = vec![Vec::new(); states];
-    for (x, successors) in successors.iter_mut().enumerate() {
-        successors.sort_unstable();
-        successors.dedup();
-        successors.iter().for_each(|&y| predecessors[y as usize].push(x as u32));
-    }
-    inward = predecessors.iter().map(Vec::len).collect();
-    let mut queue: BinaryHeap<_> =
-        (0..states).map(|x| Reverse((inward[x] * successors[x].len(), x))).collect();
-    let mut order = Vec::with_capacity(states);
-    let mut removed = vec![false; states];
-    let mut seen_by = vec![0; states];
-    let mut visit = 0;
-    let mut work = 0;
-    let mut fill = 0;
-    while let Some(Reverse((paths, k))) = queue.pop() {
-        if removed[k] || paths != inward[k] * successors[k].len() {
-            continue;
-        }
-        let ahead = work_ahead(paths, states - order.len());
-        if work + ahead > limit || fill > MOST_FILL {
-            return Ok(None);
-        }
-        removed[k] = true;
-        order.push(k as u32);
-        let onward = std::mem::take(&mut successors[k]);
-        let before = work;
-        for x in std::mem::take(&mut predecessors[k]).into_iter().map(|x| x as usize) {
-            if removed[x] {
+impl Search {
+    pub fn new(rates: &Rows<f64>, runtime: &Runtime) -> Halting<Self> {
+        let mut order = Vec::with_capacity(rates.states());
+        let mut is_found = vec![false; rates.states()];
+        let mut depth = 0;
+        for start in 0..rates.states() {
+            if std::mem::replace(&mut is_found[start], true) {
                 continue;
             }
-            visit += 1;
-            successors[x].retain(|&y| y as usize != k);
-            successors[x].iter().for_each(|&y| seen_by[y as usize] = visit);
-            for &y in onward.iter().filter(|&&y| seen_by[y as usize] != visit && y as usize != x) {
-                successors[x].push(y);
-                predecessors[y as usize].push(x as u32);
-                inward[y as usize] += 1;
-                fill += 1;
+            let mut level = order.len()..order.len() + 1;
+            let mut jumps = 0;
+            order.push(start as u32);
+            while !level.is_empty() {
+                depth = depth.max(jumps);
+                for place in level.clone() {
+                    let targets = rates.row(order[place] as usize).0;
+                    let is_new = |&&y: &&u32| !std::mem::replace(&mut is_found[y as usize], true);
+                    order.extend(targets.iter().filter(is_new));
+                }
+                runtime.spend(level.len())?;
+                level = level.end..order.len();
+                jumps += 1;
             }
-            work += successors[x].len();
-            queue.push(Reverse((inward[x] * successors[x].len(), x)));
         }
-        for y in onward.into_iter().map(|y| y as usize) {
-            inward[y] -= 1;
-            queue.push(Reverse((inward[y] * successors[y].len(), y)));
-        }
-        runtime.spend(8 + work - before)?;
+        Ok(Self { order, depth })
     }
-    Ok(Some(order))
+}
+
+/// The approximate minimum degree order, unless elimination would
+/// take more than `most_work` multiplications for each state and transition.
+///
+/// Finding the order of a large, well-mixed chain takes longer than solving it by iteration. So
+/// ever larger samples come first, each the states that `search` found first. The work for each
+/// entry grows with the sample, so one that is too dear speaks for the whole.
+pub(super) fn minimum_degree(
+    rates: &Rows<f64>,
+    search: &Search,
+    most_work: f64,
+    runtime: &Runtime,
+) -> Halting<Option<Vec<u32>>> {
+    let mut sizes = vec![rates.states()];
+    while let Some(size) = sizes.last().filter(|&size| size / SAMPLE_GROWTH >= SMALLEST_SAMPLE) {
+        sizes.push(size / SAMPLE_GROWTH);
+    }
+    let mut place = vec![0; rates.states()];
+    search.order.iter().enumerate().for_each(|(i, &x)| place[x as usize] = i);
+    let mut order = Vec::new();
+    for &size in sizes.iter().rev() {
+        let mut offsets = vec![0];
+        let mut targets = Vec::new();
+        for (i, &x) in search.order[..size].iter().enumerate() {
+            // The library expects a diagonal.
+            targets.push(i);
+            targets.extend(rates.iter(x as usize).map(|(y, _)| place[y]).filter(|&j| j < size));
+            offsets.push(targets.len());
+        }
+        runtime.spend(targets.len())?;
+        match amd::order(size, &offsets, &targets, &amd::Control::default()) {
+            Ok((places, _, counts))
+                if counts.n_mult_subs_lu as f64 <= most_work * targets.len() as f64 =>
+            {
+                order = places;
+            }
+            _ => return Ok(None),
+        }
+    }
+    Ok(Some(order.into_iter().map(|i| search.order[i]).collect()))
+}
+
+/// The order in which a depth-first search finishes with the states. Each comes after its
+/// successors, but for those that close a cycle, so a chain with few cycles fills in little.
+pub(super) fn successors_first(rates: &Rows<f64>, runtime: &Runtime) -> Halting<Vec<u32>> {
+    let mut order = Vec::with_capacity(rates.states());
+    let mut is_found = vec![false; rates.states()];
+    let mut path = Vec::new();
+    for start in 0..rates.states() {
+        if !std::mem::replace(&mut is_found[start], true) {
+            path.push((start as u32, rates.row(start).0.iter()));
+        }
+        while let Some((x, targets)) = path.last_mut() {
+            match targets.find(|&&y| !std::mem::replace(&mut is_found[y as usize], true)) {
+                Some(&y) => path.push((y, rates.row(y as usize).0.iter())),
+                None => {
+                    runtime.spend(1 + rates.row(*x as usize).0.len())?;
+                    order.push(*x);
+                    path.pop();
+                }
+            }
+        }
+    }
+    Ok(order)
 }

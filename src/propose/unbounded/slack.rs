@@ -26,7 +26,7 @@ const UNDERFLOWS_COVERED: f64 = 8.0;
 
 /// Rows that tie can trade places for long over differences far below the tolerance. So after this
 /// many improvements, an iteration sees its values more coarsely by a factor with each further one.
-const SHARP_IMPROVEMENTS: usize = 6;
+pub(super) const SHARP_IMPROVEMENTS: usize = 6;
 const COARSENING: f64 = 100.0;
 /// By then no digit of a double-double is left.
 const MOST_COARSENINGS: usize = 16;
@@ -37,6 +37,8 @@ const COARSEST: f64 = 1e-3;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mixing {
     Ordinary,
+    /// Taken as ordinary, unless equations that are slow to solve show otherwise.
+    Unknown,
     /// This takes extra work: an offset for the values, or a discounted start for the gain.
     Metastable,
 }
@@ -57,10 +59,10 @@ impl Slack {
         let first = Self {
             relative: (PART_OF_RELATIVE * options.rtol).min(MOST_RELATIVE),
             absolute: (PART_OF_ABSOLUTE * options.atol).clamp(UNDERFLOW, MOST_ABSOLUTE),
-            mixing: Mixing::Ordinary,
+            mixing: Mixing::Unknown,
         };
         let absolute = (FINER_ABSOLUTE * first.absolute).max(UNDERFLOW);
-        let fine = Self { relative: 0.0, absolute, ..first };
+        let fine = Self { relative: 0.0, absolute, mixing: Mixing::Ordinary };
         [first, fine, Self { mixing: Mixing::Metastable, ..fine }]
     }
 

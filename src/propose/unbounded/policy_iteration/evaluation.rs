@@ -115,6 +115,11 @@ impl PolicyIteration<'_> {
         let Some(mut solver) = Solver::new(self.system(), &mut self.plan, self.runtime)? else {
             return Ok(None);
         };
+        if self.take_offset_if_needed(&mut solver)? {
+            // Factors can fill much of the memory.
+            drop(solver);
+            return self.factorise();
+        }
         let mut sensitivities = Vec::new();
         if let Some(reference) = self.mode.reference() {
             let sources: Vec<f64> = (0..self.nodes.count())

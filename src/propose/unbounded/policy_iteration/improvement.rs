@@ -3,9 +3,11 @@
 use std::ops::ControlFlow;
 
 use super::{Criterion, Mode, PolicyIteration};
+use crate::certify::residual::Toward;
 use crate::certify::unbounded::drifts::{Report, Violation, least_drift};
-use crate::model::policy::Change;
+use crate::model::policy::{Change, Choice};
 use crate::numeric::DoubleDouble;
+use crate::propose::unbounded::slack::SHARP_IMPROVEMENTS;
 use crate::runtime::Halting;
 
 /// The outcome of one improvement.
@@ -24,6 +26,7 @@ impl PolicyIteration<'_> {
         check: impl FnOnce(&[DoubleDouble], &mut Report) -> Halting<T>,
     ) -> Halting<Improvement<T>> {
         self.improvements += 1;
+        let is_slow = self.factorised.as_ref().is_some_and(|last| last.solver.is_slow_to_make());
         let mut least_drifts = vec![0.0; self.nodes.count()];
         let mut greatest_change = Change::None;
         let mut changed_nodes = Vec::new();
@@ -42,7 +45,31 @@ impl PolicyIteration<'_> {
                 self.factorised = None;
             }
         })?;
+        if is_slow && greatest_change > Change::None && self.improvements <= SHARP_IMPROVEMENTS {
+            self.adopt_slight_gains()?;
+        }
         Ok(Improvement { verdict, change: greatest_change, changed_nodes })
+    }
+
+    /// Gives each representative its best row, even if it gains less than the slack, provided that
+    /// it keeps all its transitions.
+    ///
+    /// A gain that fades with the distance from a boundary would otherwise be taken up a strip at a
+    /// time, each at the price of a factorisation.
+    fn adopt_slight_gains(&mut self) -> Halting {
+        let Self { dynamics, side, runtime, .. } = *self;
+        let residual = self.mode.residual(&dynamics, side, self.nodes.open_states(), &self.values);
+        let mut best = Choice::default();
+        runtime.count(1);
+        for &x in self.representatives.iter().flatten() {
+            runtime.spend(4 + 4 * dynamics.model.set.targets(x).len())?;
+            residual.least(x, Toward::Below, &mut best);
+            let target = |(y, _): (usize, f64)| y;
+            if best.entries(dynamics.model, x).map(target).eq(self.policy.row(x).map(target)) {
+                self.policy.adopt(x, &best);
+            }
+        }
+        Ok(())
     }
 
     /// Improves the policy under `discount` until it is stable. Nothing is proved.

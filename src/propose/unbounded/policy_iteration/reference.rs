@@ -6,7 +6,12 @@
 
 use super::{Mode, PolicyIteration};
 use crate::numeric::DoubleDouble;
+use crate::propose::linear::Solver;
+use crate::propose::unbounded::slack::Mixing;
 use crate::runtime::Halting;
+
+/// Each jump costs a double-double rounding of the values. This many leave them seven digits.
+const MOST_JUMPS_WITHOUT_OFFSET: f64 = 1e-7 / DoubleDouble::ROUNDOFF;
 
 /// A walk in search of a busy node is long enough to cross a queue with a drift a few times over.
 const SHORTEST_WALK: usize = 200;
@@ -16,6 +21,27 @@ const JUMPS_PER_NODE: usize = 6;
 const WORK_PER_JUMP: usize = 16;
 
 impl PolicyIteration<'_> {
+    /// Starts to measure from an offset if the policy, whose equations `solver` has, takes too many
+    /// jumps to do without. That spares the rounds that would fail. Says whether it did so.
+    pub(super) fn take_offset_if_needed(&mut self, solver: &mut Solver) -> Halting<bool> {
+        let Mode::Stopping { problem } = self.mode else { return Ok(false) };
+        let may_change = self.slack.mixing == Mixing::Unknown && self.dynamics.discount == 0.0;
+        if !may_change || !solver.is_slow_to_make() {
+            return Ok(false);
+        }
+        let leaving = |node: usize| self.transitions(node).map(|(_, mass)| mass).sum();
+        let rates: Vec<f64> = (0..self.nodes.count()).map(leaving).collect();
+        let jumps = solver.solve(&rates, |_| 0.0, &mut self.plan, self.runtime)?;
+        let most = (0..jumps.len()).max_by(|&a, &b| jumps[a].head.total_cmp(&jumps[b].head));
+        let Some(slowest) = most.filter(|&node| jumps[node].head > MOST_JUMPS_WITHOUT_OFFSET)
+        else {
+            return Ok(false);
+        };
+        self.mode = Mode::Metastable { problem, offset: DoubleDouble::ZERO, reference: None };
+        self.choose_reference(slowest)?;
+        Ok(true)
+    }
+
     /// If there is an offset, measures the values from a busy node near the largest of them.
     pub(super) fn renew_offset(&mut self) -> Halting {
         let Mode::Metastable { offset, .. } = self.mode else { return Ok(()) };
