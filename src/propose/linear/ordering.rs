@@ -9,6 +9,9 @@ const SAMPLE_GROWTH: usize = 4;
 /// Ordering fewer states than this is over in a moment, whatever their pattern.
 const SMALLEST_SAMPLE: usize = 256;
 
+/// A chain has few cycles if no more than one transition in this many closes one.
+const TRANSITIONS_PER_CYCLE: usize = 8;
+
 /// A breadth-first search along the transitions, which starts again wherever it hasn't been.
 pub(super) struct Search {
     order: Vec<u32>,
@@ -86,8 +89,11 @@ pub(super) fn minimum_degree(
 }
 
 /// The order in which a depth-first search finishes with the states. Each comes after its
-/// successors, but for those that close a cycle, so a chain with few cycles fills in little.
-pub(super) fn successors_first(rates: &Rows<f64>, runtime: &Runtime) -> Halting<Vec<u32>> {
+/// successors, but for those that close a cycle, so a chain with few cycles fills in little. `None`
+/// if it has many.
+pub(super) fn successors_first(rates: &Rows<f64>, runtime: &Runtime) -> Halting<Option<Vec<u32>>> {
+    let mut is_finished = vec![false; rates.states()];
+    let mut cycles = 0;
     let mut order = Vec::with_capacity(rates.states());
     let mut is_found = vec![false; rates.states()];
     let mut path = Vec::new();
@@ -99,12 +105,18 @@ pub(super) fn successors_first(rates: &Rows<f64>, runtime: &Runtime) -> Halting<
             match targets.find(|&&y| !std::mem::replace(&mut is_found[y as usize], true)) {
                 Some(&y) => path.push((y, rates.row(y as usize).0.iter())),
                 None => {
-                    runtime.spend(1 + rates.row(*x as usize).0.len())?;
+                    let successors = rates.row(*x as usize).0;
+                    runtime.spend(1 + successors.len())?;
+                    cycles += successors.iter().filter(|&&y| !is_finished[y as usize]).count();
+                    if cycles * TRANSITIONS_PER_CYCLE > rates.stored() {
+                        return Ok(None);
+                    }
+                    is_finished[*x as usize] = true;
                     order.push(*x);
                     path.pop();
                 }
             }
         }
     }
-    Ok(order)
+    Ok(Some(order))
 }

@@ -75,7 +75,9 @@ impl Direct {
             return Ok(Some(direct));
         }
         // Fronts treat each transition as going both ways, which is far off where few do.
-        let order = ordering::successors_first(&system.rates, runtime)?;
+        let Some(order) = ordering::successors_first(&system.rates, runtime)? else {
+            return Ok(None);
+        };
         let limit = time_of_passes(FEWEST_PASSES, system) / ROW_WORK;
         Self::by_rows(system, order, limit as usize, runtime)
     }
