@@ -1,5 +1,7 @@
 //! The bounds proved so far, and whether they are tight enough. See Lemma "Narrowing".
 
+use std::ops::Range;
+
 use crate::numeric::Enclosure;
 use crate::query::{Bounds, Options, Side};
 use crate::runtime::{Halt, Halting};
@@ -90,9 +92,18 @@ impl<'a> Answers<'a> {
 
     /// The entries that are wanted, and wider than the tolerance allows.
     pub fn misses(&self) -> impl Iterator<Item = Miss> {
+        self.misses_among(0..self.ranges.len() * self.per_time)
+    }
+
+    /// Whether an entry of the `time` with this index is among them.
+    pub fn misses_at(&self, time: usize) -> bool {
+        self.misses_among(time * self.per_time..(time + 1) * self.per_time).next().is_some()
+    }
+
+    fn misses_among(&self, entries: Range<usize>) -> impl Iterator<Item = Miss> {
         self.options.sides().iter().flat_map(move |&side| {
-            let entries = self.sides[side as usize].iter().enumerate();
-            entries.filter_map(move |(i, &value)| {
+            entries.clone().filter_map(move |i| {
+                let value = self.sides[side as usize][i];
                 let range = self.ranges[i / self.per_time];
                 let tolerance = self.options.allowed(value, range);
                 let is_wanted = self.wanted.as_ref().is_none_or(|wanted| wanted[i]);

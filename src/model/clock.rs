@@ -135,6 +135,11 @@ impl Clock {
         exact
     }
 
+    /// How many spans have ended by the time that the stage of `moment` begins.
+    pub fn spans_before(&self, Moment { stage, cycle, .. }: Moment) -> usize {
+        cycle * self.spans.len() + self.spans.partition_point(|&span| span < stage)
+    }
+
     /// The ends of the spans in order, as far as a query can go.
     pub fn ends(&self) -> impl Iterator<Item = PhaseEnd> {
         (1..=self.last_boundary()).map(|boundary| PhaseEnd {

@@ -105,6 +105,11 @@ impl Timeline {
         self.clock.ends()
     }
 
+    /// How many legs that take time come before the stage of `moment`.
+    pub fn spans_before(&self, moment: Moment) -> usize {
+        self.clock.spans_before(moment)
+    }
+
     pub fn size(&self) -> usize {
         self.stages.iter().map(|stage| stage.model.size).max().unwrap_or(0)
     }

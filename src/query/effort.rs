@@ -19,4 +19,10 @@ impl Effort {
     pub fn shared(self, count: usize) -> Self {
         Self { relative: self.relative / count as f64, floor: self.floor / count as f64, ..self }
     }
+
+    /// The effort for `parts` out of `count` that share the allowed error.
+    pub fn part(self, parts: usize, count: usize) -> Self {
+        let Self { relative, floor, .. } = self.shared(count);
+        Self { relative: relative * parts as f64, floor: floor * parts as f64, ..self }
+    }
 }

@@ -8,6 +8,7 @@ use crate::certify::operator::apply;
 use crate::error::{Error, ErrorKind, Result, check_finite, check_function, check_value};
 use crate::model::Chain;
 use crate::numeric::extremes;
+use crate::propose::finite::share;
 use crate::query::{Accumulation, Bounds, Options, Query, Question, Reward, Side};
 use crate::runtime::Runtime;
 
@@ -170,7 +171,7 @@ impl Chain {
         }
         self.check_scale(question, horizon)?;
         Runtime::run(options.limits(), self.timeline.size(), |runtime| {
-            let finite = FiniteHorizon::new(&self.timeline, question, &moments);
+            let finite = FiniteHorizon::new(&self.timeline, question, &moments).sharing(share);
             let mut answers = finite_horizon(&finite, options, runtime);
             if at_infinity {
                 answers.append(unbounded(&self.timeline, question, options, runtime)?);

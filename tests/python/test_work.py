@@ -43,6 +43,15 @@ def test_many_times_cost_one_pass():
     assert chain.expectation(np.arange(200), times).evaluations <= separately / 3
 
 
+@pytest.mark.parametrize("query", ["probability", "time_average", "hitting_probability"])
+def test_a_sawtooth_costs_at_most_40_times_its_last_time(query):
+    chain = models.safety_function()
+    ask = getattr(chain, query)
+    sawtooth = ask("failed", chain.sample_times())
+    assert sawtooth.converged
+    assert sawtooth.evaluations <= 40 * ask("failed", chain.duration).evaluations
+
+
 def test_many_step_counts_cost_no_more_than_the_last():
     chain = models.tutorial()
     last = chain.probability("b", 20).evaluations

@@ -1,5 +1,7 @@
 //! Takes enclosures of a value through time in one model, by steps that a caller chooses.
 
+use std::ops::Range;
+
 use super::integration::{Arrive, Integration};
 use super::moving::Motion;
 use crate::certify::operator::Layout;
@@ -28,9 +30,14 @@ pub(crate) struct Run<'a> {
 impl Run<'_> {
     /// Part `index` of `count` runs in a row, which share the progress and the allowed error.
     pub fn part(self, index: usize, count: usize) -> Self {
+        Self { effort: self.effort.shared(count), ..self.during(index..index + 1, count) }
+    }
+
+    /// The same run, for the `steps` out of `count` in its progress.
+    pub fn during(self, steps: Range<usize>, count: usize) -> Self {
         let [start, end] = self.progress;
-        let progress = [index, index + 1].map(|i| start + (end - start) * i as f64 / count as f64);
-        Self { effort: self.effort.shared(count), progress, ..self }
+        let at = |step: usize| start + (end - start) * step as f64 / count as f64;
+        Self { progress: [at(steps.start), at(steps.end)], ..self }
     }
 
     /// Notes that this `fraction` of the run is done.

@@ -1,6 +1,7 @@
 //! The answers to a question that ends at finite times.
 
-use super::flow::Run;
+use super::flow::{Run, integrate};
+use super::passes::{Deliver, Share, StagePasses, one_by_one};
 use crate::certify::Answers;
 use crate::certify::operator::{Layout, Operator, shifted};
 use crate::model::{Moment, Timeline};
@@ -15,12 +16,13 @@ pub(crate) struct FiniteHorizon<'q> {
     moments: &'q [Moment],
     /// The exact time of each.
     times: Vec<Enclosure>,
+    share: Share,
 }
 
 impl<'q> FiniteHorizon<'q> {
     pub fn new(timeline: &'q Timeline, question: Question<'q>, moments: &'q [Moment]) -> Self {
         let times = moments.iter().map(|&moment| timeline.elapsed(moment)).collect();
-        Self { timeline, question, moments, times }
+        Self { timeline, question, moments, times, share: one_by_one }
     }
 
     /// A question that ends at `end` in the `timeline` of a witness. Its durations are rounded, and
@@ -31,7 +33,13 @@ impl<'q> FiniteHorizon<'q> {
         end: &'q Moment,
         time: Enclosure,
     ) -> Self {
-        Self { timeline, question, moments: std::slice::from_ref(end), times: vec![time] }
+        Self {
+            timeline,
+            question,
+            moments: std::slice::from_ref(end),
+            times: vec![time],
+            share: one_by_one,
+        }
     }
 
     pub fn timeline(&self) -> &'q Timeline {
@@ -46,6 +54,11 @@ impl<'q> FiniteHorizon<'q> {
         &self.times
     }
 
+    /// The same question, whose moments `share` their passes in this way.
+    pub fn sharing(self, share: Share) -> Self {
+        Self { share, ..self }
+    }
+
     /// The whole range of possible values, at each time.
     pub fn answers<'a>(&self, options: &'a Options) -> Answers<'a> {
         let range = self.question.range();
@@ -56,7 +69,7 @@ impl<'q> FiniteHorizon<'q> {
     /// Narrows the `answers` by one run, which measures values from `origin` if that is a finite
     /// end of the question's range, and otherwise from 0. Lemma "Change of origin" allows both.
     pub fn narrow(&self, run: Run, origin: f64, answers: &mut Answers) -> Halting {
-        let Self { timeline, question, moments, ref times } = *self;
+        let Self { timeline, question, moments, ref times, .. } = *self;
         let layout = Layout::new(answers.options.sides()).merged_if(timeline.is_precise());
         let run = Run { layout, ..run };
         let range = question.range();
@@ -70,7 +83,8 @@ impl<'q> FiniteHorizon<'q> {
         let opening = start.map(|i| self.opening_rate(run, measured, moments[i])).transpose()?;
         let terminal =
             |last: &Definition| shifted(layout, last.terminal(), origin, timeline.states);
-        timeline.backward_pass_each(run, measured, terminal, moments, &mut |i, values| {
+        let wanted = (0..times.len()).filter(|&i| answers.misses_at(i)).collect();
+        self.backward_passes(run, measured, terminal, wanted, &mut |i, values| {
             let time = times[i];
             let origin = self.over(Enclosure::point(origin), time);
             answers.record(i, origin, |side, x| match &opening {
@@ -81,7 +95,40 @@ impl<'q> FiniteHorizon<'q> {
                 }
                 _ => layout.unpack(values[x], side),
             });
+            answers.misses_at(i)
         })
+    }
+
+    /// Calls `deliver` with the index of each `wanted` moment, and the values at the start of a
+    /// `question` that ends there with the `terminal` values of the definition in force. A plain
+    /// chain has one integration for all its moments, wanted or not.
+    fn backward_passes(
+        &self,
+        run: Run,
+        question: Question,
+        terminal: impl Fn(&Definition) -> Vec<Lanes>,
+        mut wanted: Vec<usize>,
+        deliver: &mut Deliver,
+    ) -> Halting {
+        let Self { timeline, moments, share, .. } = *self;
+        if let Some(model) = timeline.model() {
+            let times: Vec<f64> = moments.iter().map(|moment| moment.offset.head).collect();
+            let mut values = terminal(&question.definitions[0]);
+            let mut arrive = |index: usize, values: &[Lanes]| _ = deliver(index, values);
+            return integrate(run, question.dynamics(model, 0), &mut values, &times, &mut arrive);
+        }
+        wanted.sort_by_key(|&i| moments[i].stage);
+        let count = wanted.len();
+        let mut done = 0;
+        for in_stage in wanted.chunk_by_mut(|&i, &j| moments[i].stage == moments[j].stage) {
+            let run = run.during(done..done + in_stage.len(), count);
+            done += in_stage.len();
+            let mut passes = StagePasses::new(
+                timeline, question, run.layout, &terminal, moments, in_stage, deliver,
+            );
+            share(&mut passes, run)?;
+        }
+        Ok(())
     }
 
     /// What a value in the question's range comes to over `time`.

@@ -9,7 +9,6 @@
 //! no longer in force when its last step lands, so it does so one step earlier.
 
 use super::flow::{Run, integrate};
-use super::integration::Arrive;
 use crate::certify::operator::Layout;
 use crate::model::timeline::Leg;
 use crate::model::{Dynamics, Moment, Timeline};
@@ -122,56 +121,5 @@ impl Timeline {
         span: [Moment; 2],
     ) -> Halting {
         self.stretches(question, span).try_for_each(|stretch| stretch.backward_pass(run, values))
-    }
-
-    /// Calls `arrive` with the index of each of the increasing `moments`, and the values at the
-    /// start of a question that ends there with the `terminal` values of the definition in force.
-    ///
-    /// Moments at the same place in their cycles share a pass, and so do all those of a plain
-    /// chain.
-    pub fn backward_pass_each(
-        &self,
-        run: Run,
-        question: Question,
-        terminal: impl Fn(&Definition) -> Vec<Lanes>,
-        moments: &[Moment],
-        arrive: &mut Arrive,
-    ) -> Halting {
-        if let Some(model) = self.model() {
-            let times: Vec<f64> = moments.iter().map(|moment| moment.offset.head).collect();
-            let mut values = terminal(&question.definitions[0]);
-            return integrate(run, question.dynamics(model, 0), &mut values, &times, arrive);
-        }
-        let place = |i: usize| (moments[i].stage, moments[i].offset.head.to_bits());
-        let mut order: Vec<usize> = (0..moments.len()).collect();
-        order.sort_by_key(|&i| (place(i), moments[i].cycle));
-        // From here on all cycles are alike, so a later moment is an earlier one with more of them.
-        let regular = question.regular_from();
-        let mut done = 0;
-        for group in order.chunk_by(|&i, &j| place(i) == place(j)) {
-            let effort = run.effort.shared(group.len());
-            let mut values = terminal(question.at(moments[group[0]]));
-            let mut previous: Option<Moment> = None;
-            for &i in group {
-                let run = Run { effort, ..run.part(done, moments.len()) };
-                let from = match previous {
-                    Some(previous) => {
-                        Moment { cycle: moments[i].cycle - previous.cycle, ..regular }
-                    }
-                    None => moments[i],
-                };
-                self.backward_pass(run, question, &mut values, [regular, from])?;
-                if regular == Moment::default() {
-                    arrive(i, &values);
-                } else {
-                    let mut at_start = values.clone();
-                    self.backward_pass(run, question, &mut at_start, [Moment::default(), regular])?;
-                    arrive(i, &at_start);
-                }
-                previous = Some(moments[i]);
-                done += 1;
-            }
-        }
-        Ok(())
     }
 }
