@@ -30,7 +30,7 @@ struct Weights {
 
 /// Two enclosures, of numbers between which a value lies.
 #[derive(Clone, Copy)]
-pub(super) struct Between(Enclosure, Enclosure);
+pub(crate) struct Between(Enclosure, Enclosure);
 
 impl Between {
     pub fn hull(self) -> Enclosure {
@@ -85,9 +85,32 @@ impl Interpolation {
         Some((interpolation, anchors))
     }
 
+    /// Writes into `found` the enclosures of the value of the `function` with this index, given the
+    /// `values` of the anchors. Says whether `is_gap` held in any state.
+    pub fn write(
+        &self,
+        function: usize,
+        values: &[Vec<Lanes>],
+        found: &mut [Lanes],
+        is_gap: impl Fn(Between) -> bool,
+    ) -> bool {
+        let states = found.len() - 1;
+        let mut has_gap = false;
+        for (x, lanes) in found[..states].iter_mut().enumerate() {
+            let mut hulls = [Enclosure::ANYTHING; 2];
+            for &side in self.layout.sides() {
+                let value = self.value(function, values, side, x);
+                has_gap |= is_gap(value);
+                hulls[side as usize] = value.hull();
+            }
+            *lanes = self.layout.pack(|side| hulls[side as usize]);
+        }
+        has_gap
+    }
+
     /// Where the value of the `function` with this index lies in state `x`, given the `values` of
     /// the anchors.
-    pub fn value(&self, function: usize, values: &[Vec<Lanes>], side: Side, x: usize) -> Between {
+    fn value(&self, function: usize, values: &[Vec<Lanes>], side: Side, x: usize) -> Between {
         let weights = &self.weights[self.index_of(side)][function];
         let at = |anchor: usize| self.layout.unpack(values[anchor][x], side);
         let centre = at(0);

@@ -3,14 +3,14 @@
 //! One integration takes the terminal function back to the start of the stage, from each *offset*
 //! in it. From there on all moments have the same legs, and differ only in the number of cycles.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use super::flow::{Run, integrate};
-use super::interpolation::{Frame, Interpolation};
+use super::interpolation::{Between, Frame, Interpolation};
 use crate::certify::operator::Layout;
 use crate::model::{Moment, Timeline};
-use crate::numeric::{Enclosure, Lanes};
-use crate::query::{Definition, Effort, Question};
+use crate::numeric::Lanes;
+use crate::query::{Definition, Question};
 use crate::runtime::Halting;
 
 /// Chooses the passes for the moments of a stage. Whatever it does, all that is reported is valid.
@@ -18,6 +18,13 @@ pub(crate) type Share = fn(&mut StagePasses, Run) -> Halting;
 
 /// Receives the index of a moment and its values, and says whether its answer is still too wide.
 pub(super) type Deliver<'a> = dyn FnMut(usize, &[Lanes]) -> bool + 'a;
+
+/// How the moments of an interpolation have fared so far.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally {
+    pub tried: usize,
+    pub failed: usize,
+}
 
 /// A moment, by its index in the query and its cycle.
 #[derive(Clone, Copy)]
@@ -177,8 +184,9 @@ impl<'a, 'd> StagePasses<'a, 'd> {
         self.through_cycles(run, vec![values], &visits, Self::report)
     }
 
-    fn report(&mut self, visit: Visit, values: &[Vec<Lanes>]) {
+    fn report(&mut self, visit: Visit, values: &[Vec<Lanes>]) -> ControlFlow<()> {
         (self.deliver)(visit.index, &values[0]);
+        ControlFlow::Continue(())
     }
 
     /// Takes the values that are held for one `offset` back through a whole cycle, which its moments
@@ -212,14 +220,15 @@ impl<'a, 'd> StagePasses<'a, 'd> {
     /// Answers the moments at several `offsets`, whose values are held, by a pass for each anchor
     /// of the `frames`. Does nothing if those are unfit.
     ///
-    /// A moment stays wanted if its answer is too wide, and in some state the gap that interpolation
-    /// leaves is most of the width and more than a `negligible` effort allows.
+    /// A moment has failed, and stays wanted, if its answer is too wide and `is_gap` holds in some
+    /// state. After each cycle `go_on` may end the passes, and the later moments stay wanted too.
     pub fn interpolate(
         &mut self,
         run: Run,
         offsets: &[usize],
         frames: &[Frame],
-        negligible: Effort,
+        is_gap: impl Fn(Between) -> bool + Copy,
+        go_on: impl Fn(Tally) -> ControlFlow<()>,
     ) -> Halting {
         let functions: Option<Vec<_>> = offsets.iter().map(|&offset| self.held(offset)).collect();
         let fitted = functions.and_then(|all| Interpolation::new(self.layout, &all, frames));
@@ -231,35 +240,31 @@ impl<'a, 'd> StagePasses<'a, 'd> {
             visits.append(&mut self.positions[offset].visits);
         }
         visits.sort_by_key(|visit| visit.cycle);
-        let layout = self.layout;
         let mut found = vec![Lanes::ZERO; self.states() + 1];
+        let mut tally = Tally::default();
         self.through_cycles(run, anchors, &visits, |passes, visit, values| {
-            let mut has_gap = false;
-            for (x, lanes) in found[..passes.states()].iter_mut().enumerate() {
-                let mut hulls = [Enclosure::ANYTHING; 2];
-                for &side in layout.sides() {
-                    let value = interpolation.value(functions[visit.offset], values, side, x);
-                    let hull = value.hull();
-                    let least = negligible.allowed(hull.magnitude()).max(hull.width() / 2.0);
-                    has_gap |= value.gap() > least;
-                    hulls[side as usize] = hull;
-                }
-                *lanes = layout.pack(|side| hulls[side as usize]);
-            }
+            let has_gap = interpolation.write(functions[visit.offset], values, &mut found, is_gap);
+            tally.tried += 1;
             if (passes.deliver)(visit.index, &found) && has_gap {
+                tally.failed += 1;
                 passes.positions[visit.offset].visits.push(visit);
             }
-        })
+            go_on(tally)
+        })?;
+        visits[tally.tried..]
+            .iter()
+            .for_each(|&visit| self.positions[visit.offset].visits.push(visit));
+        Ok(())
     }
 
     /// Takes `vectors` of values from the start of the stage to time 0, for each of the `visits` in
-    /// the order of their cycles, and hands them to `arrive`.
+    /// the order of their cycles, and hands them to `arrive`, which may make this cycle the last.
     fn through_cycles(
         &mut self,
         run: Run,
         mut vectors: Vec<Vec<Lanes>>,
         visits: &[Visit],
-        mut arrive: impl FnMut(&mut Self, Visit, &[Vec<Lanes>]),
+        mut arrive: impl FnMut(&mut Self, Visit, &[Vec<Lanes>]) -> ControlFlow<()>,
     ) -> Halting {
         let Self { timeline, question, layout, start, .. } = *self;
         let legs = |span: [Moment; 2]| timeline.legs(span).len();
@@ -294,9 +299,14 @@ impl<'a, 'd> StagePasses<'a, 'd> {
                 opened = vectors.clone();
                 pass(run.during(now..now, all_legs), &mut opened, [Moment::default(), regular])?;
             }
+            let values = if regular == Moment::default() { &vectors } else { &opened };
+            let mut next = ControlFlow::Continue(());
             for &visit in alike {
                 run.runtime.spend(vectors.len() * timeline.states)?;
-                arrive(self, visit, if regular == Moment::default() { &vectors } else { &opened });
+                next = arrive(self, visit, values);
+            }
+            if next.is_break() {
+                break;
             }
         }
         Ok(())

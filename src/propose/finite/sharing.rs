@@ -1,11 +1,11 @@
 //! Which of the moments in one stage are interpolated together, and which get a pass of their own.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use super::frame::{fit, pad};
 use crate::certify::finite::flow::Run;
-use crate::certify::finite::interpolation::Frame;
-use crate::certify::finite::passes::StagePasses;
+use crate::certify::finite::interpolation::{Between, Frame};
+use crate::certify::finite::passes::{StagePasses, Tally};
 use crate::query::{Effort, Side};
 use crate::runtime::Halting;
 
@@ -47,6 +47,12 @@ const ANCHOR_PARTS: usize = 2;
 /// one part in this many, and so may a gap that isn't worth closing.
 const MISFIT_PARTS: usize = 20;
 
+/// A gap that is this part of a value's width is to blame for it.
+const GAP_IN_WIDTH: f64 = 0.1;
+
+/// Fewer failures than this may be chance.
+const FEWEST_FAILURES: usize = 4;
+
 /// Answers all the moments of a stage.
 pub(crate) fn share(passes: &mut StagePasses, run: Run) -> Halting {
     let count = passes.offsets();
@@ -57,6 +63,19 @@ pub(crate) fn share(passes: &mut StagePasses, run: Run) -> Halting {
         sharing.answer_all(run.during(offsets.clone(), count), offsets)?;
     }
     Ok(())
+}
+
+/// Whether a `value` is wide through a gap, which calls for a smaller group and not for more effort.
+fn is_gap(value: Between, effort: Effort) -> bool {
+    let hull = value.hull();
+    let negligible = effort.shared(MISFIT_PARTS).allowed(hull.magnitude());
+    value.gap() > negligible.max(GAP_IN_WIDTH * hull.width())
+}
+
+/// Gaps seldom close in further cycles, so an interpolation ends once most of its moments fail.
+fn go_on(Tally { tried, failed }: Tally) -> ControlFlow<()> {
+    let has_failed = failed >= FEWEST_FAILURES && 2 * failed > tried;
+    if has_failed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }
 
 struct Sharing<'s, 'a, 'd> {
@@ -109,7 +128,8 @@ impl Sharing<'_, '_, '_> {
         let mut pieces = 2;
         if let Some(frames) = self.frames(run, group) {
             let anchors = Run { effort: run.effort.shared(ANCHOR_PARTS), ..run.during(0..1, 2) };
-            self.passes.interpolate(anchors, group, &frames, run.effort.shared(MISFIT_PARTS))?;
+            let is_gap = |value: Between| is_gap(value, run.effort);
+            self.passes.interpolate(anchors, group, &frames, is_gap, go_on)?;
             run = run.during(1..2, 2);
             if 2 * self.still_wanted(group).len() > group.len() {
                 (pieces, self.most_work) = (PIECES_AFTER_FAILURE, WORK_AFTER_FAILURE);
