@@ -50,8 +50,9 @@ const MISFIT_PARTS: usize = 20;
 /// A gap that is this part of a value's width is to blame for it.
 const GAP_IN_WIDTH: f64 = 0.1;
 
-/// Fewer failures than this may be chance.
+/// Fewer failures than this, or than one for this many offsets, say little about later cycles.
 const FEWEST_FAILURES: usize = 4;
+const OFFSETS_PER_FAILURE: usize = 10;
 
 /// Answers all the moments of a stage.
 pub(crate) fn share(passes: &mut StagePasses, run: Run) -> Halting {
@@ -73,8 +74,9 @@ fn is_gap(value: Between, effort: Effort) -> bool {
 }
 
 /// Gaps seldom close in further cycles, so an interpolation ends once most of its moments fail.
-fn go_on(Tally { tried, failed }: Tally) -> ControlFlow<()> {
-    let has_failed = failed >= FEWEST_FAILURES && 2 * failed > tried;
+fn go_on(Tally { tried, failed }: Tally, group: usize) -> ControlFlow<()> {
+    let has_failed =
+        failed >= FEWEST_FAILURES.max(group / OFFSETS_PER_FAILURE) && 2 * failed > tried;
     if has_failed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }
 
@@ -129,7 +131,8 @@ impl Sharing<'_, '_, '_> {
         if let Some(frames) = self.frames(run, group) {
             let anchors = Run { effort: run.effort.shared(ANCHOR_PARTS), ..run.during(0..1, 2) };
             let is_gap = |value: Between| is_gap(value, run.effort);
-            self.passes.interpolate(anchors, group, &frames, is_gap, go_on)?;
+            self.passes
+                .interpolate(anchors, group, &frames, is_gap, |tally| go_on(tally, group.len()))?;
             run = run.during(1..2, 2);
             if 2 * self.still_wanted(group).len() > group.len() {
                 (pieces, self.most_work) = (PIECES_AFTER_FAILURE, WORK_AFTER_FAILURE);
