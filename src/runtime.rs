@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
+use crate::numeric::Enclosure;
 
 /// Below this many states and transitions, a pass is over before a second thread wakes.
 pub(crate) const PARALLEL_FROM: usize = 10_000;
@@ -21,11 +22,15 @@ const REPORT_EVERY: Duration = Duration::from_millis(50);
 
 /// How far a query has come.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct Progress {
     /// A query runs again, more finely, until it meets its tolerance. Rounds count from 1.
     pub round: usize,
     /// The fraction of this round that is done, where that is known.
     pub fraction: f64,
+    /// The bounds that earlier rounds have proved at the last time, if the query ends at a finite
+    /// time and has an initial law.
+    pub bounds: Option<Enclosure>,
 }
 
 /// Called about every 50 ms on the thread that asked. Breaking ends the query with
@@ -73,6 +78,7 @@ pub(crate) struct Runtime<'a> {
     evaluations: AtomicU64,
     round: AtomicUsize,
     fraction: AtomicU64,
+    bounds: Mutex<Option<Enclosure>>,
 }
 
 impl<'a> Runtime<'a> {
@@ -125,6 +131,7 @@ impl<'a> Runtime<'a> {
             evaluations: 0.into(),
             round: 0.into(),
             fraction: 0.into(),
+            bounds: None.into(),
         }
     }
 
@@ -149,6 +156,7 @@ impl<'a> Runtime<'a> {
         let progress = Progress {
             round: self.round.load(Relaxed),
             fraction: f64::from_bits(self.fraction.load(Relaxed)),
+            bounds: self.bounds.lock().map_or(None, |bounds| *bounds),
         };
         let stop = |observer: &Observer| observer(progress).is_break();
         if !self.interrupted.load(Relaxed) && self.observer.is_some_and(stop) {
@@ -245,6 +253,13 @@ impl<'a> Runtime<'a> {
     pub fn start_round(&self) {
         self.round.fetch_add(1, Relaxed);
         self.reach(0.0);
+    }
+
+    /// Notes the bounds that an observer is to see.
+    pub fn show(&self, bounds: Option<Enclosure>) {
+        if let Ok(mut shown) = self.bounds.lock() {
+            *shown = bounds;
+        }
     }
 
     /// Notes how much of the current round is done.

@@ -294,7 +294,7 @@ class Options:
         only: Side | None,
         threads: int | None,
         max_seconds: float | None,
-        report: Callable[[int, float], None] | None,
+        report: Callable[[int, float, str | None], None] | None,
     ) -> Self: ...
 
 @final

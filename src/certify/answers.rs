@@ -68,7 +68,18 @@ impl<'a> Answers<'a> {
         origin: Enclosure,
         value: impl Fn(Side, usize) -> Enclosure,
     ) {
-        for &side in self.options.sides() {
+        self.record_on(self.options.sides(), time, origin, value);
+    }
+
+    /// The same on some `sides` only.
+    pub(super) fn record_on(
+        &mut self,
+        sides: &[Side],
+        time: usize,
+        origin: Enclosure,
+        value: impl Fn(Side, usize) -> Enclosure,
+    ) {
+        for &side in sides {
             let entries = &mut self.sides[side as usize][time * self.per_time..][..self.per_time];
             for (state, entry) in entries.iter_mut().enumerate() {
                 let found = match &self.options.start {
@@ -78,6 +89,12 @@ impl<'a> Answers<'a> {
                 *entry = entry.meet(origin + found);
             }
         }
+    }
+
+    /// The outer bounds so far at the last time, if there is an initial law.
+    pub fn last_bounds(&self) -> Option<Enclosure> {
+        let [lower, upper] = self.sides.each_ref().map(|side| side.last());
+        self.options.start.as_ref().and(Some(Enclosure::new(lower?.low, upper?.high)))
     }
 
     /// Takes note of how a solver ended. One that gave up keeps what it has proved.

@@ -50,19 +50,14 @@ impl Question<'_> {
 
     /// The question with `origin` taken from every reward and payoff (Lemma "Change of origin").
     pub fn measured_from(&self, origin: f64) -> OwnedQuestion {
-        let mut definitions = self.definitions.to_vec();
-        for definition in &mut definitions {
+        let mut measured = self.with_definitions(Definition::clone);
+        for definition in &mut measured.definitions {
             if let Payment::Running { rates, .. } = &mut definition.payment {
                 rates.iter_mut().for_each(|rate| *rate -= origin);
             }
         }
-        OwnedQuestion {
-            definitions,
-            usages: self.usages.map(Vec::from),
-            discount: self.discount,
-            kind: self.kind,
-            payoffs: self.payoffs.map(|all| all.map(|payoff| payoff - Enclosure::point(origin))),
-        }
+        let payoffs = self.payoffs.map(|all| all.map(|payoff| payoff - Enclosure::point(origin)));
+        OwnedQuestion { payoffs, ..measured }
     }
 }
 

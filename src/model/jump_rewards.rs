@@ -62,6 +62,29 @@ impl JumpRewards {
         self.count
     }
 
+    /// The same rewards between the distinct `states` alone, numbered in that order.
+    pub fn among(&self, states: &[u32]) -> Self {
+        let places: HashMap<usize, u32> = states.iter().map(|&x| x as usize).zip(0..).collect();
+        let mut listed = Rows::empty();
+        for &x in states {
+            let placed = |(y, amount): (usize, f64)| Some((*places.get(&y)?, amount));
+            let mut row: Vec<(u32, f64)> =
+                self.listed.iter(x as usize).filter_map(placed).collect();
+            row.sort_unstable_by_key(|entry| entry.0);
+            row.into_iter().for_each(|(y, amount)| listed.push(y, amount));
+            listed.end_row();
+        }
+        let own = |kinds: &[u32]| states.iter().map(|&x| kinds[x as usize]).collect();
+        Self {
+            source_kinds: own(&self.source_kinds),
+            target_kinds: own(&self.target_kinds),
+            kinds: own(&self.kinds),
+            table: self.table.clone(),
+            listed,
+            ..*self
+        }
+    }
+
     pub fn range(&self) -> Enclosure {
         let listed = (0..self.listed.states()).flat_map(|x| self.listed.row(x).1);
         extremes(self.table.iter().chain(listed).copied())

@@ -65,8 +65,18 @@ impl Choice {
         model: &'a Model,
         state: usize,
     ) -> impl Iterator<Item = (usize, f64)> + Clone + 'a {
+        self.listed(model, state).filter(|&(_, mass)| mass > 0.0)
+    }
+
+    /// As [`entries`](Self::entries), with those that get no mass.
+    #[inline]
+    pub fn listed<'a>(
+        &'a self,
+        model: &'a Model,
+        state: usize,
+    ) -> impl Iterator<Item = (usize, f64)> + Clone + 'a {
         assert!(self.owner == Owner::new(model, state), "the row is of another state or set");
-        entries(model, state, &self.scratch.row, self.anywhere)
+        listed(model, state, &self.scratch.row, self.anywhere)
     }
 }
 
@@ -109,6 +119,13 @@ impl<'a> Policy<'a> {
     pub fn row(&self, state: usize) -> impl Iterator<Item = (usize, f64)> + Clone + '_ {
         let masses = &self.masses[self.offsets[state]..self.offsets[state + 1]];
         entries(self.model, state, masses, self.receiver(state))
+    }
+
+    /// Every entry of the row of `state`, with or without mass, in the order of the set's targets.
+    #[inline(always)]
+    pub fn listed(&self, state: usize) -> impl Iterator<Item = (usize, f64)> + Clone + '_ {
+        let masses = &self.masses[self.offsets[state]..self.offsets[state + 1]];
+        listed(self.model, state, masses, self.receiver(state))
     }
 
     /// Whether the row of `state` is known to be one of its set. A stopped state's isn't, and nor
@@ -165,7 +182,17 @@ pub(crate) fn entries<'a>(
     masses: &'a [f64],
     anywhere: usize,
 ) -> impl Iterator<Item = (usize, f64)> + Clone + 'a {
-    let target = move |y: u32| if y as usize == model.states { anywhere } else { y as usize };
-    let entries = model.set.targets(state).iter().zip(masses);
-    entries.filter(|(_, mass)| **mass > 0.0).map(move |(&y, &mass)| (target(y), mass))
+    listed(model, state, masses, anywhere).filter(|&(_, mass)| mass > 0.0)
+}
+
+#[inline(always)]
+fn listed<'a>(
+    model: &'a Model,
+    state: usize,
+    masses: &'a [f64],
+    anywhere: usize,
+) -> impl Iterator<Item = (usize, f64)> + Clone + 'a {
+    let states = model.states;
+    let target = move |y: u32| if y as usize == states { anywhere } else { y as usize };
+    model.set.targets(state).iter().zip(masses).map(move |(&y, &mass)| (target(y), mass))
 }

@@ -1,5 +1,6 @@
 //! Phases in turn. A plain chain is one phase that never ends.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::clock::Clock;
@@ -76,6 +77,41 @@ impl Timeline {
     /// The one model of a plain chain.
     pub fn model(&self) -> Option<&Arc<Model>> {
         (self.final_stage() == Some(0)).then(|| &self.stages[0].model)
+    }
+
+    /// The models of the stages, each once.
+    pub fn models(&self) -> impl Iterator<Item = &Model> {
+        let mut seen = HashSet::new();
+        let all = self.stages.iter().map(|stage| &*stage.model);
+        all.filter(move |&model| seen.insert(std::ptr::from_ref(model)))
+    }
+
+    /// The same phases with other models, which all have the same states. Stages that share a model
+    /// still do.
+    pub fn with_models<E>(
+        &self,
+        other: impl Fn(&Model) -> std::result::Result<Arc<Model>, E>,
+    ) -> std::result::Result<Self, E> {
+        let mut others = HashMap::new();
+        for model in self.models() {
+            others.insert(std::ptr::from_ref(model), other(model)?);
+        }
+        let with_other =
+            |stage: &Stage| Stage { model: others[&Arc::as_ptr(&stage.model)].clone(), ..*stage };
+        let stages: Vec<Stage> = self.stages.iter().map(with_other).collect();
+        Ok(Self { states: stages[0].model.states, stages, clock: self.clock.clone(), ..*self })
+    }
+
+    /// Bounds the expected number of jumps up to `end`, but for a relative error below 1e-3.
+    pub fn most_jumps(&self, end: Moment) -> f64 {
+        let rates: HashMap<_, _> = self
+            .models()
+            .map(|model| (std::ptr::from_ref(model), model.largest_exit_rate()))
+            .collect();
+        let rates: Vec<f64> =
+            self.stages.iter().map(|stage| rates[&Arc::as_ptr(&stage.model)]).collect();
+        let legs = self.legs([Moment::default(), end]).filter(|leg| leg.length > 0.0);
+        legs.map(|leg| rates[leg.stage] * leg.length).sum()
     }
 
     /// The stage that never ends, if there is one.

@@ -26,6 +26,9 @@ impl Lanes {
     /// Even lanes hold bounds from below, odd lanes bounds from above.
     pub(crate) const OUTWARD: Self = Self([-1.0, 1.0, -1.0, 1.0]);
 
+    /// Every lane holds a bound from below.
+    pub(crate) const DOWNWARD: Self = Self::splat(-1.0);
+
     #[inline(always)]
     pub(crate) const fn splat(value: f64) -> Self {
         Self([value; 4])

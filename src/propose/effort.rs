@@ -10,7 +10,15 @@ use crate::runtime::{Halting, Runtime};
 
 /// A run of the finite-time solvers that fills a whole round.
 pub(crate) fn steered_run<'a>(runtime: &'a Runtime<'a>, layout: Layout, effort: Effort) -> Run<'a> {
-    Run { runtime, layout, steer: super::finite::steer, effort, progress: [0.0, 1.0], elapsed: 0.0 }
+    Run {
+        runtime,
+        layout,
+        steer: super::finite::steer,
+        effort,
+        focus: None,
+        progress: [0.0, 1.0],
+        elapsed: 0.0,
+    }
 }
 
 /// What follows a round.

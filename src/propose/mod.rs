@@ -12,5 +12,6 @@ pub(crate) mod periodic;
 pub(crate) mod posterior;
 pub(crate) mod refinement;
 pub(crate) mod scale;
+pub(crate) mod scope;
 pub(crate) mod unbounded;
 pub(crate) mod witness;

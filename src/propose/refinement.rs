@@ -7,7 +7,7 @@ use crate::certify::Answers;
 use crate::certify::answers::Miss;
 use crate::numeric::{UNDERFLOW, UNIT_ROUNDOFF};
 use crate::query::{Effort, Options, distance};
-use crate::runtime::{Halting, Runtime};
+use crate::runtime::{Halt, Halting, Runtime};
 
 /// The relative error to aim for where rounding rules out the tolerance.
 pub(crate) const FALLBACK: f64 = 1e-9;
@@ -20,6 +20,9 @@ const FLOOR_AIM: f64 = 0.1;
 /// larger one saves nothing.
 const FINEST_OPENING: f64 = 1e-13;
 const COARSEST_OPENING: f64 = 1e-3;
+
+/// A long query first gets bounds that are right to a digit.
+const ROUGH_TOLERANCE: f64 = 0.08;
 
 /// The first round serves answers down to this fraction of the range. Rarer ones take another.
 const RAREST_AT_FIRST: f64 = 1e-8;
@@ -77,11 +80,30 @@ pub(crate) fn refine(
     guess: Guess,
     mut run: impl FnMut(End, Effort, &mut Answers) -> Halting,
 ) -> Halting {
+    let mut opening =
+        Round { end: guess.end, effort: opening_effort(answers.options, guess.scale) };
+    if guess.starts_rough && opening.effort.relative < COARSEST_OPENING && !answers.converged() {
+        runtime.start_round();
+        let rough = Options { rtol: ROUGH_TOLERANCE, ..answers.options.clone() };
+        let effort =
+            Effort { relative: AIM * ROUGH_TOLERANCE, ..opening_effort(&rough, guess.scale) };
+        // Where a rough round can't be had, a fine one may still be.
+        if let Err(halt @ (Halt::TimeLimit | Halt::Interrupted)) = run(guess.end, effort, answers) {
+            return Err(halt);
+        }
+        let is_far = |miss: Miss| {
+            let [near, far] =
+                [guess.end.other(), guess.end].map(|end| distance(miss.value, end.of(miss.range)));
+            miss.range.width().is_finite() && near + miss.value.width() < far
+        };
+        if answers.misses().all(is_far) {
+            opening.end = guess.end.other();
+        }
+    }
     if answers.converged() {
         return Ok(());
     }
     let mut histories = Histories::default();
-    let opening = Round { end: guess.end, effort: opening_effort(answers.options, guess.scale) };
     in_rounds(runtime, opening, |round| {
         let before = runtime.evaluations();
         run(round.end, round.effort, answers)?;

@@ -11,6 +11,14 @@ pub(crate) struct Guess {
     pub end: End,
     /// The size of the range.
     pub scale: f64,
+    /// Whether the answer takes so long that a rough one should come first.
+    pub starts_rough: bool,
+}
+
+impl Guess {
+    pub fn new(end: End, scale: f64) -> Self {
+        Self { end, scale, starts_rough: false }
+    }
 }
 
 impl Question<'_> {
@@ -23,7 +31,7 @@ impl Question<'_> {
             None => Enclosure::point(values.iter().sum::<f64>() / values.len() as f64),
         };
         let size = range.width().min(2.0 * self.value_range().magnitude());
-        Guess { end: End::nearest(mean, range), scale: size }
+        Guess::new(End::nearest(mean, range), size)
     }
 
     /// Guesses the size of the answer at `time`, from the `size` of the range.

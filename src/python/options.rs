@@ -54,10 +54,14 @@ impl PyOptions {
         query: impl FnOnce(&Options) -> Result<T> + Send,
     ) -> PyResult<T> {
         let raised = OnceLock::new();
-        let observer = |Progress { round, fraction }| {
+        let observer = |Progress { round, fraction, bounds }| {
+            let bounds = bounds.map(|bounds| format!("{bounds:.3}"));
             let outcome = Python::attach(|py| {
                 py.check_signals()?;
-                self.report.as_ref().map(|report| report.call1(py, (round, fraction))).transpose()
+                self.report
+                    .as_ref()
+                    .map(|report| report.call1(py, (round, fraction, bounds)))
+                    .transpose()
             });
             let Err(error) = outcome else { return ControlFlow::Continue(()) };
             raised.get_or_init(|| error);

@@ -82,6 +82,21 @@ impl Definition {
         self.stopped.as_ref().is_some_and(|stopped| stopped[state])
     }
 
+    /// The same on the distinct `states` alone, numbered in that order.
+    pub fn among(&self, states: &[u32]) -> Self {
+        fn own<T: Copy>(all: &[T], states: &[u32]) -> Vec<T> {
+            states.iter().map(|&x| all[x as usize]).collect()
+        }
+        let payment = match &self.payment {
+            Payment::Terminal(values) => Payment::Terminal(own(values, states)),
+            Payment::Running { rates, jumps } => Payment::Running {
+                rates: own(rates, states),
+                jumps: jumps.as_ref().map(|jumps| Arc::new(jumps.among(states))),
+            },
+        };
+        Self { payment, stopped: self.stopped.as_ref().map(|stopped| own(stopped, states)) }
+    }
+
     /// What stopping in `state` comes to.
     pub fn outcome(&self, state: usize) -> Outcome {
         match self.terminal() {
@@ -171,6 +186,22 @@ impl OwnedQuestion {
 impl<'a> Question<'a> {
     pub fn has_stops(&self) -> bool {
         self.definitions.iter().any(|definition| definition.stopped.is_some())
+    }
+
+    /// Whether the process stops in `state` whatever the stage.
+    pub fn always_stops(&self, state: usize) -> bool {
+        self.definitions.iter().all(|definition| definition.is_stopped(state))
+    }
+
+    /// The same question with an `other` definition in place of each.
+    pub fn with_definitions(&self, other: impl Fn(&Definition) -> Definition) -> OwnedQuestion {
+        OwnedQuestion {
+            kind: self.kind,
+            definitions: self.definitions.iter().map(other).collect(),
+            usages: self.usages.map(Vec::from),
+            discount: self.discount,
+            payoffs: self.payoffs,
+        }
     }
 
     /// The index of the definition that `stage` uses in `cycle`.

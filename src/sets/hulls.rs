@@ -4,13 +4,15 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::estimate::{Estimate, least_of};
 use super::input::OperatorInput;
 use super::intervals::Intervals;
-use super::row_set::{IntervalRow, RowSet, block_by_minimising};
+use super::restriction::Restriction;
+use super::row_set::{IntervalRow, RowSet, Scratch, block_by_minimising};
 use super::rows::Rows;
 use super::speed::{MOST_LISTED_ROWS, PivotHint};
 use super::time::Time;
@@ -83,6 +85,25 @@ impl Vertices {
         self.first_hulls.push(self.first_vertices.len() - 1);
     }
 
+    /// The hulls of the rows that a `restriction` has.
+    fn copy_of(&self, restriction: &Restriction) -> Self {
+        let mut copy =
+            Self { longest: self.longest, largest_mass: self.largest_mass, ..Self::new() };
+        for (source, targets) in restriction.rows() {
+            for hull in self.hulls(source) {
+                for masses in hull.map(|vertex| self.masses(vertex)) {
+                    masses
+                        .iter()
+                        .for_each(|&entry| copy.entries.push(targets[entry.0 as usize], entry));
+                    copy.entries.end_row();
+                }
+                copy.first_vertices.push(copy.entries.states());
+            }
+            copy.end_state();
+        }
+        copy
+    }
+
     /// The numbers of the vertices of each hull of `state`.
     #[inline(always)]
     fn hulls(&self, state: usize) -> impl Iterator<Item = Range<usize>> {
@@ -129,26 +150,33 @@ impl Hulls {
         Self { base, vertices, total_miss }
     }
 
-    /// Adds a bound on the least vertex of each hull of `state` to `bound`: Lemma "Hull kernel".
+    /// Whether Lemma "Hull kernel" applies.
+    fn suits_kernel(&self) -> bool {
+        self.total_miss.is_none() && self.vertices.largest_mass <= LARGEST_KERNEL_MASS
+    }
+
+    /// Adds a bound on the least vertex of each hull of `state`, at the `given` costs, to `bound`:
+    /// Lemma "Hull kernel".
     #[inline(always)]
     fn add_hulls(
         &self,
-        input: &OperatorInput,
         state: usize,
+        given: impl ExactSizeIterator<Item = Lanes>,
+        outward: Lanes,
         bound: &mut Lanes,
-        costs: &mut SmallVec<[Lanes; 8]>,
+        room: &mut SmallVec<[Lanes; 8]>,
     ) {
-        let centre = input.centre(state);
-        let targets = self.base.targets(state);
-        if costs.len() < targets.len() {
-            costs.resize(targets.len(), Lanes::ZERO);
+        if self.vertices.hulls(state).next().is_none() {
+            return;
+        }
+        if room.len() < given.len() {
+            room.resize(given.len(), Lanes::ZERO);
         }
         // Costs that are moved outward by the error of a sum make every vertex's value a bound.
         let relative_error = sum_error(self.vertices.longest);
-        let relative_move = input.outward * relative_error;
-        let costs = &mut costs[..];
-        for (moved, &y) in costs.iter_mut().zip(targets) {
-            let cost = input.values[y as usize] - centre;
+        let relative_move = outward * relative_error;
+        let costs = &mut room[..];
+        for (moved, cost) in costs.iter_mut().zip(given) {
             *moved = cost + relative_move * cost.abs();
         }
         for hull in self.vertices.hulls(state) {
@@ -162,7 +190,7 @@ impl Hulls {
             }
             let sum = *bound + least;
             let addition_error = sum.abs() * HULL_MOVE_ROUNDING;
-            *bound = sum + input.outward * addition_error;
+            *bound = sum + outward * addition_error;
         }
     }
 }
@@ -237,6 +265,14 @@ impl RowSet for Hulls {
         Some(rows)
     }
 
+    fn restricted(&self, restriction: &Restriction) -> Option<Arc<dyn RowSet>> {
+        if self.vertices.entries.states() == 0 && self.total_miss.is_none() {
+            return self.base.restricted(restriction);
+        }
+        let (base, vertices) = (self.base.copy_of(restriction), self.vertices.copy_of(restriction));
+        Some(Arc::new(Self::from_parts(base, vertices, self.total_miss)))
+    }
+
     fn apply_block(
         &self,
         input: &OperatorInput,
@@ -244,19 +280,45 @@ impl RowSet for Hulls {
         out: &mut [Lanes],
         hints: &mut [PivotHint],
     ) {
-        if self.total_miss.is_some() || self.vertices.largest_mass > LARGEST_KERNEL_MASS {
+        if !self.suits_kernel() {
             return block_by_minimising(self, input, first, out);
         }
         // The base lists every target, so its bound covers underflow in the hulls too.
         self.base.apply_block(input, first, out, hints);
-        let mut costs = SmallVec::from_buf([Lanes::ZERO; 8]);
+        let mut room = SmallVec::from_buf([Lanes::ZERO; 8]);
         vectorised(
             #[inline(always)]
             || {
                 for (state, out) in (first..).zip(out) {
-                    if self.vertices.hulls(state).next().is_some() {
-                        self.add_hulls(input, state, out, &mut costs);
-                    }
+                    let centre = input.centre(state);
+                    let costs = self.base.targets(state).iter().map(
+                        #[inline(always)]
+                        |&y| input.values[y as usize] - centre,
+                    );
+                    self.add_hulls(state, costs, input.outward, out, &mut room);
+                }
+            },
+        );
+    }
+
+    fn least_in_lanes(
+        &self,
+        state: usize,
+        costs: &[Lanes],
+        least: &mut [Lanes],
+        scratch: &mut Scratch,
+    ) {
+        if !self.suits_kernel() {
+            return scratch.least_by_minimising(self, state, costs, least);
+        }
+        self.base.least_in_lanes(state, costs, least, scratch);
+        let runs = costs.chunks(costs.len() / least.len());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (least, costs) in least.iter_mut().zip(runs) {
+                    let costs = costs.iter().copied();
+                    self.add_hulls(state, costs, Lanes::DOWNWARD, least, &mut scratch.lanes);
                 }
             },
         );

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::estimate::Estimate;
 use super::input::OperatorInput;
 use super::last_bits::Wanted;
+use super::restriction::Restriction;
 use super::speed::PivotHint;
 use super::time::Time;
 use crate::numeric::Lanes;
@@ -99,6 +102,12 @@ pub trait RowSet: Send + Sync {
         None
     }
 
+    /// A restricted copy of the set, if that has a quicker kernel than asking this one would be.
+    #[doc(hidden)]
+    fn restricted(&self, _restriction: &Restriction) -> Option<Arc<dyn RowSet>> {
+        None
+    }
+
     /// Whether `state` stands for several states of a more detailed chain.
     #[doc(hidden)]
     fn is_merged(&self, _state: usize) -> bool {
@@ -117,6 +126,20 @@ pub trait RowSet: Send + Sync {
     ) {
         block_by_minimising(self, input, first, out);
     }
+
+    /// Bounds from below on the least value of a row of `state`, in each lane of each entry of
+    /// `least`. `costs` has a run that follows the targets for each of those, and the row has a
+    /// target. As in Lemma "Kernel", but the costs are given.
+    #[doc(hidden)]
+    fn least_in_lanes(
+        &self,
+        state: usize,
+        costs: &[Lanes],
+        least: &mut [Lanes],
+        scratch: &mut Scratch,
+    ) {
+        scratch.least_by_minimising(self, state, costs, least);
+    }
 }
 
 /// One row: targets with their intervals, and the bounds on its total.
@@ -127,16 +150,18 @@ pub struct IntervalRow {
 }
 
 /// Room for the arguments of [`RowSet::minimise`].
-#[derive(Default)]
-pub(crate) struct Scratch {
-    pub costs: Vec<f64>,
-    pub row: Vec<f64>,
+#[derive(Debug, Default)]
+pub struct Scratch {
+    pub(crate) costs: Vec<f64>,
+    pub(crate) row: Vec<f64>,
+    /// For a kernel's own costs.
+    pub(super) lanes: SmallVec<[Lanes; 8]>,
 }
 
 impl Scratch {
     /// Minimises the row of `state` against `cost(target)`.
     #[inline]
-    pub fn minimise<S: RowSet + ?Sized>(
+    pub(crate) fn minimise<S: RowSet + ?Sized>(
         &mut self,
         set: &S,
         state: usize,
@@ -173,6 +198,26 @@ impl Scratch {
             bound[lane] = input.bound(lane, least);
         }
         bound
+    }
+
+    /// [`RowSet::least_in_lanes`] by the set's required method.
+    pub(super) fn least_by_minimising<S: RowSet + ?Sized>(
+        &mut self,
+        set: &S,
+        state: usize,
+        costs: &[Lanes],
+        least: &mut [Lanes],
+    ) {
+        let entries = costs.len() / least.len();
+        self.row.resize(entries, 0.0);
+        for (least, costs) in least.iter_mut().zip(costs.chunks(entries)) {
+            for lane in 0..Lanes::COUNT {
+                self.costs.clear();
+                self.costs.extend(costs.iter().map(|cost| cost[lane]));
+                let found = set.minimise_for(Wanted::Value, state, &self.costs, &mut self.row);
+                least[lane] = found.enclosure().low;
+            }
+        }
     }
 }
 

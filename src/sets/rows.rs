@@ -122,8 +122,57 @@ impl<T: Copy> Rows<T> {
         targets.iter().zip(entries).map(|(&y, &entry)| (y as usize, entry))
     }
 
+    /// Rows of these `lengths`, whose entries have yet to be [written](Self::overwrite).
+    pub(crate) fn blank(lengths: impl Iterator<Item = usize>) -> Self
+    where
+        T: Default,
+    {
+        let mut offsets = vec![0];
+        lengths.for_each(|length| offsets.push(offsets[offsets.len() - 1] + length));
+        let stored = offsets[offsets.len() - 1];
+        Self { offsets, targets: vec![0; stored], entries: vec![T::default(); stored] }
+    }
+
+    /// Replaces the entries of one row, as far as both go. Returns whether that is a change.
+    #[inline]
+    pub(crate) fn overwrite(&mut self, state: usize, row: impl Iterator<Item = (u32, T)>) -> bool
+    where
+        T: PartialEq,
+    {
+        let span = self.span(state);
+        let slots = self.targets[span.clone()].iter_mut().zip(&mut self.entries[span]);
+        let mut has_changed = false;
+        for ((target, entry), new) in slots.zip(row) {
+            has_changed |= (*target, *entry) != new;
+            (*target, *entry) = new;
+        }
+        has_changed
+    }
+
+    /// The matrix with a row for each of so many `targets`, and with `convert(source, entry)` for
+    /// each entry.
+    pub(crate) fn transposed<U: Copy + Default>(
+        &self,
+        targets: usize,
+        convert: impl Fn(usize, T) -> U,
+    ) -> Rows<U> {
+        let mut lengths = vec![0; targets];
+        self.targets.iter().for_each(|&y| lengths[y as usize] += 1);
+        let mut transposed = Rows::blank(lengths.iter().copied());
+        let mut free = lengths;
+        free.copy_from_slice(&transposed.offsets[..targets]);
+        for x in 0..self.states() {
+            for (y, entry) in self.iter(x) {
+                transposed.targets[free[y]] = x as u32;
+                transposed.entries[free[y]] = convert(x, entry);
+                free[y] += 1;
+            }
+        }
+        transposed
+    }
+
     /// Drops entries in place, so that a large matrix is never held twice.
-    pub(super) fn retain(&mut self, keep: impl Fn(usize, usize, T) -> bool) {
+    pub(crate) fn retain(&mut self, keep: impl Fn(usize, usize, T) -> bool) {
         let mut start = 0;
         let mut kept = 0;
         for x in 0..self.states() {

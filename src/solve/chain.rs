@@ -3,6 +3,7 @@
 use super::finite::finite_horizon;
 use super::joint::joint;
 use super::unbounded::{is_ergodic, unbounded};
+use crate::certify::Answers;
 use crate::certify::finite::horizon::FiniteHorizon;
 use crate::certify::operator::apply;
 use crate::error::{Error, ErrorKind, Result, check_finite, check_function, check_value};
@@ -172,7 +173,9 @@ impl Chain {
         self.check_scale(question, horizon)?;
         Runtime::run(options.limits(), self.timeline.size(), |runtime| {
             let finite = FiniteHorizon::new(&self.timeline, question, &moments).sharing(share);
-            let mut answers = finite_horizon(&finite, options, runtime);
+            let show =
+                |answers: &Answers| runtime.show(answers.last_bounds().filter(|_| !at_infinity));
+            let mut answers = finite_horizon(&finite, options, runtime, show);
             if at_infinity {
                 answers.append(unbounded(&self.timeline, question, options, runtime)?);
             }

@@ -2,10 +2,11 @@
 
 use crate::certify::Answers;
 use crate::certify::finite::horizon::FiniteHorizon;
-use crate::certify::operator::Layout;
 use crate::propose::effort::steered_run;
+use crate::propose::finite::repays_a_rough_round;
 use crate::propose::refinement::refine;
 use crate::propose::scale::Guess;
+use crate::propose::scope::Scope;
 use crate::query::{Kind, Options};
 use crate::runtime::Runtime;
 
@@ -14,20 +15,29 @@ pub(crate) fn finite_horizon<'a>(
     horizon: &FiniteHorizon,
     options: &'a Options,
     runtime: &Runtime,
+    after_round: impl Fn(&Answers),
 ) -> Answers<'a> {
     let question = horizon.question();
     let mut answers = horizon.answers(options);
-    let layout = Layout::new(options.sides()).merged_if(horizon.timeline().is_precise());
-    let shortest =
-        horizon.times().iter().map(|time| time.low).find(|&time| time > 0.0).unwrap_or(1.0);
     let at_first = question.first_guess(options);
-    let guess = Guess { scale: question.scale(at_first.scale, shortest), ..at_first };
+    let guess = Guess {
+        scale: question.scale(at_first.scale, horizon.shortest_time()),
+        starts_rough: repays_a_rough_round(horizon),
+        ..at_first
+    };
+    let mut scope = Scope::new(horizon, options);
     let outcome = refine(runtime, &mut answers, guess, |end, mut effort, answers| {
         // The error of a total is divided by its time.
         if question.kind == Kind::Average {
-            effort.floor *= shortest;
+            effort.floor *= horizon.shortest_time();
         }
-        horizon.narrow(steered_run(runtime, layout, effort), end.of(question.range()), answers)
+        let run = steered_run(runtime, horizon.layout(answers), effort);
+        let outcome = match &mut scope {
+            Some(scope) => scope.narrow(run, end, answers),
+            None => horizon.narrow(run, end.of(question.range()), answers),
+        };
+        after_round(answers);
+        outcome
     });
     answers.note(outcome);
     answers

@@ -157,7 +157,7 @@ pub(crate) fn solve_question(
     let answers = match horizon {
         Horizon::Finite { time, end } => {
             let finite = FiniteHorizon::of_witness(timeline, question, &end, time);
-            finite_horizon(&finite, options, runtime)
+            finite_horizon(&finite, options, runtime, |_| {})
         }
         Horizon::Unbounded => unbounded(timeline, question, options, runtime).ok()?,
     };

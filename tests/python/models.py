@@ -174,3 +174,29 @@ def endless_query(discrete):
         return lambda **options: chain.expectation(f, 10**7, **options)
     chain = im.ContinuousChain.from_matrix(random_rows(n, 5), relative=0.2)
     return lambda **options: chain.expectation(f, 3, **{"rtol": 0, "atol": 1e-10} | options)
+
+
+def plant(components, down, switching=False, rates=None):
+    """Components with two repair crews that serve by priority. Returns the rates and the failures.
+
+    Bit k of a state says that component k is down, and the plant has failed while `down` or more
+    are. With `switching`, each failure is followed by a switch-over at 1,000 an hour, in the upper
+    half of the states, during which one failure fewer is enough.
+    """
+    if rates is None:
+        rng = np.random.default_rng(1)
+        rates = [10 ** rng.uniform(low, high, components) for low, high in [(-6, -3), (-2, 0)]]
+    n = 1 << components
+    states = np.arange(n << switching, dtype=np.int32)
+    is_settled, offset = states < n, n * switching
+    waiting = np.zeros(len(states), int)
+    moves = [(states[~is_settled], states[~is_settled] - n, 1e3)]
+    for k, (failure, repair) in enumerate(zip(*rates, strict=True)):
+        is_down = states >> k & 1 == 1
+        working, served = states[~is_down], states[is_down & is_settled & (waiting < 2)]
+        moves += [(working, working | 1 << k | offset, failure), (served, served ^ 1 << k, repair)]
+        waiting += is_down
+    sources, targets = (np.concatenate([move[end] for move in moves]) for end in (0, 1))
+    entries = np.concatenate([np.full(len(move[0]), move[2]) for move in moves])
+    matrix = sparse.csr_array((entries, (sources, targets)), shape=(len(states),) * 2)
+    return matrix, waiting + ~is_settled >= down

@@ -25,10 +25,11 @@ class Progress:
         self._started, self._points = time.monotonic(), points
         self._bar = self._new_bar(0) if forced else None
 
-    def __call__(self, round_: int, fraction: float) -> None:
+    def __call__(self, round_: int, fraction: float, bounds: str | None) -> None:
         if (bar := self._due_bar(0)) is not None:
             bar.n = min(fraction, 1.0)
-            bar.set_description_str(f"round {max(round_, 1)}")
+            so_far = f", within {bounds}" if bounds else ""
+            bar.set_description_str(f"round {max(round_, 1)}{so_far}")
 
     def count(self, done: int) -> None:
         if (bar := self._due_bar(done)) is not None:

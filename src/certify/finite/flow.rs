@@ -7,7 +7,7 @@ use super::moving::Motion;
 use crate::certify::operator::Layout;
 use crate::model::Dynamics;
 use crate::numeric::Lanes;
-use crate::query::Effort;
+use crate::query::{Effort, Focus};
 use crate::runtime::{Halting, Runtime};
 
 /// Chooses the steps of an integration. It must serve every lifetime and can capture nothing, so
@@ -21,6 +21,8 @@ pub(crate) struct Run<'a> {
     pub layout: Layout,
     pub steer: Steer,
     pub effort: Effort,
+    /// For the lower side and the upper, where only the answer under one initial law is wanted.
+    pub focus: Option<&'a [Focus<'a>; 2]>,
     /// The part of the round's progress that this run fills.
     pub progress: [f64; 2],
     /// How long the values have evolved under the same dynamics already.

@@ -6,7 +6,7 @@ use crate::certify::Answers;
 use crate::certify::operator::{Layout, Operator, shifted};
 use crate::model::{Moment, Timeline};
 use crate::numeric::{Enclosure, Lanes};
-use crate::query::{Definition, Kind, Options, Question};
+use crate::query::{Definition, Kind, Options, Question, Side};
 use crate::runtime::Halting;
 
 /// A question, asked at increasing `moments`.
@@ -17,6 +17,15 @@ pub(crate) struct FiniteHorizon<'q> {
     /// The exact time of each.
     times: Vec<Enclosure>,
     share: Share,
+}
+
+/// How the values of one question stand for those of another, by Lemma "Truncation".
+#[derive(Clone, Copy)]
+pub(super) struct Substitute<'a> {
+    /// The state whose value stands for each of the other question's. Each start state has one.
+    pub places: &'a [u32],
+    /// For each time, how far apart the two answers can be.
+    pub distances: &'a [f64],
 }
 
 impl<'q> FiniteHorizon<'q> {
@@ -40,6 +49,20 @@ impl<'q> FiniteHorizon<'q> {
             times: vec![time],
             share: one_by_one,
         }
+    }
+
+    /// Another question at the same times, in a `timeline` with the same phases.
+    pub(super) fn in_place_of(&self, timeline: &'q Timeline, question: Question<'q>) -> Self {
+        Self { timeline, question, times: self.times.clone(), ..*self }
+    }
+
+    /// The first time after 0, or 1 if there is none.
+    pub fn shortest_time(&self) -> f64 {
+        self.times.iter().map(|time| time.low).find(|&time| time > 0.0).unwrap_or(1.0)
+    }
+
+    pub fn moments(&self) -> &'q [Moment] {
+        self.moments
     }
 
     pub fn timeline(&self) -> &'q Timeline {
@@ -66,11 +89,40 @@ impl<'q> FiniteHorizon<'q> {
         Answers::new(options, self.timeline.states, ranges)
     }
 
+    /// The sides on which some of the `answers` are too wide. A precise chain's are one.
+    fn open_sides(&self, answers: &Answers) -> &'static [Side] {
+        let all = answers.options.sides();
+        let is_open = |side: Side| answers.misses().any(|miss| miss.side == side);
+        match [Side::Lower, Side::Upper].map(is_open) {
+            _ if self.timeline.is_precise() => all,
+            [true, false] => Side::Lower.alone(),
+            [false, true] => Side::Upper.alone(),
+            _ => all,
+        }
+    }
+
+    /// The layout of the next run for the `answers`.
+    pub fn layout(&self, answers: &Answers) -> Layout {
+        Layout::new(self.open_sides(answers)).merged_if(self.timeline.is_precise())
+    }
+
     /// Narrows the `answers` by one run, which measures values from `origin` if that is a finite
     /// end of the question's range, and otherwise from 0. Lemma "Change of origin" allows both.
     pub fn narrow(&self, run: Run, origin: f64, answers: &mut Answers) -> Halting {
+        self.narrow_for(None, run, origin, answers)
+    }
+
+    /// The same, where the `answers` may be those of a question that this is a `substitute` for.
+    pub(super) fn narrow_for(
+        &self,
+        substitute: Option<Substitute>,
+        run: Run,
+        origin: f64,
+        answers: &mut Answers,
+    ) -> Halting {
         let Self { timeline, question, moments, ref times, .. } = *self;
-        let layout = Layout::new(answers.options.sides()).merged_if(timeline.is_precise());
+        let sides = self.open_sides(answers);
+        let layout = self.layout(answers);
         let run = Run { layout, ..run };
         let range = question.range();
         let is_end = origin.is_finite() && (origin == range.low || origin == range.high);
@@ -87,13 +139,19 @@ impl<'q> FiniteHorizon<'q> {
         self.backward_passes(run, measured, terminal, wanted, &mut |i, values| {
             let time = times[i];
             let origin = self.over(Enclosure::point(origin), time);
-            answers.record(i, origin, |side, x| match &opening {
+            let value = |side, x: usize| match &opening {
                 Some(rates) if time == Enclosure::ZERO => layout.unpack(rates[x], side),
                 _ if is_average => {
                     let total = layout.unpack(values[x], side);
                     at_both_ends(time, |time| total.over(time))
                 }
                 _ => layout.unpack(values[x], side),
+            };
+            answers.record_on(sides, i, origin, |side, x| match substitute {
+                Some(Substitute { places, distances }) => {
+                    value(side, places[x] as usize) + Enclosure::new(-distances[i], distances[i])
+                }
+                None => value(side, x),
             });
             answers.misses_at(i)
         })

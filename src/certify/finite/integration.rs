@@ -11,7 +11,7 @@ use super::poisson::Poisson;
 use super::uniformisation::Uniformisation;
 use crate::certify::operator::{Layout, Operator, envelope};
 use crate::model::Dynamics;
-use crate::numeric::Lanes;
+use crate::numeric::{Enclosure, Lanes};
 use crate::query::Side;
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::sets::Time;
@@ -119,6 +119,14 @@ impl<'a> Integration<'a> {
         self.times.last().copied().unwrap_or(0.0)
     }
 
+    /// The enclosures at the time reached, on one of the layout's sides.
+    pub fn values(&self, side: Side) -> impl Iterator<Item = Enclosure> + Clone {
+        let layout = self.layout;
+        self.values[..self.dynamics.model.states]
+            .iter()
+            .map(move |&lanes| layout.unpack(lanes, side))
+    }
+
     /// The least and the greatest entry of each lane, if the values only mix.
     pub fn mixing_envelope(&self) -> Option<[Lanes; 2]> {
         self.only_mixes.then(|| envelope(&self.values[..self.dynamics.model.states]))
@@ -157,8 +165,8 @@ impl<'a> Integration<'a> {
         }
     }
 
-    pub fn restore(&mut self, checkpoint: Checkpoint<'a>) {
-        *self.values = checkpoint.values;
+    pub fn restore(&mut self, checkpoint: &Checkpoint<'a>) {
+        self.values.clone_from(&checkpoint.values);
         self.position = checkpoint.position;
     }
 

@@ -16,4 +16,5 @@ pub(crate) mod phases;
 pub(crate) mod poisson;
 #[cfg(test)]
 mod testing;
+pub(crate) mod truncation;
 pub(crate) mod uniformisation;

@@ -20,7 +20,7 @@ use crate::sets::Estimate;
 
 /// The largest size of a proposed number. A rate is at most [`LARGEST`], so no drift overflows. A
 /// question's values stay below a few times 1e200.
-const LARGEST_PROPOSAL: f64 = 1e305 / LARGEST;
+pub(super) const LARGEST_PROPOSAL: f64 = 1e305 / LARGEST;
 
 /// Whether drifts can be bounded at `value`: it is finite, not huge, and its tail is below its
 /// head's last bit.

@@ -8,5 +8,6 @@ mod sharing;
 mod stepping;
 mod work;
 
-pub(crate) use select::steer;
+pub(crate) use select::{steer, steer_to_ceiling};
 pub(crate) use sharing::share;
+pub(crate) use work::repays_a_rough_round;

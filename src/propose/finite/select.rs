@@ -1,13 +1,14 @@
-//! Chooses between uniformisation and implicit steps, by their estimated work.
+//! Chooses between uniformisation and implicit steps: by their estimated work at first, and then by
+//! the work that the implicit steps have taken.
 //!
 //! Uniformisation always opens, since it is the cheaper through the first transient, and a chain
 //! that mixes early needs nothing more.
 
 use super::explicit::{Explicit, iterate};
-use super::implicit::{Ending, Implicit};
-use super::work::Work;
+use super::implicit::{Ending, Implicit, incoming_error, raise_ceiling};
+use super::work::{Budget, Work};
 use crate::certify::finite::flow::Run;
-use crate::certify::finite::integration::Integration;
+use crate::certify::finite::integration::{Checkpoint, Integration};
 use crate::runtime::{Halt, Halting};
 use crate::sets::Time;
 
@@ -22,21 +23,33 @@ const MOST_INCOMING: f64 = 1e-3;
 /// absolute, and values that grow may outgrow it.
 const OPENING_ERROR: f64 = 0.5;
 
+/// With a focus it may also leave this fraction to be carried.
+const OPENING_CARRIED: f64 = 0.1;
+
 /// After an opening, no more than this many times the allowed error is carried as a relative one.
 const MOST_CARRIED: f64 = 100.0;
 
-/// A chain that may mix early opens with this fraction of the work of its implicit steps.
-const MIXING_OPENING: f64 = 0.03;
+/// Implicit steps give way to a longer opening if they take the work of this many steps more than
+/// uniformisation would for the same time.
+const HEAD_START: f64 = 40.0;
+
+/// In an imprecise chain, uniformisation takes about this many times its first round's work, if
+/// best rows change.
+const REFINEMENTS: f64 = 10.0;
 
 /// Trials of implicit steps end once the opening has had this fraction of uniformisation's work.
 const LONGEST_OPENING: f64 = 0.25;
 
-/// Each trial opens with this many times the work of the last.
-const OPENING_GROWTH: f64 = 2.5;
+/// Each opening has at least this many times the work of the last.
+const OPENING_GROWTH: f64 = 3.0;
 
-/// A trial may have this fraction of uniformisation's work, within these numbers of attempts.
+/// A trial may have this fraction of uniformisation's work, within the work of these numbers of
+/// steps.
 const TRIAL_WORK: f64 = 0.15;
-const TRIAL_ATTEMPTS: [f64; 2] = [3.0, 20.0];
+const TRIAL_STEPS: [f64; 2] = [5.0, 20.0];
+
+/// The first may have this fraction if that is more, and each later one half of the last.
+const FIRST_LONG_TRIAL: f64 = 0.05;
 
 /// A trial is hopeless from the start if its absolute error is this fraction of some weight.
 const HOPELESS_ERROR: f64 = 0.1;
@@ -47,12 +60,12 @@ pub(crate) fn steer<'a>(integration: &mut Integration<'a>, run: Run<'a>) -> Halt
         return iterate(integration, run);
     }
     let explicit = Explicit::new(integration, run);
-    if let Some(work) = Work::estimate(integration, &explicit, run)? {
-        let incoming = Implicit::new(integration, run, MOST_INCOMING)?.relative_error();
+    if let Some(work) = Work::estimate(integration, &explicit, run) {
+        let incoming = incoming_error(integration, run).min(MOST_INCOMING);
         let allowed = run.effort.relative;
         let most_relative = (incoming + OPENING_ERROR * allowed).min(MOST_CARRIED * allowed);
         let selection = Selection { run, explicit: &explicit, work, most_relative };
-        if selection.work.implicit < selection.work.explicit {
+        if selection.work.implicit < selection.work.explicit || selection.is_last_hope() {
             selection.prefer_implicit(integration)?;
         } else {
             selection.try_implicit(integration)?;
@@ -62,6 +75,15 @@ pub(crate) fn steer<'a>(integration: &mut Integration<'a>, run: Run<'a>) -> Halt
         return Ok(());
     }
     explicit.advance(integration, f64::INFINITY)
+}
+
+/// Takes an integration of a small probability to its one time, for a bound from above that is only
+/// good to a digit or so. The run needs a focus.
+pub(crate) fn steer_to_ceiling<'a>(integration: &mut Integration<'a>, run: Run<'a>) -> Halting {
+    match integration.dynamics().model.time {
+        Time::Discrete => iterate(integration, run),
+        Time::Continuous => raise_ceiling(integration, run),
+    }
 }
 
 /// Both strategies either report the last time, or leave the rest to uniformisation.
@@ -74,47 +96,82 @@ struct Selection<'s, 'a> {
 }
 
 impl<'a> Selection<'_, 'a> {
-    /// For a horizon on which implicit steps should be the cheaper.
+    fn is_last_hope(&self) -> bool {
+        self.work.all_passes > LAST_RESORT
+    }
+
+    /// For a horizon on which implicit steps should be the cheaper. They may not be at first, while
+    /// values rise from 0 by high powers of the time, so the opening goes on as long as they lag.
     fn prefer_implicit(&self, integration: &mut Integration<'a>) -> Halting {
-        let Work { step, implicit, all_passes, .. } = self.work;
-        let start = integration.checkpoint();
-        let may_mix = integration.dynamics().only_mixes();
-        let opening = if may_mix { (MIXING_OPENING * implicit).max(step) } else { step };
-        let Some(mut method) = self.open(integration, opening)? else { return Ok(()) };
-        let opened = integration.checkpoint();
-        if method.absolute_over_weight() > 0.0 {
-            // The opening has lost too much, so the implicit steps do without it.
-            integration.restore(start);
-            method = Implicit::new(integration, self.run, MOST_INCOMING)?;
-        }
-        if method.finish(integration)? == Ending::Stuck {
-            if all_passes > LAST_RESORT {
-                return Err(Halt::WorkLimit);
+        let Work { step, explicit, .. } = self.work;
+        let dynamics = integration.dynamics();
+        let explicit = if dynamics.model.precise { explicit } else { REFINEMENTS * explicit };
+        let harmless = self.run.focus.map_or(0.0, |_| OPENING_CARRIED * self.run.effort.relative);
+
+        // With a focus, implicit steps usually cross the first transient as quickly.
+        let mut opening = if self.run.focus.is_some() { 0.0 } else { step };
+        let mut before = integration.checkpoint();
+        let mut method = loop {
+            let Some(mut method) = self.open(integration, opening)? else { return Ok(()) };
+            if opening > 0.0 && method.error_beside_weight() > harmless {
+                // The opening has lost too much, so the implicit steps do without it.
+                drop(method);
+                integration.restore(&before);
+                break self.implicit(integration)?;
             }
-            integration.restore(opened);
+            before = integration.checkpoint();
+            let budget =
+                Budget { fixed: HEAD_START * step, per_time: explicit / integration.horizon() };
+            let ending = if opening == 0.0 {
+                method.try_to_finish(integration, budget)?
+            } else {
+                method.finish(integration, budget)?
+            };
+            match ending {
+                Ending::Reached => return Ok(()),
+                Ending::Misled => opening = step,
+                Ending::OverBudget => {
+                    opening = (OPENING_GROWTH * opening).max(method.work() / REFINEMENTS)
+                }
+                Ending::Stuck => return self.give_up(integration, &before),
+            }
+            drop(method);
+            integration.restore(&before);
+        };
+        let budget = Budget::of(if self.is_last_hope() { f64::INFINITY } else { explicit });
+        match method.finish(integration, budget)? {
+            Ending::Reached => Ok(()),
+            _ => self.give_up(integration, &before),
         }
-        Ok(())
+    }
+
+    /// Leaves all from the checkpoint `before` to uniformisation, unless that would never end.
+    fn give_up(&self, integration: &mut Integration<'a>, before: &Checkpoint<'a>) -> Halting {
+        integration.restore(before);
+        if self.is_last_hope() { Err(Halt::WorkLimit) } else { Ok(()) }
     }
 
     /// For a horizon on which they should be the dearer, since best rows may keep changing. Often
     /// none does once the transient has died, so ever longer openings are each followed by a trial.
     fn try_implicit(&self, integration: &mut Integration<'a>) -> Halting {
         let Work { step, explicit, .. } = self.work;
-        let [fewest, most] = TRIAL_ATTEMPTS;
-        let attempts = (TRIAL_WORK * explicit / step).clamp(fewest, most) as usize;
+        let [fewest, most] = TRIAL_STEPS;
+        let short_trial = (TRIAL_WORK * explicit).clamp(fewest * step, most * step);
+        let mut long_trial = FIRST_LONG_TRIAL * explicit;
         let mut opening = step;
         while opening < LONGEST_OPENING * explicit {
             let Some(mut method) = self.open(integration, opening)? else { return Ok(()) };
             let opened = integration.checkpoint();
-            method.limit_attempts(attempts);
-            if method.absolute_over_weight() < HOPELESS_ERROR
-                && method.finish(integration)? == Ending::Reached
-                && method.absolute_over_weight() <= self.run.effort.relative
+            if method.error_beside_weight() < HOPELESS_ERROR
+                && method.finish(integration, Budget::of(short_trial.max(long_trial)))?
+                    == Ending::Reached
+                && method.error_beside_weight() <= self.run.effort.relative
             {
                 return Ok(());
             }
-            integration.restore(opened);
-            opening *= OPENING_GROWTH;
+            integration.restore(&opened);
+            opening = (OPENING_GROWTH * opening).max(method.work().min(long_trial));
+            long_trial /= 2.0;
         }
         Ok(())
     }
@@ -126,6 +183,16 @@ impl<'a> Selection<'_, 'a> {
         if integration.next_time().is_none() {
             return Ok(None);
         }
-        Implicit::new(integration, self.run, self.most_relative).map(Some)
+        self.implicit(integration).map(Some)
+    }
+
+    /// Implicit steps from the present values.
+    fn implicit(&self, integration: &Integration<'a>) -> Halting<Implicit<'a>> {
+        let most_relative = if integration.now() == 0.0 {
+            MOST_INCOMING.max(self.most_relative)
+        } else {
+            self.most_relative
+        };
+        Implicit::new(integration, self.run, most_relative)
     }
 }

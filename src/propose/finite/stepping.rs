@@ -23,17 +23,17 @@ pub(super) fn step_until<'a>(
 ) -> Halting {
     while let Some(time) = integration.next_time().filter(|_| integration.now() < limit) {
         step(integration, time.min(limit))?;
-        after_step(integration, run);
+        run.reach(integration.now() / integration.horizon());
+        report(integration, run);
     }
     Ok(())
 }
 
 /// Ends the integration early if its values have mixed, and reports them where they are due.
-pub(super) fn after_step(integration: &mut Integration, run: Run) {
+pub(super) fn report(integration: &mut Integration, run: Run) {
     if integration.now() < integration.horizon() && has_mixed(integration, run) {
         integration.collapse();
     }
-    run.reach(integration.now() / integration.horizon());
     integration.report();
 }
 

@@ -1,16 +1,26 @@
 //! Solves the equations of one precise chain. Nothing here needs a proof: callers check the result.
 
+mod basins;
+mod bicgstab;
 mod direct;
+mod downstream;
 mod elimination;
 mod frontal;
 mod krylov;
+mod levels;
+mod occupancy;
 mod ordering;
+mod resolvent;
+mod sweeps;
 mod system;
 
 use std::sync::Arc;
 
+pub(crate) use bicgstab::Norm;
 use direct::{Direct, EliminationPlan};
 use elimination::{Factors, FillIn};
+pub(crate) use occupancy::occupancy;
+pub(crate) use resolvent::Resolvent;
 pub(crate) use system::System;
 
 use crate::numeric::DoubleDouble;

@@ -20,17 +20,30 @@ pub fn independent_bound(
     intervals: &[[f64; 2]],
     centre: Lanes,
 ) -> Lanes {
+    let costs = targets.iter().map(
+        #[inline(always)]
+        |&y| input.values[y as usize] - centre,
+    );
+    independent_sum(costs, intervals, input.outward)
+}
+
+/// The same for any `costs`, in the direction `outward`.
+#[inline(always)]
+pub fn independent_sum(
+    costs: impl Iterator<Item = Lanes>,
+    intervals: &[[f64; 2]],
+    outward: Lanes,
+) -> Lanes {
     let [mut sum, mut magnitude, mut largest_cost] = [Lanes::ZERO; 3];
-    for (&y, &[low, high]) in targets.iter().zip(intervals) {
-        let cost = input.values[y as usize] - centre;
+    for (cost, &[low, high]) in costs.zip(intervals) {
         let term = (cost * low).min(cost * high);
         sum += term;
         magnitude += term.abs();
         largest_cost = largest_cost.max(cost.abs());
     }
-    let rounding_error = magnitude * sum_error(targets.len());
+    let rounding_error = magnitude * sum_error(intervals.len());
     let underflow_error = largest_cost.if_positive(UNDERFLOW);
-    sum + input.outward * (rounding_error + underflow_error)
+    sum + outward * (rounding_error + underflow_error)
 }
 
 /// A row of probabilities. It tries the hinted pivots, then their neighbours, and only then sorts.
@@ -61,7 +74,7 @@ pub fn probability_bound(
     };
     for lane in (0..Lanes::COUNT).filter(|&lane| miss[lane] != 0.0 || cancellation[lane] > 0.0) {
         scratch.load(targets, |y| input.values[y][lane]);
-        let Scratch { costs, row } = scratch;
+        let Scratch { costs, row, .. } = scratch;
         let least = minimise_knapsack(intervals, UNIT_TOTAL, costs, row, Wanted::Value);
         hint[lane] = least.pivot.unwrap_or(0) as u32;
         bound[lane] = input.bound(lane, least.estimate);

@@ -1,12 +1,15 @@
 //! The set itself: how it is built, and which method values each row.
 
-use super::kernels::{independent_bound, probability_bound};
+use std::sync::Arc;
+
+use super::kernels::{independent_bound, independent_sum, probability_bound};
 use super::knapsack::minimise_knapsack;
 use crate::error::{Error, ErrorKind, Result, check_length};
-use crate::numeric::{Lanes, vectorised};
+use crate::numeric::{DoubleDouble, Lanes, vectorised};
 use crate::sets::estimate::Estimate;
 use crate::sets::input::OperatorInput;
 use crate::sets::last_bits::Wanted;
+use crate::sets::restriction::Restriction;
 use crate::sets::row_set::{IntervalRow, RowSet, Scratch};
 use crate::sets::rows::Rows;
 use crate::sets::speed::{PivotHint, look_ahead};
@@ -81,6 +84,39 @@ impl Intervals {
         Self { time, rows, totals: has_bounds.then_some(totals) }
     }
 
+    /// The rows that a `restriction` has. Their targets may repeat, and come in any order.
+    pub(in crate::sets) fn copy_of(&self, restriction: &Restriction) -> Self {
+        let mut rows = Rows::blank(restriction.rows().map(|(_, targets)| targets.len()));
+        for (x, (source, targets)) in restriction.rows().enumerate() {
+            rows.overwrite(x, targets.iter().copied().zip(self.rows.row(source).1.iter().copied()));
+        }
+        let own = |totals: &Vec<_>| restriction.rows().map(|(source, _)| totals[source]).collect();
+        Self { time: self.time, rows, totals: self.totals.as_ref().map(own) }
+    }
+
+    /// The same for independent rates, with one entry for each target and none for the state itself.
+    /// Each end is then within one more rounding, by Lemma "Restriction".
+    fn merged(&self, restriction: &Restriction) -> Self {
+        let mut rows = Rows::empty();
+        let mut entries = Vec::new();
+        for (x, (source, targets)) in (0..).zip(restriction.rows()) {
+            entries.clear();
+            entries
+                .extend(targets.iter().zip(self.rows.row(source).1).filter(|entry| *entry.0 != x));
+            entries.sort_by_key(|entry| entry.0);
+            for alike in entries.chunk_by(|a, b| a.0 == b.0) {
+                let sum =
+                    |end: usize| alike.iter().map(|entry| entry.1[end]).sum::<DoubleDouble>().head;
+                rows.push(
+                    *alike[0].0,
+                    if let [(_, ends)] = alike { **ends } else { [sum(0), sum(1)] },
+                );
+            }
+            rows.end_row();
+        }
+        Self::independent(self.time, rows)
+    }
+
     #[inline(always)]
     pub(in crate::sets) fn total(&self, state: usize) -> [f64; 2] {
         self.totals.as_ref().map_or(ANY_TOTAL, |totals| totals[state])
@@ -132,6 +168,15 @@ impl RowSet for Intervals {
         Some(vec![IntervalRow { entries, total: self.total(state) }])
     }
 
+    fn restricted(&self, restriction: &Restriction) -> Option<Arc<dyn RowSet>> {
+        let is_independent = self.time == Time::Continuous && self.totals.is_none();
+        Some(Arc::new(if is_independent {
+            self.merged(restriction)
+        } else {
+            self.copy_of(restriction)
+        }))
+    }
+
     /// See Lemma "Support".
     fn support(&self, state: usize, allowed: &[bool], reached: &mut [bool]) -> bool {
         let (_, intervals) = self.rows.row(state);
@@ -151,6 +196,28 @@ impl RowSet for Intervals {
             *reached = allowed && high > 0.0;
         }
         true
+    }
+
+    fn least_in_lanes(
+        &self,
+        state: usize,
+        costs: &[Lanes],
+        least: &mut [Lanes],
+        scratch: &mut Scratch,
+    ) {
+        if self.total(state) != ANY_TOTAL {
+            return scratch.least_by_minimising(self, state, costs, least);
+        }
+        let (_, intervals) = self.rows.row(state);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (run, least) in least.iter_mut().enumerate() {
+                    let costs = costs[run * intervals.len()..].iter().copied();
+                    *least = independent_sum(costs, intervals, Lanes::DOWNWARD);
+                }
+            },
+        );
     }
 
     fn apply_block(

@@ -33,7 +33,7 @@ pub(crate) fn solve(
     let scale = question.scale(size, timeline.period());
     let first_end = End::nearest(Enclosure::ZERO, range);
     let mut endings = Vec::new();
-    refine(runtime, answers, Guess { end: first_end, scale }, |end, effort, answers| {
+    refine(runtime, answers, Guess::new(first_end, scale), |end, effort, answers| {
         let run = run_of_one_cycle(runtime, effort);
         endings = if question.kind == Kind::Average {
             cycle.narrow_average(run, end.of(range), answers, seek_average)?

@@ -32,7 +32,7 @@ impl Prefix<'_> {
         let range = division.range();
         let prefix = PrefixMap::new(timeline, question, self.end, answers.starts(timeline.states));
         let layout = Layout::new(prefix.sides(answers.options));
-        let Guess { end: first_end, scale: size } = question.first_guess(answers.options);
+        let Guess { end: first_end, scale: size, .. } = question.first_guess(answers.options);
         for &fraction in tolerance_fractions(range) {
             let options = Options { start: None, ..answers.options.scaled(fraction) };
             let mut later = division.rest_answers(&options, prefix.visited().to_vec());
@@ -40,7 +40,7 @@ impl Prefix<'_> {
                 return Ok(Err(refusal));
             }
             let scale = scale(&prefix, question, &later, size);
-            refine(runtime, answers, Guess { end: first_end, scale }, |end, effort, answers| {
+            refine(runtime, answers, Guess::new(first_end, scale), |end, effort, answers| {
                 prefix.narrow(steered_run(runtime, layout, effort), end.of(range), &later, answers)
             })?;
             answers.note(later.outcome());

@@ -1,110 +1,139 @@
 //! A polynomial on one step, in Bernstein form.
 
-use crate::certify::residual::is_admissible;
-use crate::numeric::DoubleDouble;
-use crate::numeric::rounding::stiff::DERIVATIVE;
+use std::array::from_fn;
+
+use crate::certify::residual::LARGEST_PROPOSAL;
+use crate::numeric::{DoubleDouble, Lanes};
+
+/// Control points come in groups that fill the lanes, and a polynomial has at most this many.
+pub(crate) const MOST_GROUPS: usize = 3;
 
 /// One polynomial for each state. The control points define them, so their rounding is no error.
 pub(crate) struct Polynomial {
-    points: Vec<Vec<DoubleDouble>>,
-    /// The length of the step, within three roundings.
-    length: f64,
+    /// How many groups of control points each state has.
+    groups: usize,
+    /// By state, and then by group. A control point is the exact sum of its head and its tail.
+    heads: Vec<Lanes>,
+    /// `None` if all are 0. Floats alone are too coarse where a process jumps billions of times.
+    tails: Option<Vec<Lanes>>,
 }
 
-/// A control point of a derivative.
-pub(crate) struct Slope {
-    pub value: f64,
-    /// No less than the error in `value`, apart from underflow.
-    pub error: f64,
+/// A computed sum, and the sum of the sizes of its terms.
+#[derive(Clone, Copy)]
+pub(super) struct SizedLanes {
+    pub value: Lanes,
+    pub size: Lanes,
 }
 
 impl Polynomial {
-    /// `None` unless there are two or more control points, the first is `start`, and all pass
-    /// [`is_vector`].
-    pub(super) fn new(
-        start: &[DoubleDouble],
-        points: Vec<Vec<DoubleDouble>>,
-        length: f64,
-    ) -> Option<Self> {
-        let is_sound = points.len() >= 2
-            && points[0] == start
-            && points.iter().all(|point| is_vector(point, start.len()))
-            && length > 0.0
-            && length.is_finite();
-        is_sound.then_some(Self { points, length })
+    /// `None` unless every state has the same number of `groups`, and every number is finite and
+    /// not huge.
+    pub fn new(groups: usize, heads: Vec<Lanes>, tails: Option<Vec<Lanes>>) -> Option<Self> {
+        let is_modest = |points: &Lanes| points.0.iter().all(|part| part.abs() <= LARGEST_PROPOSAL);
+        let is_sound = (1..=MOST_GROUPS).contains(&groups)
+            && heads.len().is_multiple_of(groups)
+            && tails.as_ref().is_none_or(|tails| tails.len() == heads.len())
+            && heads.iter().chain(tails.iter().flatten()).all(is_modest);
+        is_sound.then_some(Self { groups, heads, tails })
     }
 
-    pub fn points(&self) -> &[Vec<DoubleDouble>] {
-        &self.points
+    pub fn states(&self) -> usize {
+        self.heads.len() / self.groups
+    }
+
+    pub fn groups(&self) -> usize {
+        self.groups
     }
 
     pub fn degree(&self) -> usize {
-        self.points.len() - 1
+        self.groups * Lanes::COUNT - 1
     }
 
-    pub fn length(&self) -> f64 {
-        self.length
+    pub fn has_tails(&self) -> bool {
+        self.tails.is_some()
     }
 
-    /// The value at the end of the step.
-    pub fn end(&self) -> &[DoubleDouble] {
-        &self.points[self.degree()]
+    /// Control point `j` of state `x`, exactly.
+    #[inline(always)]
+    pub fn point(&self, j: usize, x: usize) -> DoubleDouble {
+        let (place, lane) = (x * self.groups + j / Lanes::COUNT, j % Lanes::COUNT);
+        let head = self.heads[place][lane];
+        match &self.tails {
+            Some(tails) => DoubleDouble::sum(head, tails[place][lane]),
+            None => head.into(),
+        }
     }
 
-    pub(super) fn into_end(mut self) -> Vec<DoubleDouble> {
-        self.points.swap_remove(self.degree())
+    /// The control points of `x` in one `group`, within one rounding.
+    #[inline(always)]
+    pub(super) fn rounded(&self, group: usize, x: usize) -> Lanes {
+        let place = x * self.groups + group;
+        self.tails.as_ref().map_or(self.heads[place], |tails| self.heads[place] + tails[place])
     }
 
-    /// Control point `j` of the derivative in state `x`, written at the polynomial's own degree.
-    pub fn slope(&self, j: usize, x: usize) -> Slope {
-        let degree = self.degree();
-        let rise =
-            |from: usize, to: usize| (self.points[to][x] - self.points[from][x]).head / self.length;
-        let before = j as f64 * rise(j.saturating_sub(1), j);
-        let after = (degree - j) as f64 * rise(j, degree.min(j + 1));
-        let slope_error = DERIVATIVE * (before.abs() + after.abs());
-        Slope { value: before + after, error: slope_error }
+    /// The control points of `y` less those of `x`, within two roundings of the size.
+    #[inline(always)]
+    pub(super) fn difference(&self, group: usize, x: usize, y: usize) -> SizedLanes {
+        let [from, to] = [x * self.groups + group, y * self.groups + group];
+        self.of_both_parts(
+            #[inline(always)]
+            |points| points[to] - points[from],
+        )
     }
-}
 
-/// Whether `numbers` has one entry for each of the `states`, at which drifts can be bounded.
-pub(super) fn is_vector(numbers: &[DoubleDouble], states: usize) -> bool {
-    numbers.len() == states && numbers.iter().copied().all(is_admissible)
-}
+    /// The control points of the derivative in state `x`, written at the polynomial's own degree,
+    /// times the length of the step. They are within four roundings of the size.
+    #[inline(always)]
+    pub(super) fn rise(&self, group: usize, x: usize) -> SizedLanes {
+        let place = x * self.groups + group;
+        // A neighbour past either end has the factor 0, so any will do.
+        let earlier = place - usize::from(group > 0);
+        let later = place + usize::from(group + 1 < self.groups);
+        let before = self.of_both_parts(
+            #[inline(always)]
+            |points| {
+                let [a, b, c, _] = points[place].0;
+                points[place] - Lanes([points[earlier][Lanes::COUNT - 1], a, b, c])
+            },
+        );
+        let after = self.of_both_parts(
+            #[inline(always)]
+            |points| {
+                let [_, b, c, d] = points[place].0;
+                Lanes([b, c, d, points[later][0]]) - points[place]
+            },
+        );
+        let [to_go, gone] = self.indices(group);
+        SizedLanes {
+            value: gone * before.value + to_go * after.value,
+            size: gone * before.size + to_go * after.size,
+        }
+    }
 
-#[cfg(test)]
-mod tests {
-    use dashu_ratio::RBig;
-    use proptest::prelude::*;
+    /// `m - j` and `j`, for the degree `m` and each control point `j` of a `group`.
+    #[inline(always)]
+    fn indices(&self, group: usize) -> [Lanes; 2] {
+        let gone = Lanes([0.0, 1.0, 2.0, 3.0]) + (group * Lanes::COUNT) as f64;
+        [Lanes::splat(self.degree() as f64) - gone, gone]
+    }
 
-    use super::*;
-    use crate::certify::finite::testing::roundings;
-    use crate::numeric::testing::{exact, seeded, size};
+    /// The shares that the two ends of a straight line have in its control points, within one
+    /// rounding, for each group.
+    pub fn shares(&self) -> [[Lanes; 2]; MOST_GROUPS] {
+        let share = |indices: Lanes| Lanes(indices.0.map(|index| index / self.degree() as f64));
+        from_fn(|group| self.indices(group).map(share))
+    }
 
-    proptest! {
-        #![proptest_config(seeded(32))]
-
-        #[test]
-        fn a_slope_is_within_its_error_for_any_length_within_three_roundings(
-            heads in prop::array::uniform4(-9.0..9.0f64),
-            length in 0.1..9.0f64,
-        ) {
-            let points = heads.map(|head| DoubleDouble::product(head, 0.3));
-            let vectors = points.map(|point| vec![point]).into();
-            let polynomial = Polynomial::new(&points[..1], vectors, length).unwrap();
-            let [a, b, c, d] = points.map(|point| exact(point.head) + exact(point.tail));
-            // The derivative's three control points, raised to degree 3.
-            let [first, second, third] = [&b - a, &c - b, d - c];
-            let [two, three] = [2, 3].map(RBig::from);
-            let rises =
-                [&three * &first, first + &two * &second, two * second + &third, three * third];
-            for (j, rise) in rises.iter().enumerate() {
-                let Slope { value, error } = polynomial.slope(j, 0);
-                for count in [-3, 3] {
-                    let truth = rise / (exact(length) * (RBig::ONE + roundings(count)));
-                    prop_assert!(size(&(exact(value) - truth)) <= exact(error));
-                }
+    /// A `difference` of control points, from that of their heads and that of their tails.
+    #[inline(always)]
+    fn of_both_parts(&self, difference: impl Fn(&[Lanes]) -> Lanes) -> SizedLanes {
+        let heads = difference(&self.heads);
+        match &self.tails {
+            Some(tails) => {
+                let tails = difference(tails);
+                SizedLanes { value: heads + tails, size: heads.abs() + tails.abs() }
             }
+            None => SizedLanes { value: heads, size: heads.abs() },
         }
     }
 }

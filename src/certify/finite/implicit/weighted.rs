@@ -1,17 +1,23 @@
-//! An approximate value whose error is a multiple of a weight, plus a constant.
+//! An approximate value whose error is a multiple of a weight, plus a constant, plus a vector.
 //!
 //! The weight is `ω = ±w + a + γ t`, for the approximation `w` at time `t`. By
-//! Lemma "Weighted error" the flow keeps an error within `ε ω + A`, so the relative errors `ε` of
-//! the steps add up.
+//! Lemma "Weighted error" the flow keeps an error within `ε ω + A` at no cost. What doesn't fit
+//! there is carried as a vector `z`, which each step has to move. So a large error in a state that
+//! is seldom visited stays in that state, and dies when the state is left.
 
-use super::polynomial::is_vector;
-use crate::certify::residual::{Residual, Toward};
+use crate::certify::residual::{Residual, Toward, is_admissible};
 use crate::model::Dynamics;
-use crate::model::policy::{Choice, Policy};
-use crate::numeric::rounding::stiff::FORMULA_INFLATION;
+use crate::model::policy::{Change, Choice, Policy};
+use crate::numeric::rounding::stiff::{FORMULA_INFLATION, WEIGHT_ROUNDING};
 use crate::numeric::{DoubleDouble, Enclosure, UNDERFLOW, extremes};
 use crate::query::Side;
 use crate::runtime::{Halt, Halting, Runtime};
+
+/// No step starts from a greater `ε`.
+const MOST_RELATIVE: f64 = 0.5;
+
+/// The work of choosing one row, for each of its transitions, in units of a pass's work on one.
+const CHOICE_WORK: usize = 8;
 
 /// The sign that the value has in its weight.
 #[derive(Clone, Copy)]
@@ -39,45 +45,33 @@ pub(crate) struct Sizes {
 /// How to measure the error.
 pub(crate) struct WeightProposal {
     pub sign: Sign,
-    /// `a`, which must be 0 or more, and make every weight positive.
+    /// `a`, which must be 0 or more.
     pub offset: f64,
-    /// The most of the incoming error that becomes relative to the weight. The rest stays absolute.
-    pub most_relative: f64,
 }
 
-#[derive(Clone, Copy)]
-struct Weight {
-    sign: Sign,
-    offset: f64,
-    /// `γ`: no less than the rate at which any row can lower the weight by what it earns.
-    growth: f64,
-}
-
-impl Weight {
-    fn of(self, value: DoubleDouble, time: f64) -> Enclosure {
-        // Without this term, rewards could carry an error past a multiple of the weight.
-        let earning_error = self.growth;
-        let offset = Enclosure::point(self.offset) + Enclosure::point(earning_error).times(time);
-        Enclosure::from(value).times(self.sign.factor()) + offset
-    }
-}
-
-/// Encloses one side's minimised value at `time`: `|v - centre| <= relative * weight + absolute`.
+/// Encloses one side's minimised value at `time`:
+/// `|v - centre| <= relative * weight + absolute + carried`.
 pub(crate) struct WeightedEnclosure<'a> {
     dynamics: Dynamics<'a>,
     side: Side,
     runtime: &'a Runtime<'a>,
     time: f64,
     centre: Vec<DoubleDouble>,
-    weight: Weight,
+    sign: Sign,
+    offset: f64,
+    /// `γ`: no less than the rate at which any row can lower the weight by what it earns.
+    growth: f64,
     relative: f64,
     absolute: f64,
+    /// `z`. No entry is negative or NaN.
+    carried: Vec<f64>,
     /// The policy that the next step is compared with. Its rows only ever come from the set.
     frozen: Policy<'a>,
 }
 
 impl<'a> WeightedEnclosure<'a> {
-    /// Starts from enclosures that are `given` for `side` at `time`.
+    /// Starts from enclosures that are `given` for `side` at `time`, and carries all their error.
+    /// The rows are frozen as they are best at the centre.
     pub(in crate::certify::finite) fn new(
         dynamics: Dynamics<'a>,
         side: Side,
@@ -90,24 +84,34 @@ impl<'a> WeightedEnclosure<'a> {
         let minimised = |x: usize| side.conjugate(given(x));
         let middle = |value: Enclosure| DoubleDouble::from(value.low / 2.0 + value.high / 2.0);
         let centre: Vec<DoubleDouble> = (0..states).map(minimised).map(middle).collect();
-        let (earning, frozen) = earning(&dynamics, side);
+        let carried = (0..states).map(|x| (minimised(x) - centre[x].into()).magnitude()).collect();
+
+        let earning = side.conjugate(earning(&dynamics));
         let values = extremes(centre.iter().map(|value| value.head)).hull(Enclosure::ZERO);
+        let WeightProposal { sign, offset } = propose(Sizes { values, earning });
+        let growth = -earning.times(sign.factor()).low * FORMULA_INFLATION;
+        if !is_vector(&centre, states) || !is_admissible(offset.into()) || offset < 0.0 {
+            return Err(Halt::Breakdown);
+        }
 
-        let WeightProposal { sign, offset, most_relative } = propose(Sizes { values, earning });
-        let weight = Weight { sign, offset, growth: -earning.times(sign.factor()).low };
-        let weights = positive_weights(weight, &centre, time).filter(|_| offset >= 0.0);
-        let weights = weights.ok_or(Halt::Breakdown)?;
-
-        // Any relative error will do, since the absolute one makes up what it lacks.
-        let radius = |x: usize| (minimised(x) - centre[x].into()).magnitude();
-        let needed = (0..states).map(|x| radius(x) / weights[x]).fold(0.0, f64::max);
-        // Inflated twice, it outweighs the inflation of the radius below, and lacks nothing.
-        let enough = needed * FORMULA_INFLATION * FORMULA_INFLATION;
-        let relative = enough.min(most_relative).max(0.0);
-        let rest = |x: usize| radius(x) * FORMULA_INFLATION - relative * weights[x];
-        let absolute = (0..states).map(rest).fold(0.0, f64::max);
-        runtime.spend(dynamics.model.size)?;
-        Ok(Self { dynamics, side, runtime, time, centre, weight, relative, absolute, frozen })
+        let mut frozen = Policy::new(dynamics.model);
+        Residual::new(&dynamics, side, &centre).adopt_least_rows(&mut frozen, 0..states);
+        runtime.spend(CHOICE_WORK * dynamics.model.size)?;
+        let [relative, absolute] = [0.0; 2];
+        Ok(Self {
+            dynamics,
+            side,
+            runtime,
+            time,
+            centre,
+            sign,
+            offset,
+            growth,
+            relative,
+            absolute,
+            carried,
+            frozen,
+        })
     }
 
     pub fn dynamics(&self) -> &Dynamics<'a> {
@@ -130,6 +134,15 @@ impl<'a> WeightedEnclosure<'a> {
         &self.centre
     }
 
+    pub fn sign(&self) -> Sign {
+        self.sign
+    }
+
+    /// `a`.
+    pub fn offset(&self) -> f64 {
+        self.offset
+    }
+
     /// `ε`.
     pub fn relative_error(&self) -> f64 {
         self.relative
@@ -140,22 +153,68 @@ impl<'a> WeightedEnclosure<'a> {
         self.absolute
     }
 
+    /// `z`.
+    pub fn carried_errors(&self) -> &[f64] {
+        &self.carried
+    }
+
     pub fn frozen(&self) -> &Policy<'a> {
         &self.frozen
     }
 
-    /// The weight of state `x` now.
-    pub fn weight(&self, x: usize) -> Enclosure {
-        self.weight.of(self.centre[x], self.time)
+    /// The weight of `value` at `time`, within three roundings of the sizes of its terms.
+    #[inline(always)]
+    pub fn weight(&self, value: DoubleDouble, time: f64) -> f64 {
+        self.sign.factor() * value.head + self.offset_at(time)
+    }
+
+    #[inline(always)]
+    fn offset_at(&self, time: f64) -> f64 {
+        // Without this term, rewards could carry an error past a multiple of the weight.
+        let earning_error = self.growth * time;
+        self.offset + earning_error
+    }
+
+    /// Encloses `multiple` times the weight of state `x` now, with two roundings to spare, for a
+    /// `multiple` from 0 to 1 that is known within one rounding.
+    #[inline(always)]
+    fn weighted(&self, multiple: f64, x: usize) -> Enclosure {
+        let product = multiple * self.weight(self.centre[x], self.time);
+        let size = self.centre[x].head.abs() + self.offset_at(self.time);
+        let rounding_error = WEIGHT_ROUNDING * (multiple * size);
+        let underflow_error = if multiple > 0.0 { f64::MIN_POSITIVE } else { 0.0 };
+        let error = rounding_error + underflow_error;
+        Enclosure::new(product - error, product + error)
     }
 
     /// The value of state `x` now, on the side's own terms.
     pub fn value(&self, x: usize) -> Enclosure {
-        let underflow_error = UNDERFLOW;
-        let weighted_error = self.relative * self.weight(x).high;
+        let weighted_error = self.weighted(self.relative, x).magnitude();
         let absolute_error = self.absolute;
-        let radius = (weighted_error + absolute_error) * FORMULA_INFLATION + underflow_error;
+        let carried_error = self.carried[x];
+        let radius = (weighted_error + absolute_error + carried_error) * FORMULA_INFLATION;
         self.side.conjugate(Enclosure::from(self.centre[x]) + Enclosure::new(-radius, radius))
+    }
+
+    /// Counts `relative` more of the error as a multiple of the weight, and carries that much less.
+    pub fn make_relative(&mut self, relative: f64) {
+        let total = self.relative + relative;
+        let added = total - self.relative;
+        if !(added > 0.0 && total <= 1.0) {
+            return;
+        }
+        for x in 0..self.carried.len() {
+            let rest = self.carried[x] * FORMULA_INFLATION - self.weighted(added, x).low;
+            self.carried[x] = if rest.is_nan() { f64::INFINITY } else { rest.max(0.0) };
+        }
+        self.relative = total;
+    }
+
+    /// Counts the greatest carried error as an absolute one, and carries none.
+    pub fn make_absolute(&mut self) {
+        let carried_error = self.carried.iter().copied().fold(0.0, f64::max);
+        self.absolute = (Enclosure::point(self.absolute) + Enclosure::point(carried_error)).high;
+        self.carried.fill(0.0);
     }
 
     /// The drifts of this side at `values`.
@@ -163,56 +222,82 @@ impl<'a> WeightedEnclosure<'a> {
         Residual::new(&self.dynamics, self.side, values)
     }
 
-    /// Freezes the rows that are best at `values`, unless those are malformed.
-    pub fn freeze(&mut self, values: &[DoubleDouble]) {
-        let states = self.centre.len();
-        if !is_vector(values, states) {
-            return;
+    /// Freezes the rows of `states` that are best at `values`, unless those are malformed. Returns
+    /// the states whose rows have changed.
+    pub fn freeze(
+        &mut self,
+        values: &[DoubleDouble],
+        states: impl Iterator<Item = usize>,
+    ) -> Vec<usize> {
+        if !is_vector(values, self.centre.len()) {
+            return Vec::new();
         }
         let residual = Residual::new(&self.dynamics, self.side, values);
-        residual.adopt_least_rows(&mut self.frozen, 0..states);
+        let mut choice = Choice::default();
+        let changes = |&x: &usize| {
+            residual.least(x, Toward::Below, &mut choice);
+            self.frozen.adopt(x, &choice) != Change::None
+        };
+        states.filter(changes).collect()
     }
 
-    /// Bounds from below on the weights of `values` at `time`, if all are positive and finite.
-    pub(super) fn weights_of(&self, values: &[DoubleDouble], time: f64) -> Option<Vec<f64>> {
-        positive_weights(self.weight, values, time)
+    /// Whether Lemma "Weighted error" allows a step.
+    pub(super) fn can_step(&self) -> bool {
+        self.relative <= MOST_RELATIVE
     }
 
-    /// Moves to `centre` at `time`, where the flow from the present centre is within `relative`
-    /// times the weight of that. The present relative error must be at most 1.
-    pub(super) fn move_to(&mut self, centre: Vec<DoubleDouble>, time: f64, relative: f64) {
-        let earlier_error = self.relative;
-        // The weight at the exact end of the step may exceed that at the new centre.
-        let weight_error = self.relative;
-        let step_error = (1.0 + weight_error) * relative;
-        self.relative = (earlier_error + step_error) * FORMULA_INFLATION;
-        self.centre = centre;
+    /// No less than `|point - centre| + z / (1 - ε)` in state `x`, where `ε` allows a step.
+    #[inline(always)]
+    pub(super) fn error_around(&self, x: usize, point: DoubleDouble) -> f64 {
+        let shift_error = point.minus_to_f64(self.centre[x]).abs();
+        let scaling_error = self.relative;
+        let underflow_error = UNDERFLOW;
+        (shift_error + self.carried[x] / (1.0 - scaling_error) + underflow_error)
+            * FORMULA_INFLATION
+    }
+
+    /// Moves to the `end` of a step at `time`, whose error line ends within one rounding of `last`.
+    /// Then makes a part of that error `relative`.
+    pub(super) fn move_to(
+        &mut self,
+        time: f64,
+        end: impl Fn(usize) -> DoubleDouble,
+        last: impl Fn(usize) -> f64,
+        relative: f64,
+    ) {
+        let scaling_error = self.relative;
+        let factor = (1.0 + scaling_error) * FORMULA_INFLATION;
+        for x in 0..self.centre.len() {
+            self.centre[x] = end(x);
+            self.carried[x] = last(x).max(UNDERFLOW) * factor;
+        }
         self.time = time;
+        self.make_relative(relative);
     }
 }
 
-fn positive_weights(weight: Weight, values: &[DoubleDouble], time: f64) -> Option<Vec<f64>> {
-    let weights: Vec<f64> = values.iter().map(|&value| weight.of(value, time).low).collect();
-    weights.iter().all(|&weight| weight > 0.0 && weight < f64::INFINITY).then_some(weights)
+/// Whether `numbers` has one entry for each of the `states`, at which drifts can be bounded.
+fn is_vector(numbers: &[DoubleDouble], states: usize) -> bool {
+    numbers.len() == states && numbers.iter().copied().all(is_admissible)
 }
 
-/// Encloses 0 and the rates at which the rows earn in the minimised question of `side`. Also
-/// returns some policy of the set.
-fn earning<'a>(dynamics: &Dynamics<'a>, side: Side) -> (Enclosure, Policy<'a>) {
+/// Encloses 0 and the rates at which the rows earn, but for one rounding.
+fn earning(dynamics: &Dynamics) -> Enclosure {
     let states = dynamics.model.states;
+    let mut rates = extremes((0..states).map(|x| dynamics.reward(x))).hull(Enclosure::ZERO);
+    if dynamics.jump_rewards.is_none() {
+        return rates;
+    }
     let zeros = vec![DoubleDouble::ZERO; states];
-    let mut policy = Policy::new(dynamics.model);
     let mut choice = Choice::default();
-    let mut rates = Enclosure::ZERO;
-    for extreme in [Side::Lower, Side::Upper] {
-        let residual = Residual::new(dynamics, extreme, &zeros);
-        for x in 0..states {
+    for side in [Side::Lower, Side::Upper] {
+        let residual = Residual::new(dynamics, side, &zeros);
+        for x in (0..states).filter(|&x| dynamics.has_jump_rewards(x)) {
             let least = Enclosure::point(residual.least(x, Toward::Below, &mut choice));
-            rates = rates.hull(extreme.conjugate(least));
-            policy.adopt(x, &choice);
+            rates = rates.hull(side.conjugate(least));
         }
     }
-    (side.conjugate(rates), policy)
+    rates
 }
 
 #[cfg(test)]
