@@ -17,7 +17,7 @@ pub(crate) const POINT_COST_ROUNDING: f64 = 12.0 * UNIT_ROUNDOFF;
 pub(crate) const CONDITION_ROUNDING: f64 = 16.0 * UNIT_ROUNDOFF;
 
 /// A control point less its error, relative to that error plus `u` times the point: 4 in the
-/// error, 1 in moving it, and 3 of the second kind in the double-double subtraction.
+/// error, 1 in moving it, and 8 of the second kind in the double-double subtraction.
 pub(crate) const LOWERED_POINT: f64 = 12.0 * UNIT_ROUNDOFF;
 
 /// A multiple of a weight, relative to the sizes of the weight's terms: 3 in the weight, 1 in the
