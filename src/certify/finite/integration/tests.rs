@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::certify::finite::implicit::Sign;
+use crate::certify::finite::implicit::{ErrorLine, ImplicitStep, Polynomial, Sign};
 use crate::certify::finite::testing::{
     SIDES, drive, drive_switching, encloses, one_way, switching_value, with_runtime,
 };
@@ -47,7 +47,7 @@ fn a_return_to_a_checkpoint_reports_valid_values_again() {
         let start = integration.checkpoint();
         step_to(integration, 0.5).unwrap();
         integration.report();
-        integration.restore(start);
+        integration.restore(&start);
         for time in times {
             step_to(integration, time).unwrap();
             integration.report();
@@ -144,14 +144,25 @@ fn a_remainder_whose_slopes_would_overflow_is_refused() {
 
 #[test]
 fn a_weighted_enclosure_that_has_overflowed_is_not_adopted() {
+    const END: f64 = 1e300;
+    const VALUE: f64 = -1e50;
+    // The discount balances the reward, so the value stays as it is while its weight overflows.
     let model = one_way(Time::Continuous, [1.0, 2.0]);
+    let dynamics =
+        Dynamics { rewards: Some(&[VALUE; 2]), discount: 1.0, ..Dynamics::plain(&model) };
     let reports = with_runtime(|runtime| {
-        drive(runtime, Dynamics::plain(&model), &[1.0; 2], &[1.0], |integration| {
-            // No relative error, times a weight whose high end is infinite, is not a number.
-            let weight =
-                |_| WeightProposal { sign: Sign::Plus, offset: f64::MAX, most_relative: 0.0 };
-            let [lower, upper] =
-                [Side::Lower, Side::Upper].map(|side| integration.weighted(side, weight).unwrap());
+        drive(runtime, dynamics, &[VALUE; 2], &[END], |integration| {
+            let [lower, upper] = [Side::Lower, Side::Upper].map(|side| {
+                let weight = |_| WeightProposal { sign: Sign::Plus, offset: 1.0 };
+                let mut enclosure = integration.weighted(side, weight).unwrap();
+                let constant = Polynomial::new(1, vec![Lanes::splat(side.sign() * VALUE); 2], None);
+                let mut step = ImplicitStep::new(&mut enclosure, constant.unwrap(), END).unwrap();
+                step.propose(vec![ErrorLine { first: 1e40.into(), last: 1e40.into() }; 2]).unwrap();
+                step.check_all(&mut [(); 2], |_, _| ()).unwrap();
+                step.take(0.0);
+                assert_eq!(enclosure.time(), END);
+                enclosure
+            });
             assert_eq!(integration.adopt(&[&lower, &upper]), Err(Halt::Breakdown));
         })
     });
