@@ -140,15 +140,6 @@ impl<'a> Policy<'a> {
         self.anywhere.as_ref().map_or(state, |receivers| receivers[state])
     }
 
-    /// Writes the row of `state` into `choice`.
-    pub fn recall(&self, state: usize, choice: &mut Choice) {
-        self.masses[self.offsets[state]..self.offsets[state + 1]]
-            .clone_into(&mut choice.scratch.row);
-        choice.anywhere = self.receiver(state);
-        choice.owner = Owner::new(self.model, state);
-        choice.is_in_set = self.is_in_set[state];
-    }
-
     /// Makes `choice` the row of `state`.
     pub fn adopt(&mut self, state: usize, choice: &Choice) -> Change {
         assert!(

@@ -203,9 +203,4 @@ impl<'a> Residual<'a> {
         let underflow_error = UNDERFLOW;
         Drift { value, magnitude, leaving, error: rounding_error + underflow_error }
     }
-
-    /// The drift of `x` under the row in `choice`.
-    pub fn drift_of(&self, x: usize, choice: &Choice) -> Drift {
-        self.drift(x, choice.entries(self.dynamics.model, x))
-    }
 }

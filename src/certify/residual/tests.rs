@@ -49,7 +49,7 @@ proptest! {
 
                 let row: Vec<_> =
                     choice.entries(dynamics.model, x).collect();
-                let drift = residual.drift_of(x, &choice);
+                let drift = residual.drift(x, row.iter().copied());
                 assert!(size(&(truth(x, Some(&row)) - exact(drift.value))) <= exact(drift.error));
             }
         });

@@ -29,9 +29,6 @@ use crate::runtime::{Halting, Runtime};
 /// Each round of the Krylov method gains about ten digits, and a double-double has about thirty.
 const KRYLOV_ROUNDS: usize = 3;
 
-/// Roughly the nanoseconds that an iterative solution takes for each entry of the factors.
-const ITERATIVE_NANOSECONDS: f64 = 400.0;
-
 /// A Krylov method that needs no more passes than this has converged at once.
 const FEW_PASSES: usize = 30;
 
@@ -104,16 +101,6 @@ impl Solver {
     /// price for not making another.
     pub fn is_slow_to_make(&self) -> bool {
         matches!(&self.approach, LinearApproach::Direct(direct) if !direct.is_cheap(&self.system))
-    }
-
-    /// Roughly the nanoseconds for making this solver, and for one solution.
-    pub fn costs(&self) -> [f64; 2] {
-        match &self.approach {
-            LinearApproach::Direct(direct) => [direct.factorisation_time(), direct.solution_time()],
-            LinearApproach::Iterative(factors) => {
-                [direct::time_by_rows(factors), ITERATIVE_NANOSECONDS * factors.size() as f64]
-            }
-        }
     }
 
     /// Aims for a residual within `allowed(x)` in each equation.

@@ -1,7 +1,7 @@
 //! The time that a chain spends in each state before it ends, to about one digit in every state.
 //!
 //! Sweeps even the times out within each basin, and the chain of the basins then rescales them
-//! (Horton and Leutenegger's multilevel aggregation). No step subtracts, so a time of 1e-30 is as
+//! (multilevel aggregation). No step subtracts, so a time of 1e-30 is as
 //! accurate as one of 1. Where that is slow, as it is on a queue, elimination takes over.
 
 use super::basins::{Basins, totals};

@@ -2,7 +2,8 @@
 //!
 //! A [`Survey`] explores until the chance of leaving its states seems small beside the answer. The
 //! [`Truncation`] to the likeliest of them then proves that chance, and if it is too large the
-//! survey goes on. The occupancy of each side's best process becomes the run's [`Focus`](crate::query::Focus).
+//! survey goes on. The occupancy of each side's best process becomes the run's
+//! [`Focus`](crate::query::Focus).
 
 mod mean_chain;
 mod process;

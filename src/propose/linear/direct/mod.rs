@@ -197,7 +197,7 @@ impl Direct {
 }
 
 /// Roughly the nanoseconds that it took to make the `factors`.
-pub(super) fn time_by_rows(factors: &Factors) -> f64 {
+fn time_by_rows(factors: &Factors) -> f64 {
     ROW_WORK * factors.work as f64 + ROW_STORING * factors.size() as f64
 }
 
