@@ -19,7 +19,7 @@ mod row_set;
 mod rows;
 mod speed;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod time;
 mod total;
 mod union;

@@ -9,7 +9,7 @@ use super::moving::Motion;
 use crate::certify::operator::{Layout, shifted};
 use crate::model::{Dynamics, Model};
 use crate::numeric::testing::exact;
-use crate::numeric::{Enclosure, Lanes, UNIT_ROUNDOFF};
+use crate::numeric::{DoubleDouble, Enclosure, Lanes, UNIT_ROUNDOFF};
 use crate::query::Side;
 use crate::runtime::{Halting, Limits, Runtime};
 use crate::sets::{Intervals, Rows, Time};
@@ -19,6 +19,10 @@ pub const SIDES: &[Side] = &[Side::Lower, Side::Upper];
 /// This many roundings, as a relative error.
 pub fn roundings(count: i32) -> RBig {
     RBig::from(count) * exact(UNIT_ROUNDOFF)
+}
+
+pub fn exact_sum(value: DoubleDouble) -> RBig {
+    exact(value.head) + exact(value.tail)
 }
 
 /// `exp(x)` by its series, within a relative 1e-40 for `|x| <= 8`.

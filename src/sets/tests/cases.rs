@@ -10,7 +10,8 @@ use crate::numeric::LAST_BITS;
 use crate::numeric::testing::{exact, size};
 use crate::sets::total::ANY_TOTAL;
 use crate::sets::{
-    Ball, Constraint, Hulls, Intervals, Parametric, Polytopes, RowSet, Rows, Term, Time, Zeros,
+    Ball, Constraint, Hulls, Intervals, Parametric, Polytopes, Restriction, RowSet, Rows, Term,
+    Time, Zeros,
 };
 
 /// The least value of a state's rows, given a cost for each state and then the least of those.
@@ -254,4 +255,35 @@ pub fn lumped(Case { set, least }: Case) -> Case {
         (0..FEW).filter(|&x| BLOCK_OF[x] == block).map(|x| least(x, &costs)).min().unwrap()
     };
     Case { set: crate::sets::lumped(&set, &BLOCK_OF).unwrap(), least: Box::new(least) }
+}
+
+/// Some rows of a set without mass that may go anywhere. Their targets get new names at random, so
+/// that some coincide and some become the state itself.
+pub fn restricted(random: &mut Random, Case { set, least }: Case) -> Case {
+    const STATES: usize = 3;
+    let sources = [(); STATES].map(|()| random.below(set.states()) as u32);
+    let names = |state: usize| {
+        let name = |y| if y == sources[state] as usize { state } else { random.below(STATES) };
+        (0..set.states()).map(name).collect()
+    };
+    let names: Matrix<usize> = (0..STATES).map(names).collect();
+    let target = |state: u32, y: u32| names[state as usize][y as usize] as u32;
+    let restriction = Restriction::new(&sources, |x| set.targets(x), target);
+    let least = move |state: usize, costs: &[RBig]| {
+        let renamed = names[state].iter().chain([&STATES]);
+        least(sources[state] as usize, &renamed.map(|&y| costs[y].clone()).collect::<Vec<_>>())
+    };
+    let set = crate::sets::restricted(&set, restriction, set.is_precise());
+    Case { set, least: Box::new(least) }
+}
+
+/// The first set from `make` in which no mass may go anywhere.
+pub fn closed(mut make: impl FnMut() -> Case) -> Case {
+    loop {
+        let case = make();
+        let states = case.set.states();
+        if (0..states).all(|x| !case.set.targets(x).contains(&(states as u32))) {
+            return case;
+        }
+    }
 }

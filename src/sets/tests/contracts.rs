@@ -7,7 +7,7 @@ use super::oracles::dot;
 use super::random::Random;
 use crate::numeric::testing::{exact, size};
 use crate::numeric::{Lanes, UNDERFLOW, UNIT_ROUNDOFF};
-use crate::sets::{OperatorInput, PivotHint, Time, Wanted};
+use crate::sets::{OperatorInput, PivotHint, Scratch, Time, Wanted};
 
 /// A bound is tight if it is within this fraction of the least row's terms, or a few underflow
 /// terms.
@@ -95,6 +95,40 @@ pub fn check_least_row(Case { set, least }: &Case, x: usize, function: &[f64], p
     }
 }
 
+/// Checks the bounds of state `x` for two runs of given costs: the `functions`, and their negatives.
+fn check_least_in_lanes(
+    Case { set, least }: &Case,
+    x: usize,
+    functions: &[Vec<f64>; Lanes::COUNT],
+) {
+    let targets = set.targets(x);
+    if targets.is_empty() {
+        return;
+    }
+    let runs = [1.0, -1.0].map(|sign| {
+        let is_free = |y: usize| y == x && set.time() == Time::Continuous;
+        let cost = |(y, value): (usize, &f64)| if is_free(y) { 0.0 } else { sign * value };
+        let costs: [Vec<f64>; Lanes::COUNT] =
+            functions.each_ref().map(|function| function.iter().enumerate().map(cost).collect());
+        lanes(costs.each_ref().map(|costs| &costs[..]))
+    });
+    let given: Vec<Lanes> =
+        runs.iter().flat_map(|run| targets.iter().map(|&y| run[y as usize])).collect();
+    let mut bounds = [Lanes::splat(f64::NAN); 2];
+    set.least_in_lanes(x, &given, &mut bounds, &mut Scratch::default());
+    for (run, bounds) in runs.iter().zip(bounds) {
+        for lane in 0..Lanes::COUNT {
+            let truth = least(x, &run.iter().map(|cost| exact(cost[lane])).collect::<Vec<_>>());
+            let costs: Vec<f64> = targets.iter().map(|&y| run[y as usize][lane]).collect();
+            let mut row = vec![0.0; costs.len()];
+            set.minimise(x, &costs, &mut row);
+            let margin = truth - exact(bounds[lane]);
+            assert!(margin >= RBig::ZERO, "{:e} is no bound: {row:?} {costs:?}", bounds[lane]);
+            assert_tight(&margin, &row, &costs);
+        }
+    }
+}
+
 /// Checks both contracts on a few states of `count` random sets.
 fn check(count: u8, make: impl Fn(&mut Random) -> Case) {
     for seed in 0..count {
@@ -107,6 +141,7 @@ fn check(count: u8, make: impl Fn(&mut Random) -> Case) {
         for _ in 0..2 {
             let functions = [(); Lanes::COUNT].map(|()| random.function(states));
             check_kernel(&case, &lanes(functions.each_ref().map(|f| &f[..])), first, &mut hints);
+            check_least_in_lanes(&case, first, &functions);
             for pair in functions.windows(2) {
                 check_least_row(&case, random.below(states), &pair[0], &pair[1]);
             }
@@ -179,4 +214,25 @@ fn lumped_sets_give_tight_bounds_and_least_rows() {
     check_both_times(3, |random, time| cases::lumped(cases::hulls(random, time)));
     check_both_times(3, |random, time| cases::lumped(cases::ball(random, time, FEW)));
     check(3, |random| cases::lumped(cases::exit_rates(random)));
+}
+
+#[test]
+fn restricted_sets_give_tight_bounds_and_least_rows() {
+    let kinds: [fn(&mut Random, Time) -> Case; 5] = [
+        cases::intervals,
+        cases::hulls,
+        cases::polytopes,
+        |random, time| cases::closed(|| cases::ball(random, time, FEW)),
+        |random, time| cases::lumped(cases::intervals(random, time)),
+    ];
+    let restricted = |random: &mut Random, make: &dyn Fn(&mut Random) -> Case| {
+        let whole = make(random);
+        cases::restricted(random, whole)
+    };
+    for make in kinds {
+        check_both_times(4, |random, time| restricted(random, &|random| make(random, time)));
+    }
+    for make in [cases::exit_rates, cases::parametric] {
+        check(4, |random| restricted(random, &make));
+    }
 }

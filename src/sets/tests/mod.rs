@@ -1,9 +1,9 @@
 //! Every kind of set against an exact minimiser in rationals, with no slack.
 
-mod cases;
+pub(crate) mod cases;
 mod contracts;
 mod margins;
 mod oracles;
 mod parameters;
-mod random;
+pub(crate) mod random;
 mod relative;
