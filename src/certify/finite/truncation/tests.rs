@@ -7,6 +7,7 @@ use crate::certify::operator::Layout;
 use crate::certify::testing::exact_kept;
 use crate::model::JumpRewards;
 use crate::model::jump_rewards::Jumps;
+use crate::model::timeline::Stage;
 use crate::numeric::testing::exact;
 use crate::query::Effort;
 use crate::runtime::Runtime;
@@ -255,4 +256,24 @@ fn a_twin_narrows_no_answers_under_another_law() {
             assert_eq!(outcome, Err(Halt::Breakdown));
         }
     });
+}
+
+#[test]
+fn the_jumps_between_phases_that_follow_a_leak_are_counted() {
+    const CYCLES: f64 = 50.0;
+    // Nothing moves but between phases. Then state 0 goes to 1, and states 1 and 2 swap.
+    let rows = Rows::new(3, [(0, 1, 1.0), (1, 2, 1.0), (2, 1, 1.0)]).unwrap();
+    let swap = Model::new(Arc::new(Intervals::precise(Time::Discrete, rows).unwrap())).unwrap();
+    let still = of_rates(3, &[]).model().unwrap().clone();
+    let stages = vec![
+        Stage { model: Arc::new(swap), duration: None },
+        Stage { model: still, duration: Some(1.0) },
+    ];
+    let timeline = Timeline::phased(stages, CYCLES).unwrap();
+    let jumps = JumpRewards::new(3, &[], &[(0, 1, 1.0), (1, 2, 1.0), (2, 1, 1.0)]).unwrap();
+    let question = running(Kind::Total, &[0.0; 3], Some(jumps));
+    for kept in [&[0, 1, 2][..], &[0]] {
+        let found = truncated(&timeline, &question, CYCLES - 0.5, kept);
+        assert!(found.encloses(&[CYCLES; 2].map(exact)), "{kept:?}: {:?}", found.answers);
+    }
 }
