@@ -82,7 +82,7 @@ pub(crate) fn refine(
 ) -> Halting {
     let mut opening =
         Round { end: guess.end, effort: opening_effort(answers.options, guess.scale) };
-    if guess.starts_rough && opening.effort.relative < COARSEST_OPENING && !answers.converged() {
+    if guess.starts_rough && !answers.converged() {
         runtime.start_round();
         let rough = Options { rtol: ROUGH_TOLERANCE, ..answers.options.clone() };
         let effort =

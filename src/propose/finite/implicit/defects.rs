@@ -49,9 +49,8 @@ impl Ramps {
     pub fn above(&self, points: &[Lanes; MOST_GROUPS]) -> Ramp {
         let last = greatest(points);
         let mut firsts = Lanes::ZERO;
-        for group in 0..self.groups {
-            firsts =
-                ((points[group] - self.of_last[group] * last) * self.leverage[group]).max(firsts);
+        for (group, &points) in points.iter().enumerate().take(self.groups) {
+            firsts = ((points - self.of_last[group] * last) * self.leverage[group]).max(firsts);
         }
         Ramp { first: greatest(&[firsts]), last }
     }

@@ -9,7 +9,7 @@ pub(super) const FINEST_STEP: f64 = 1e-13;
 
 /// A step may have what is left of the allowed error, over this many parts and this many more for
 /// each step so far. Most use well below their part.
-const FIRST_PARTS: f64 = 8.0;
+const FIRST_PARTS: f64 = 24.0;
 const MORE_PARTS: f64 = 0.5;
 
 /// At least this part of the allowed error is taken to be left.
