@@ -13,7 +13,7 @@ pub(crate) const POINT_COST_ROUNDING: f64 = 12.0 * UNIT_ROUNDOFF;
 
 /// One state's condition, relative to the sizes of its terms. The slope has the most: 2 in a rise,
 /// 1 each in its multiple and their sum, 3 in the length of the step, 1 each in its reciprocal and
-/// the product, and 3 in the sums that follow.
+/// the product, and 4 in the sums that follow.
 pub(crate) const CONDITION_ROUNDING: f64 = 16.0 * UNIT_ROUNDOFF;
 
 /// A control point less its error, relative to that error plus `u` times the point: 4 in the

@@ -232,7 +232,8 @@ impl<'a> Conditions<'a> {
         // What `w` has beyond its flows, and what `z` has.
         let excess = rise.value * self.pace + (points * discount - reward);
         let allowance = errors * discount + growth;
-        let drained = (points.abs() + errors + UNDERFLOW) * discount;
+        let underflow_error = UNDERFLOW;
+        let drained = (points.abs() + errors + underflow_error) * discount;
         let size = rise.size * self.pace + drained + (reward.abs() + growth.abs());
         let with_rounding = |miss: Lanes, flows: Lanes| {
             let rounding_error = (size + flows.abs()) * CONDITION_ROUNDING;

@@ -267,9 +267,10 @@ impl<'a> WeightedEnclosure<'a> {
     ) {
         let scaling_error = self.relative;
         let factor = (1.0 + scaling_error) * FORMULA_INFLATION;
+        let underflow_error = UNDERFLOW;
         for x in 0..self.centre.len() {
             self.centre[x] = end(x);
-            self.carried[x] = last(x).max(UNDERFLOW) * factor;
+            self.carried[x] = last(x).max(underflow_error) * factor;
         }
         self.time = time;
         self.make_relative(relative);
