@@ -15,6 +15,7 @@ BENCHMARKS = {}
 
 _SECONDS_PER_TIMING = 1.0
 _STATUS = Path("/proc/self/status")
+_RESET_PEAK = "5"
 _LINE = "{:<66} {:>9} {:>9} {:>8} {:>14}  {}"
 
 
@@ -64,7 +65,7 @@ def timed(call):
 
 
 def in_fresh_process(function, *arguments):
-    """Peak memory never falls, so each measurement of it needs a process of its own."""
+    """Freed memory is used again unseen, so each measurement needs a process of its own."""
     if not _STATUS.exists():
         raise Skip("measuring memory needs Linux")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -73,6 +74,7 @@ def in_fresh_process(function, *arguments):
 
 def with_peak_memory(call):
     """The most bytes that the process held beyond what it held before the call, and the answer."""
+    Path("/proc/self/clear_refs").write_text(_RESET_PEAK)
     before = _memory("VmRSS")
     answer = call()
     return _memory("VmHWM") - before, answer

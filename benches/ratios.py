@@ -20,6 +20,7 @@ TOPICS = [
     "continuous",
     "discrete",
     "reliability",
+    "plants",
     "workflow",
     "learning",
 ]
