@@ -294,6 +294,14 @@ def test_evaluations_have_no_cliff_as_a_plant_doubles(family, query):
     assert max(counts) <= 20_000, counts
 
 
+def test_one_digit_takes_a_fraction_of_the_evaluations_of_six():
+    rates, failed = models.plant(11, 4, switching=True)
+    chain = Chain.from_matrix(rates, relative=0.2, initial=0)
+    rough, fine = (chain.time_average(failed, 1e5, rtol=rtol) for rtol in (0.1, 1e-6))
+    assert rough.converged
+    assert rough.evaluations <= fine.evaluations / 4
+
+
 # The figures were computed by a separate floating-point prototype.
 @pytest.mark.parametrize(
     ("plant", "lower", "upper"),

@@ -111,6 +111,7 @@ impl<'a> Selection<'_, 'a> {
         // With a focus, implicit steps usually cross the first transient as quickly.
         let mut opening = if self.run.focus.is_some() { 0.0 } else { step };
         let mut before = integration.checkpoint();
+        let mut sound_sides = None;
         let mut method = loop {
             let Some(mut method) = self.open(integration, opening)? else { return Ok(()) };
             if opening > 0.0 && method.error_beside_weight() > harmless {
@@ -118,6 +119,9 @@ impl<'a> Selection<'_, 'a> {
                 drop(method);
                 integration.restore(&before);
                 break self.implicit(integration)?;
+            }
+            if let Some(earlier) = sound_sides.take() {
+                method.resume(earlier, integration);
             }
             before = integration.checkpoint();
             let budget =
@@ -129,15 +133,20 @@ impl<'a> Selection<'_, 'a> {
             };
             match ending {
                 Ending::Reached => return Ok(()),
-                Ending::Misled => opening = step,
+                Ending::Misled => {
+                    opening = step;
+                    sound_sides = Some(method.without_misled());
+                }
                 Ending::OverBudget => {
                     opening = (OPENING_GROWTH * opening).max(method.work() / REFINEMENTS)
                 }
                 Ending::Stuck => return self.give_up(integration, &before),
             }
-            drop(method);
             integration.restore(&before);
         };
+        if let Some(earlier) = sound_sides {
+            method.resume(earlier, integration);
+        }
         let budget = Budget::of(if self.is_last_hope() { f64::INFINITY } else { explicit });
         match method.finish(integration, budget)? {
             Ending::Reached => Ok(()),

@@ -76,6 +76,25 @@ impl<'a> Implicit<'a> {
         self.trajectories.iter().map(Trajectory::work).sum()
     }
 
+    /// Only the sides that weren't misled, for a new start to [`resume`](Self::resume).
+    pub fn without_misled(mut self) -> Self {
+        self.trajectories.retain(|side| !side.is_misled());
+        self
+    }
+
+    /// Goes on from where the sides of an `earlier` start had got to, unless that is past the next
+    /// time to report.
+    pub fn resume(&mut self, earlier: Self, integration: &Integration) {
+        let ahead = integration.now()..=integration.next_time().unwrap_or(0.0);
+        for trajectory in earlier.trajectories {
+            let side = trajectory.enclosure().side();
+            let own = self.trajectories.iter_mut().find(|own| own.enclosure().side() == side);
+            if let Some(own) = own.filter(|_| ahead.contains(&trajectory.enclosure().time())) {
+                *own = trajectory;
+            }
+        }
+    }
+
     /// Takes the integration to its last time, within a `budget` for all sides together. A side that
     /// is [misled](Ending::Misled) starts again from the last meeting, and trusts its focus less.
     pub fn finish(&mut self, integration: &mut Integration<'a>, budget: Budget) -> Halting<Ending> {

@@ -42,8 +42,9 @@ pub(in crate::propose::finite) enum Ending {
 
 pub(super) struct Trajectory<'a> {
     enclosure: WeightedEnclosure<'a>,
-    /// It holds the frozen rows.
-    resolvent: Resolvent<'a>,
+    /// It holds the frozen rows, from the first attempt to the last time. So sides that run in turn
+    /// need the memory for only one.
+    resolvent: Option<Resolvent<'a>>,
     scheme: &'static Scheme,
     attention: Option<Attention<'a>>,
     /// The time until which the occupancy isn't widened again.
@@ -53,7 +54,8 @@ pub(super) struct Trajectory<'a> {
     /// `λ`, and the last time.
     rate: f64,
     horizon: f64,
-    /// The work apart from linear equations, in checks.
+    /// The nanoseconds of the linear equations, and the other work in checks.
+    solving: f64,
     checks: usize,
 }
 
@@ -68,7 +70,7 @@ impl<'a> Trajectory<'a> {
         let Start { enclosure, attention, scheme, pace } =
             Start::new(integration, side, run, most_relative)?;
         Ok(Self {
-            resolvent: frozen_resolvent(&enclosure),
+            resolvent: None,
             enclosure,
             scheme,
             attention,
@@ -77,6 +79,7 @@ impl<'a> Trajectory<'a> {
             ledger: Ledger::default(),
             rate: integration.rate(),
             horizon: integration.horizon(),
+            solving: 0.0,
             checks: 0,
         })
     }
@@ -88,7 +91,7 @@ impl<'a> Trajectory<'a> {
     /// Roughly the nanoseconds that the steps have taken.
     pub fn work(&self) -> f64 {
         let check = check_work(self.enclosure.dynamics().model, self.scheme.degree());
-        self.checks as f64 * check + self.resolvent.work()
+        self.checks as f64 * check + self.solving
     }
 
     /// The error of the states that move, apart from the multiple of their weights, as a relative
@@ -127,17 +130,21 @@ impl<'a> Trajectory<'a> {
             if self.work() > budget.by(now) {
                 return Ok(Ending::OverBudget);
             }
-            self.attempt(until, allowed)?;
+            let mut resolvent =
+                self.resolvent.take().unwrap_or_else(|| frozen_resolvent(&self.enclosure));
+            self.attempt(&mut resolvent, until, allowed)?;
+            self.solving = resolvent.work();
+            self.resolvent = (self.enclosure.time() < self.horizon).then_some(resolvent);
             reach(self.enclosure.time());
         }
         Ok(Ending::Reached)
     }
 
-    fn attempt(&mut self, until: f64, allowed: f64) -> Halting {
+    fn attempt(&mut self, resolvent: &mut Resolvent<'a>, until: f64, allowed: f64) -> Halting {
         let now = self.enclosure.time();
         let length = until - now;
         let attempt = Attempt {
-            resolvent: &mut self.resolvent,
+            resolvent,
             attention: self.attention.as_ref(),
             until,
             length,
@@ -152,18 +159,19 @@ impl<'a> Trajectory<'a> {
         self.pace.note_roughness(length, roughness);
         match result {
             Ok(StepCost { cost, leaves_carried }) => {
-                let has_switched = self.refreeze(checked, 1.0, |defect| defect.is_beaten_at_end);
+                let has_switched =
+                    self.refreeze(resolvent, checked, 1.0, |defect| defect.is_beaten_at_end);
                 let carrying = leaves_carried.then_some(cost);
                 self.pace.note_step(length, Taken { kinks, has_switched, carrying });
                 let caution = self.attention.as_ref().map_or(1.0, Attention::caution);
                 let charge = Charge { cost, expected: (roughness + kinks) / caution };
                 self.ledger.note_step(charge, allowed);
-                self.learn(now, charge)
+                self.learn(resolvent, now, charge)
             }
             Err(failure) => {
                 self.ledger.note_failure(roughness.max(kinks));
                 let fraction = self.pace.note_failure(length, failure);
-                self.refreeze(checked, fraction / 2.0, |defect| defect.regret > 0.0);
+                self.refreeze(resolvent, checked, fraction / 2.0, |defect| defect.regret > 0.0);
                 Ok(())
             }
         }
@@ -173,6 +181,7 @@ impl<'a> Trajectory<'a> {
     /// Returns whether it is anywhere.
     fn refreeze(
         &mut self,
+        resolvent: &mut Resolvent,
         checked: Option<(Polynomial, Vec<Defect>)>,
         fraction: f64,
         is_due: impl Fn(&Defect) -> bool,
@@ -184,20 +193,20 @@ impl<'a> Trajectory<'a> {
         };
         let due = (0..defects.len()).filter(|&x| is_due(&defects[x]));
         for x in self.enclosure.freeze(&values_at(&polynomial, fraction), due) {
-            self.resolvent.set_row(x, self.enclosure.frozen().listed(x));
+            resolvent.set_row(x, self.enclosure.frozen().listed(x));
         }
         true
     }
 
     /// What the focus can take from a step that `began` at this time.
-    fn learn(&mut self, began: f64, charge: Charge) -> Halting {
+    fn learn(&mut self, resolvent: &Resolvent, began: f64, charge: Charge) -> Halting {
         let Some(attention) = &mut self.attention else { return Ok(()) };
         if began == 0.0 {
             attention.memory().learn(|lessons| lessons.first_stride = Some(self.pace.due()));
         }
         let now = self.enclosure.time();
         if charge.is_surprising() && now >= self.widened_until {
-            attention.widen(&self.resolvent, WIDENING_TIME * now, &self.enclosure)?;
+            attention.widen(resolvent, WIDENING_TIME * now, &self.enclosure)?;
             self.widened_until = WIDENING_LASTS * now;
         }
         Ok(())
