@@ -46,7 +46,7 @@ const OPENING_GROWTH: f64 = 3.0;
 /// A trial may have this fraction of uniformisation's work, within the work of these numbers of
 /// steps.
 const TRIAL_WORK: f64 = 0.15;
-const TRIAL_STEPS: [f64; 2] = [5.0, 20.0];
+const TRIAL_STEPS: [f64; 2] = [12.0, 20.0];
 
 /// The first may have this fraction if that is more, and each later one half of the last.
 const FIRST_LONG_TRIAL: f64 = 0.05;

@@ -2,6 +2,7 @@
 //!
 //! Roughness, kinks and costs are errors as multiples of the allowed one.
 
+use super::series::Following;
 use crate::numeric::UNDERFLOW;
 
 /// The least relative error that a step is asked for; rounding is not far below.
@@ -9,8 +10,11 @@ pub(super) const FINEST_STEP: f64 = 1e-13;
 
 /// A step may have what is left of the allowed error, over this many parts and this many more for
 /// each step so far. Most use well below their part.
-const FIRST_PARTS: f64 = 24.0;
+const FIRST_PARTS: f64 = 8.0;
 const MORE_PARTS: f64 = 0.5;
+
+/// Every kink of a transient counts in what is left after it, so such a run has many more steps.
+const FIRST_PARTS_IN_DECAY: f64 = 24.0;
 
 /// At least this part of the allowed error is taken to be left.
 const LEAST_LEFT: f64 = 0.1;
@@ -85,6 +89,7 @@ pub(super) struct Taken {
 pub(super) struct Pace {
     /// The relative error allowed to all steps together.
     pub allowed: f64,
+    first_parts: f64,
     degree: f64,
     patience: usize,
     attempts: usize,
@@ -102,9 +107,19 @@ pub(super) struct Pace {
 }
 
 impl Pace {
-    pub fn new(allowed: f64, stride: f64, degree: usize, states: usize) -> Self {
+    pub fn new(
+        allowed: f64,
+        following: Following,
+        stride: f64,
+        degree: usize,
+        states: usize,
+    ) -> Self {
         Self {
             allowed,
+            first_parts: match following {
+                Following::Decay => FIRST_PARTS_IN_DECAY,
+                Following::Growth | Following::EveryState => FIRST_PARTS,
+            },
             degree: degree as f64,
             patience: PATIENCE + PATIENCE_PER_STATE * states,
             attempts: 0,
@@ -126,7 +141,7 @@ impl Pace {
         let until = if is_last { end } else { (now + self.due()).max(now.next_up()) };
 
         let left = (self.allowed - spent).max(LEAST_LEFT * self.allowed);
-        let part = left / (FIRST_PARTS + MORE_PARTS * self.steps as f64);
+        let part = left / (self.first_parts + MORE_PARTS * self.steps as f64);
         let overdue = (self.attempts as f64 / self.patience as f64).max(1.0);
         [until, part.max(FINEST_STEP) * overdue.powi(IMPATIENCE_POWER) * self.laxity]
     }

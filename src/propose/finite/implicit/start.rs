@@ -81,7 +81,13 @@ impl<'a> Start<'a> {
         let stride = first_stride(integration, &enclosure, attention.as_ref(), relative);
         // The offset is part of the answer's weight, but not of the answer.
         let own_part = focus.map_or(1.0, |focus| focus.size / (focus.size + least));
-        let pace = Pace::new(own_part * relative, stride, scheme.degree(), dynamics.model.states);
+        let pace = Pace::new(
+            own_part * relative,
+            following,
+            stride,
+            scheme.degree(),
+            dynamics.model.states,
+        );
         Ok(Self { enclosure, attention, scheme, pace })
     }
 }
