@@ -243,7 +243,7 @@ impl Need {
 
         // The part of the error that a change of end or a lower floor removes needs no finer grid.
         let turns = needs_nearest && last.round.end != end;
-        let mut explained = if turns { last.noise * far } else { 0.0 };
+        let mut explained = if turns { (last.noise + 2.0 * relative) * far } else { 0.0 };
         if floor > FLOOR_MATTERS * goal {
             self.floor = self.floor.min((FLOOR_AIM * goal).max(DEEPEST_FLOOR_CUT * floor));
             explained += 2.0 * floor;

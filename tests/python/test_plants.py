@@ -335,3 +335,12 @@ def test_the_cluster_over_its_life_matches_its_computed_bounds(
     case = load_case(f"cluster_{size}")
     ask = getattr(case.chain(relative=0.2), query)
     assert_digits(ask(case.event("!minimum"), 1e5), lower, upper)
+
+
+def test_an_unreliability_near_1_turns_to_that_end_without_a_finer_round(load_case):
+    case = load_case("cluster_N16")
+    chain = Chain.from_matrix(case.matrix(), factor=3, initial=case.initial)
+    bounds = chain.hitting_probability(case.event("!minimum"), within=1e5)
+    assert bounds.converged
+    assert bounds.upper > 0.9999
+    assert bounds.evaluations <= 100_000

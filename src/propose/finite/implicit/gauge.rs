@@ -13,6 +13,9 @@ use crate::runtime::Halting;
 /// The factors on the occupancy after none and one failure of a focus. After more it isn't used.
 const CAUTION: [f64; 2] = [1.0, 300.0];
 
+/// With more caution than this, rounding alone would make a polynomial seem rough.
+const MOST_CAUTION: f64 = 1000.0;
+
 /// The relative error is the least that a state has, among those with more than this part of the
 /// mean occupied weight. The others are charged more than they have.
 const NEGLIGIBLE_MASS: f64 = 0.01;
@@ -38,6 +41,7 @@ impl<'a> Attention<'a> {
     /// `None` once the `focus` has failed too often. `offset` is that of the weights.
     pub fn new(focus: &'a Focus<'a>, offset: f64, fineness: f64) -> Option<Self> {
         let caution = fineness * CAUTION.get(focus.memory.recall().failures)?;
+        let caution = caution.min(MOST_CAUTION);
         Some(Self { focus, occupancy: None, least_weight: focus.size + offset, caution })
     }
 
