@@ -6,7 +6,7 @@
 
 use super::explicit::{Explicit, iterate};
 use super::implicit::{Ending, Implicit, incoming_error, raise_ceiling};
-use super::work::{Budget, Work};
+use super::work::{StepBudget, Work};
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::integration::{Checkpoint, Integration};
 use crate::runtime::{Halt, Halting};
@@ -125,7 +125,7 @@ impl<'a> Selection<'_, 'a> {
             }
             before = integration.checkpoint();
             let budget =
-                Budget { fixed: HEAD_START * step, per_time: explicit / integration.horizon() };
+                StepBudget { fixed: HEAD_START * step, per_time: explicit / integration.horizon() };
             let ending = if opening == 0.0 {
                 method.try_to_finish(integration, budget)?
             } else {
@@ -147,7 +147,7 @@ impl<'a> Selection<'_, 'a> {
         if let Some(earlier) = sound_sides {
             method.resume(earlier, integration);
         }
-        let budget = Budget::of(if self.is_last_hope() { f64::INFINITY } else { explicit });
+        let budget = StepBudget::of(if self.is_last_hope() { f64::INFINITY } else { explicit });
         match method.finish(integration, budget)? {
             Ending::Reached => Ok(()),
             _ => self.give_up(integration, &before),
@@ -172,7 +172,7 @@ impl<'a> Selection<'_, 'a> {
             let Some(mut method) = self.open(integration, opening)? else { return Ok(()) };
             let opened = integration.checkpoint();
             if method.error_beside_weight() < HOPELESS_ERROR
-                && method.finish(integration, Budget::of(short_trial.max(long_trial)))?
+                && method.finish(integration, StepBudget::of(short_trial.max(long_trial)))?
                     == Ending::Reached
                 && method.error_beside_weight() <= self.run.effort.relative
             {

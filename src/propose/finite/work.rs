@@ -114,12 +114,12 @@ pub(super) fn check_work(model: &Model, degree: usize) -> f64 {
 
 /// The work that implicit steps may have, which grows with the time that they reach.
 #[derive(Clone, Copy)]
-pub(super) struct Budget {
+pub(super) struct StepBudget {
     pub fixed: f64,
     pub per_time: f64,
 }
 
-impl Budget {
+impl StepBudget {
     pub fn of(fixed: f64) -> Self {
         Self { fixed, per_time: 0.0 }
     }

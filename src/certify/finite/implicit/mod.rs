@@ -4,7 +4,7 @@
 //! moves it along a polynomial `w`, and its error along a straight line `z`, by three lemmas:
 //!
 //! 1. Lemma "Error line" gives conditions at the control points under which `w - z` is a
-//!    subsolution and `w + z` a supersolution.
+//!    subsolution and `w + z` a supersolution, so that Lemma "Comparison" applies.
 //! 2. Lemma "Checked conditions" tests them in floating point.
 //! 3. Lemma "Weighted error" joins the step to the earlier ones.
 

@@ -35,13 +35,13 @@ const CHECKS_PER_FAILURE: usize = 8;
 
 /// How a state has fared in a check.
 #[derive(Clone, Copy, Default)]
-struct Shortfall {
+struct Standing {
     missed: Ramp,
     /// The control point with the greatest miss, if another row is better there.
     beaten_at: Option<u8>,
 }
 
-impl Shortfall {
+impl Standing {
     #[inline(always)]
     fn of(margins: &Margins, ramps: &Ramps) -> Self {
         if greatest(&margins.misses) == 0.0 {
@@ -84,35 +84,35 @@ impl LineSearch<'_, '_, '_> {
         let (mut lines, mut slack) =
             self.spreading.lines(self.resolvent, opening, |x| defects[x].ramp)?;
         let ramps = Ramps::new(self.step.polynomial());
-        let mut shortfalls = vec![Shortfall::default(); turned.len()];
+        let mut standings = vec![Standing::default(); turned.len()];
         for round in 1..=MOST_ROUNDS {
             match self.step.propose(lines) {
                 Err(Halt::Breakdown) => return Ok(round),
                 other => other?,
             }
             self.step.check_all(
-                &mut shortfalls,
+                &mut standings,
                 #[inline(always)]
-                |_, margins| Shortfall::of(margins, &ramps),
+                |_, margins| Standing::of(margins, &ramps),
             )?;
-            if self.step.is_proved() || self.mend(&mut shortfalls, &ramps)? {
+            if self.step.is_proved() || self.mend(&mut standings, &ramps)? {
                 return Ok(round);
             }
-            self.turn_rows(&shortfalls, turned);
+            self.turn_rows(&standings, turned);
             lines = self.step.withdraw();
             let margin = MISS_MARGIN * LATE_GROWTH.powi(round.saturating_sub(EARLY_ROUNDS) as i32);
-            let missed = |x: usize| shortfalls[x].missed.times(margin);
+            let missed = |x: usize| standings[x].missed.times(margin);
             self.spreading.add(self.resolvent, missed, &mut slack, &mut lines)?;
         }
         Ok(MOST_ROUNDS)
     }
 
     /// Raises the lines of the states that fail, one by one, and then of those that fail for it.
-    /// Returns whether that has come to an end in good time. The `shortfalls` are kept up to date.
-    fn mend(&mut self, shortfalls: &mut [Shortfall], ramps: &Ramps) -> Halting<bool> {
+    /// Returns whether that has come to an end in good time. The `standings` are kept up to date.
+    fn mend(&mut self, standings: &mut [Standing], ramps: &Ramps) -> Halting<bool> {
         let model = self.step.start().dynamics().model;
         let mut raisings = vec![0_u8; model.states];
-        let mut is_due: Vec<bool> = shortfalls.iter().map(Shortfall::fails).collect();
+        let mut is_due: Vec<bool> = standings.iter().map(Standing::fails).collect();
         let mut due: VecDeque<usize> = (0..model.states).filter(|&x| is_due[x]).collect();
         let mut checks_left = (MOST_MENDING * model.states as f64) as usize;
         if model.open || CHECKS_PER_FAILURE * due.len() > checks_left {
@@ -122,8 +122,8 @@ impl LineSearch<'_, '_, '_> {
             checks_left = if checks_left > due.len() { checks_left - 1 } else { 0 };
             is_due[x] = false;
             self.step.start().runtime().spend(1 + model.set.targets(x).len())?;
-            shortfalls[x] = Shortfall::of(&self.step.check(x), ramps);
-            if !shortfalls[x].fails() || checks_left == 0 {
+            standings[x] = Standing::of(&self.step.check(x), ramps);
+            if !standings[x].fails() || checks_left == 0 {
                 continue;
             }
             // A state that fails again and again is in a cycle, which only a solution can raise.
@@ -132,7 +132,7 @@ impl LineSearch<'_, '_, '_> {
                 continue;
             };
             raisings[x] += 1;
-            let missed = shortfalls[x].missed.times(margin);
+            let missed = standings[x].missed.times(margin);
             let line =
                 self.spreading.raised_alone(self.step.lines()[x], missed, self.resolvent.total(x));
             if self.step.amend(x, line).is_err() {
@@ -145,7 +145,7 @@ impl LineSearch<'_, '_, '_> {
     }
 
     /// Gives each state that fails the row at fault, and marks it as `turned`.
-    fn turn_rows(&mut self, shortfalls: &[Shortfall], turned: &mut [bool]) {
+    fn turn_rows(&mut self, standings: &[Standing], turned: &mut [bool]) {
         let (start, polynomial, lines) =
             (self.step.start(), self.step.polynomial(), self.step.lines());
         let (dynamics, degree) = (start.dynamics(), polynomial.degree());
@@ -159,8 +159,8 @@ impl LineSearch<'_, '_, '_> {
         let candidates: Vec<_> = (0..=degree).map(at_point).collect();
 
         let mut row = Choice::default();
-        for (x, shortfall) in shortfalls.iter().enumerate().filter(|entry| entry.1.fails()) {
-            if let Some(j) = shortfall.beaten_at.map(usize::from) {
+        for (x, standing) in standings.iter().enumerate().filter(|entry| entry.1.fails()) {
+            if let Some(j) = standing.beaten_at.map(usize::from) {
                 let own = lowered(j, x);
                 let reward = |y: usize| start.side().sign() * dynamics.jump_reward(x, y);
                 let cost = |y: usize| lowered(j, y).minus_to_f64(own) + reward(y);

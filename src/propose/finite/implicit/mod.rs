@@ -26,7 +26,7 @@ pub(super) use trajectory::Ending;
 use trajectory::Trajectory;
 
 use super::stepping::report;
-use super::work::Budget;
+use super::work::StepBudget;
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::integration::Integration;
 use crate::numeric::Enclosure;
@@ -97,7 +97,11 @@ impl<'a> Implicit<'a> {
 
     /// Takes the integration to its last time, within a `budget` for all sides together. A side that
     /// is [misled](Ending::Misled) starts again from the last meeting, and trusts its focus less.
-    pub fn finish(&mut self, integration: &mut Integration<'a>, budget: Budget) -> Halting<Ending> {
+    pub fn finish(
+        &mut self,
+        integration: &mut Integration<'a>,
+        budget: StepBudget,
+    ) -> Halting<Ending> {
         loop {
             let ending = self.try_to_finish(integration, budget)?;
             if ending != Ending::Misled {
@@ -115,7 +119,7 @@ impl<'a> Implicit<'a> {
     pub fn try_to_finish(
         &mut self,
         integration: &mut Integration<'a>,
-        budget: Budget,
+        budget: StepBudget,
     ) -> Halting<Ending> {
         let budget = budget.shared(self.trajectories.len());
         // With a focus, the states that hardly count may stay too wide to mix.
@@ -140,7 +144,7 @@ impl<'a> Implicit<'a> {
         &mut self,
         integration: &Integration,
         end: f64,
-        budget: Budget,
+        budget: StepBudget,
     ) -> Halting<Vec<Ending>> {
         let (run, rate, horizon) = (self.run, integration.rate(), integration.horizon());
         let fraction = |time: f64| (rate * time).ln_1p() / (rate * horizon).ln_1p();

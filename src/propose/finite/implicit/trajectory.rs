@@ -10,7 +10,7 @@ use super::start::{Start, frozen_resolvent};
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::implicit::{Polynomial, WeightedEnclosure};
 use crate::certify::finite::integration::Integration;
-use crate::propose::finite::work::{Budget, check_work};
+use crate::propose::finite::work::{StepBudget, check_work};
 use crate::propose::linear::Resolvent;
 use crate::query::Side;
 use crate::runtime::Halting;
@@ -117,7 +117,12 @@ impl<'a> Trajectory<'a> {
     }
 
     /// Takes steps until the time `end`, and tells `reach` of each time on the way.
-    pub fn advance(&mut self, end: f64, budget: Budget, reach: impl Fn(f64)) -> Halting<Ending> {
+    pub fn advance(
+        &mut self,
+        end: f64,
+        budget: StepBudget,
+        reach: impl Fn(f64),
+    ) -> Halting<Ending> {
         while self.enclosure.time() < end {
             let now = self.enclosure.time();
             let [until, allowed] = self.pace.next(now, end, self.ledger.spent);
