@@ -48,7 +48,7 @@ const STIFF_TICKS: f64 = 2000.0;
 const TYPICAL_STEPS: f64 = 80.0;
 
 /// A user notices this much work.
-const LONG: f64 = 1e8;
+const LONG: f64 = 2e7;
 
 /// The work of both methods over one horizon.
 pub(super) struct Work {

@@ -20,15 +20,21 @@ impl Basins {
             let moves = rates.iter(x).filter(|&(y, _)| y != x);
             moves.fold((x, 0.0), |best, next| if next.1 > best.1 { next } else { best }).0
         };
-        let mut of_state = vec![UNSEEN; states];
-        let mut count = 0;
+        let likeliest: Vec<usize> = (0..states).map(likeliest).collect();
+        // States that stay put, and that no likeliest move leads to, make the first basin together.
+        // Apart, each would be on every level.
+        let mut of_state = vec![0; states];
+        for (x, &y) in likeliest.iter().enumerate().filter(|&(x, &y)| x != y) {
+            (of_state[x], of_state[y]) = (UNSEEN, UNSEEN);
+        }
+        let mut count = u32::from(of_state.contains(&0));
         let mut path = Vec::new();
         for origin in 0..states {
             let mut x = origin;
             while of_state[x] == UNSEEN {
                 of_state[x] = ON_PATH;
                 path.push(x);
-                x = likeliest(x);
+                x = likeliest[x];
             }
             let basin = if of_state[x] == ON_PATH { count } else { of_state[x] };
             count = count.max(basin + 1);
