@@ -5,6 +5,7 @@
 
 use crate::certify::finite::interpolation::Frame;
 use crate::numeric::{Enclosure, UNDERFLOW, UNIT_ROUNDOFF};
+use crate::propose::linear::dot;
 use crate::query::Effort;
 
 /// The fit itself rounds, so it can't come closer than this relative error.
@@ -76,8 +77,4 @@ fn stretch(frame: &mut Frame) {
 pub(super) fn pad(frame: &mut Frame, axes: usize) {
     frame.axes.resize(axes, vec![0.0; frame.centre.len()]);
     frame.coordinates.iter_mut().for_each(|point| point.resize(axes, 0.0));
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

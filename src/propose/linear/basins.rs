@@ -17,8 +17,7 @@ impl Basins {
     pub fn new(rates: &Rows<f64>) -> Option<Self> {
         let states = rates.states();
         let likeliest = |x: usize| {
-            let moves = rates.iter(x).filter(|&(y, _)| y != x);
-            moves.fold((x, 0.0), |best, next| if next.1 > best.1 { next } else { best }).0
+            moves(rates, x).fold((x, 0.0), |best, next| if next.1 > best.1 { next } else { best }).0
         };
         let likeliest: Vec<usize> = (0..states).map(likeliest).collect();
         // States that stay put, and that no likeliest move leads to, make the first basin together.
@@ -86,6 +85,11 @@ impl Basins {
         }
         merged
     }
+}
+
+/// The row of `x` without its self-loops.
+pub(super) fn moves(rates: &Rows<f64>, x: usize) -> impl Iterator<Item = (usize, f64)> {
+    rates.iter(x).filter(move |&(y, _)| y != x)
 }
 
 /// The sum of each state's rates to others.

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::basins::totals;
+use super::basins::{moves, totals};
 use crate::sets::Rows;
 
 /// States wait in this many queues, by the part of their rate that leads to placed states. Those
@@ -35,10 +35,6 @@ pub(super) fn downstream_first(rates: &Rows<f64>) -> Vec<u32> {
         }
     }
     placing.order
-}
-
-fn moves(rates: &Rows<f64>, x: usize) -> impl Iterator<Item = (usize, f64)> {
-    rates.iter(x).filter(move |&(y, _)| y != x)
 }
 
 struct Placing {

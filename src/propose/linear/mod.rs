@@ -159,3 +159,8 @@ impl Solver {
         Ok(self.is_exact())
     }
 }
+
+/// The products are summed in order.
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}

@@ -10,7 +10,7 @@ use super::direct::{Direct, EliminationPlan};
 use super::downstream::downstream_first;
 use super::levels::Levels;
 use super::sweeps::Sweeps;
-use super::system::System;
+use super::system::{System, residual};
 use crate::numeric::DoubleDouble;
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::sets::Rows;
@@ -245,9 +245,8 @@ impl Solutions<'_, '_> {
             };
             z.iter_mut().zip(correction).for_each(|(z, correction)| *z += correction);
             let Resolvent { rates, exit, .. } = &*self.resolvent;
-            for (x, residual) in residuals.iter_mut().enumerate() {
-                let flows = rates.iter(x).map(|(y, rate)| rate * z[y].minus_to_f64(z[x]));
-                *residual = b[x] + flows.sum::<f64>() - exit * z[x].head;
+            for (x, left) in residuals.iter_mut().enumerate() {
+                *left = residual(rates, *exit, x, b[x], &z);
             }
             if self.norm.of(&self.weights, &residuals) <= 1.0 {
                 break;

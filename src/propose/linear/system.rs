@@ -15,7 +15,13 @@ impl System {
     }
 
     pub(super) fn residual(&self, x: usize, b: f64, z: &[DoubleDouble]) -> f64 {
-        let flows = self.rates.iter(x).map(|(y, rate)| rate * z[y].minus_to_f64(z[x]));
-        b + flows.sum::<f64>() - self.exits[x] * z[x].head
+        residual(&self.rates, self.exits[x], x, b, z)
     }
+}
+
+/// What `z` leaves of the equation of state `x`, which has this `exit` and this `b`.
+#[inline]
+pub(super) fn residual(rates: &Rows<f64>, exit: f64, x: usize, b: f64, z: &[DoubleDouble]) -> f64 {
+    let flows = rates.iter(x).map(|(y, rate)| rate * z[y].minus_to_f64(z[x]));
+    b + flows.sum::<f64>() - exit * z[x].head
 }

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use crate::propose::linear::dot;
+
 /// The past changes to keep beyond one for each unknown, since some are left out as noise.
 const SPARE_CHANGES: usize = 30;
 
@@ -24,10 +26,6 @@ const RUNAWAY: f64 = 1e100;
 fn memory(unknowns: usize) -> usize {
     let affordable = (MOST_PRODUCTS / unknowns.max(1)).isqrt();
     (unknowns + SPARE_CHANGES).min(affordable).max(FEWEST_CHANGES)
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 fn subtract(from: &mut [f64], factor: f64, what: &[f64]) {

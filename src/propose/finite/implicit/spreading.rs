@@ -124,16 +124,14 @@ impl Spreading<'_> {
         ends: &mut [[f64; 2]],
     ) -> Halting<Vec<f64>> {
         let length = self.length;
-        let mut unmet = if self.gauge.may_carry() {
+        if self.gauge.may_carry() {
             let source = |(end, defect): (&[f64; 2], &Ramp)| end[0] / length + defect.last;
             let b: Vec<f64> = ends.iter().zip(defects).map(source).collect();
             let lasts = self.solve_roughly(resolvent, 1.0 / length, &b)?;
             ends.iter_mut().zip(lasts).for_each(|(end, last)| end[1] = last);
             self.sweep(resolvent.rates(), defects, ends);
-            self.unmet(resolvent.rates(), defects, ends)
-        } else {
-            self.unmet(resolvent.rates(), defects, ends)
-        };
+        }
+        let mut unmet = self.unmet(resolvent.rates(), defects, ends);
 
         let mean = |resolvent: &Resolvent, rate: &dyn Fn(usize) -> f64| {
             length * self.gauge.occupied(|x| rate(resolvent.place(x)))
