@@ -17,17 +17,25 @@ MACHINES, CREWS, HORIZON = 20, 2, 100.0
 GRID = {"fail": np.geomspace(1e-3, 1e-2, 50), "repair": np.linspace(0.1, 0.5, 40)}
 
 
-def workshop():
-    """The number of broken machines, and the query: at least three are broken at the horizon."""
+def workshop_chain():
+    """The number of broken machines. The workshop is short while at least three are broken."""
     fail, repair = im.Parameter(0, 1, "fail"), im.Parameter(0, 1, "repair")
     transitions = [(n, n + 1, (MACHINES - n) * fail) for n in range(MACHINES)]
     transitions += [(n, n - 1, min(n, CREWS) * repair) for n in range(1, MACHINES + 1)]
-    chain = im.ContinuousChain.from_transitions(
+    return im.ContinuousChain.from_transitions(
         transitions, labels={"short": lambda n: n >= 3}, initial=0
     )
 
+
+def around(rate):
+    return 0.8 * rate, 1.2 * rate
+
+
+def workshop():
+    chain = workshop_chain()
+
     def query(fail, repair):
-        ranges = {"fail": (0.8 * fail, 1.2 * fail), "repair": (0.8 * repair, 1.2 * repair)}
+        ranges = {"fail": around(fail), "repair": around(repair)}
         return chain.with_parameters(**ranges).probability("short", HORIZON)
 
     return query
@@ -62,6 +70,23 @@ def sweep():
     assert_agree(flat, np.transpose(solved), rtol=1e-4)
     yield Row("sweep of 2,000 points, 21 states / plain loop", ours, loop, speedup=1.5)
     yield Row("sweep of 2,000 points, 21 states / loop of LSODA", ours, peer, speedup=30)
+
+
+@benchmark
+def across():
+    chain = workshop_chain()
+    grid = {name: [around(rate) for rate in rates.tolist()] for name, rates in GRID.items()}
+
+    def plain_loop():
+        points = itertools.product(*grid.values())
+        chains = (chain.with_parameters(fail=fail, repair=repair) for fail, repair in points)
+        return [tuple(each.probability("short", HORIZON)) for each in chains]
+
+    options = {"threads": 2, "progress": False}
+    ours, result = timed(lambda: chain.across(grid).probability("short", HORIZON, **options))
+    loop, looped = timed(plain_loop)
+    assert_agree([side.ravel() for side in result], np.transpose(looped), rtol=0)
+    yield Row("across 2,000 points, 21 states, two cores / plain loop", ours, loop, speedup=2)
 
 
 def write_explicit(folder, n):

@@ -26,4 +26,4 @@ pub use sets::{
     ANYWHERE, Ball, Constraint, Estimate, Hulls, Intervals, Parametric, Polytopes, RowSet, Rows,
     Term, Time, Zeros,
 };
-pub use solve::Witnesses;
+pub use solve::{ParameterGrid, Witnesses};

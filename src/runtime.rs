@@ -45,6 +45,13 @@ pub(crate) struct Limits<'a> {
     pub observer: Option<&'a Observer<'a>>,
 }
 
+impl Limits<'_> {
+    /// How many threads the job may use.
+    pub fn thread_count(self) -> usize {
+        self.threads.or_else(|| Some(pool(0)?.current_num_threads())).unwrap_or(1)
+    }
+}
+
 /// Why a solver gave up. What it has proved until then stays valid.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Halt {
@@ -91,7 +98,24 @@ impl<'a> Runtime<'a> {
         size: usize,
         job: impl FnOnce(&Self) -> T + Send,
     ) -> Result<T> {
-        let pool = Self::pool(limits, size);
+        Self::run_in(Self::pool(limits, size), limits, job)
+    }
+
+    /// As [`run`](Self::run), on so many `threads` of the job's own. They may wait for queries that
+    /// run in a shared pool, as that pool's threads could not without a deadlock.
+    pub fn run_apart<T: Send>(
+        limits: Limits<'a>,
+        threads: usize,
+        job: impl FnOnce(&Self) -> T + Send,
+    ) -> Result<T> {
+        Self::run_in((threads > 1).then(|| new_pool(threads)).flatten(), limits, job)
+    }
+
+    fn run_in<T: Send>(
+        pool: Option<Arc<ThreadPool>>,
+        limits: Limits<'a>,
+        job: impl FnOnce(&Self) -> T + Send,
+    ) -> Result<T> {
         let runtime = Self::new(limits, pool.is_some());
         let result = match pool {
             None => Some(job(&runtime)),
@@ -172,6 +196,11 @@ impl<'a> Runtime<'a> {
             self.look();
         }
         if self.halted.load(Relaxed) { Err(self.reason()) } else { Ok(()) }
+    }
+
+    /// Looks at the clock, and says whether to go on.
+    pub fn look_now(&self) -> Halting {
+        self.spend(WORK_PER_LOOK)
     }
 
     #[cold]
@@ -279,17 +308,21 @@ pub(crate) fn rows_per_block(work_per_row: usize) -> usize {
 }
 
 /// A pool of `threads`, or of one per core for 0; none if the system refuses the threads.
+fn new_pool(threads: usize) -> Option<Arc<ThreadPool>> {
+    ThreadPoolBuilder::new().num_threads(threads).build().ok().map(Arc::new)
+}
+
+/// As [`new_pool`], but shared by all queries.
 ///
 /// A forked child inherits pools without their threads, so pools belong to a process id. It may
 /// also inherit the lock, held: then it makes a pool for this query alone.
 fn pool(threads: usize) -> Option<Arc<ThreadPool>> {
     type Key = (u32, usize);
     static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
-    let build = || ThreadPoolBuilder::new().num_threads(threads).build().ok().map(Arc::new);
     let key = (std::process::id(), threads);
-    let Ok(mut pools) = POOLS.try_lock() else { return build() };
+    let Ok(mut pools) = POOLS.try_lock() else { return new_pool(threads) };
     if let Some((_, pool)) = pools.iter().find(|entry| entry.0 == key) {
         return Some(pool.clone());
     }
-    build().inspect(|pool| pools.push((key, pool.clone())))
+    new_pool(threads).inspect(|pool| pools.push((key, pool.clone())))
 }

@@ -17,6 +17,7 @@ from importlib.metadata import version
 
 from . import typing as typing
 from ._base.errors import ModelError, ModelWarning, ToleranceWarning
+from ._chains.across import ChainGrid
 from ._chains.chain import Chain
 from ._chains.homogeneous import HomogeneousChain
 from ._chains.phased import PhasedChain
@@ -36,6 +37,7 @@ __version__ = version("imarkov")
 __all__ = [
     "Bounds",
     "Chain",
+    "ChainGrid",
     "ContinuousChain",
     "DiscreteChain",
     "Effect",

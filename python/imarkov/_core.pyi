@@ -5,17 +5,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
+    "Batch",
     "BlockRows",
     "Bounds",
     "Chain",
     "Collected",
     "DistinctCells",
     "ErrorKind",
+    "Family",
     "Homogeneous",
     "HomogeneousBounds",
     "Law",
     "Member",
     "Options",
+    "Outcomes",
     "Parameter",
     "Parametric",
     "PhaseEnd",
@@ -214,6 +217,15 @@ class HomogeneousBounds:
     upper_members: Final[_Positions]
 
 @final
+class Outcomes:
+    answered: Final[_Positions]
+    numbers: Final[_Floats]
+    evaluations: Final[int]
+    unconverged: Final[int]
+    stops: Final[list[Stop]]
+    failures: Final[list[tuple[int, Refusal]]]
+
+@final
 class PhaseEnd:
     time: Final[float]
     just_before: Final[float]
@@ -367,6 +379,29 @@ class Homogeneous:
     def answer(
         self, query: Query, times: Sequence[float], options: Options
     ) -> HomogeneousBounds: ...
+
+@final
+class Family:
+    @staticmethod
+    def fixed(chain: Chain) -> Family: ...
+    @staticmethod
+    def parametric(terms: Parametric, parameters: Sequence[int]) -> Family: ...
+    @staticmethod
+    def lumped(detailed: Family, block_of: Sequence[int]) -> Family: ...
+    @staticmethod
+    def phased(
+        distinct: Sequence[Family], phases: Sequence[tuple[int, float | None]], repeat: float
+    ) -> Family: ...
+
+@final
+class Batch:
+    def __new__(
+        cls, axes: Sequence[_Floats], axis_of: Sequence[int], points: _Positions, entries: int
+    ) -> Self: ...
+    def answer(
+        self, varied: Family | Homogeneous, query: Query, times: Sequence[float], options: Options
+    ) -> None: ...
+    def take(self) -> Outcomes: ...
 
 def intervals(
     time: Time,

@@ -107,6 +107,20 @@ impl Homogeneous {
         Self { general, matrices, matrix_of, parameters: parameters.into(), indices }
     }
 
+    /// The same model with new parameters, which lie in `ranges`, in place of its
+    /// [own](Self::parameters).
+    #[cfg(feature = "python")]
+    pub(crate) fn with_ranges(&self, ranges: &[[f64; 2]]) -> Result<Self> {
+        let parameters = ranges.iter().map(|&[low, high]| Parameter::new(low, high));
+        let parameters = parameters.collect::<Result<Vec<_>>>()?;
+        let replacement = |old: &Parameter| parameters[self.index_of(old)].clone();
+        let matrices = self.matrices.iter().map(|matrix| matrix.replacing(replacement));
+        let matrices = matrices.collect::<Result<Vec<_>>>()?;
+        let set_of = |matrix: &UnknownMatrix| matrix.general().timeline.stages[0].model.clone();
+        let general = self.with_sets(&matrices.iter().map(set_of).collect::<Vec<_>>());
+        Ok(Self::assembled(general, self.matrix_of.iter().map(|&i| &matrices[i]), &parameters))
+    }
+
     /// The distinct parameters, in the order in which the phases first name them.
     pub fn parameters(&self) -> &[Parameter] {
         &self.parameters

@@ -3,6 +3,8 @@
 mod chain;
 mod clock;
 pub(crate) mod dynamics;
+#[cfg(feature = "python")]
+mod family;
 pub(crate) mod graph;
 mod homogeneous;
 pub(crate) mod jump_rewards;
@@ -18,6 +20,8 @@ pub use chain::{Chain, Phase};
 pub(crate) use clock::Moment;
 pub use clock::PhaseEnd;
 pub(crate) use dynamics::{Discount, Dynamics};
+#[cfg(feature = "python")]
+pub(crate) use family::Family;
 pub use homogeneous::Homogeneous;
 pub(crate) use jump_rewards::JumpRewards;
 pub(crate) use set::Model;

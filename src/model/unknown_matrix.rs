@@ -127,11 +127,29 @@ impl UnknownMatrix {
     /// Each parameter takes one value in all rows, and each interval one value of its own. See
     /// [`Homogeneous::new`](super::Homogeneous::new) for an example.
     pub fn parametric(terms: Parametric, parameters: &[Parameter]) -> Result<Self> {
+        Self::of_terms(Arc::new(terms), parameters)
+    }
+
+    /// As [`parametric`](Self::parametric), for terms that others share.
+    pub(crate) fn of_terms(parametric: Arc<Parametric>, parameters: &[Parameter]) -> Result<Self> {
         let ranges: Vec<[f64; 2]> = parameters.iter().map(Parameter::range).collect();
-        let general = Arc::new(Chain::new(terms.set(&ranges)?)?);
-        let terms =
-            Terms { parametric: Arc::new(terms), parameters: parameters.into(), new_numbers: None };
+        let general = Arc::new(Chain::new(parametric.set(&ranges)?)?);
+        let terms = Terms { parametric, parameters: parameters.into(), new_numbers: None };
         Ok(Self { general, terms: Some(terms) })
+    }
+
+    /// The matrix of the same terms, with the `replacement` of each parameter in its place.
+    #[cfg(feature = "python")]
+    pub(super) fn replacing(&self, replacement: impl Fn(&Parameter) -> Parameter) -> Result<Self> {
+        let Some(terms) = self.terms.as_ref().filter(|terms| !terms.parameters.is_empty()) else {
+            return Ok(self.clone());
+        };
+        let parameters: Vec<Parameter> = terms.parameters.iter().map(replacement).collect();
+        let matrix = Self::of_terms(terms.parametric.clone(), &parameters)?;
+        match &terms.new_numbers {
+            Some(new_numbers) => matrix.renumbered(new_numbers),
+            None => Ok(matrix),
+        }
     }
 
     /// Another matrix from the same set, in which the state `x` has the number `new_numbers[x]`.

@@ -4,13 +4,23 @@ use pyo3::prelude::*;
 
 use super::arrays::{Column, column};
 use super::enums::PyStop;
-use crate::{Bounds, Enclosure, Piece, Witness, Witnesses};
+use crate::{Bounds, Enclosure, Piece, Side, Witness, Witnesses};
 
-fn each(py: Python, enclosures: &[Enclosure], part: fn(Enclosure) -> f64) -> Column<f64> {
+type Part = fn(Enclosure) -> f64;
+
+/// The numbers of an answer: the outer end of each side's enclosures, and then their widths.
+pub(super) const NUMBERS: [(Side, Part); 4] = [
+    (Side::Lower, |enclosure| enclosure.low),
+    (Side::Upper, |enclosure| enclosure.high),
+    (Side::Lower, Enclosure::width),
+    (Side::Upper, Enclosure::width),
+];
+
+fn each(py: Python, enclosures: &[Enclosure], part: Part) -> Column<f64> {
     column(py, enclosures.iter().copied().map(part).collect())
 }
 
-/// The outer end of each enclosure, and its width.
+/// The [`NUMBERS`], and how the query went.
 #[pyclass(frozen, get_all, name = "Bounds", module = "imarkov._core")]
 pub(super) struct PyBounds {
     lower: Column<f64>,
@@ -24,11 +34,13 @@ pub(super) struct PyBounds {
 
 impl PyBounds {
     pub fn new(py: Python, bounds: &Bounds) -> PyResult<Py<Self>> {
+        let [lower, upper, lower_error, upper_error] =
+            NUMBERS.map(|(side, part)| each(py, bounds.side(side), part));
         let converted = Self {
-            lower: each(py, &bounds.lower, |enclosure| enclosure.low),
-            upper: each(py, &bounds.upper, |enclosure| enclosure.high),
-            lower_error: each(py, &bounds.lower, Enclosure::width),
-            upper_error: each(py, &bounds.upper, Enclosure::width),
+            lower,
+            upper,
+            lower_error,
+            upper_error,
             converged: bounds.converged,
             stop: bounds.stop().into(),
             evaluations: bounds.evaluations,

@@ -48,10 +48,8 @@ impl PyChain {
         times: Vec<f64>,
         options: &PyOptions,
     ) -> PyResult<Py<PyBounds>> {
-        let (bounds, ()) = options.run(py, |options| {
-            query
-                .0
-                .solve(options, |query, options| Ok((query.answer(&self.0, &times, options)?, ())))
+        let bounds = options.run(py, |options| {
+            query.0.bounds(options, |query, options| query.answer(&self.0, &times, options))
         })?;
         PyBounds::new(py, &bounds)
     }

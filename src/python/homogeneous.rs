@@ -38,7 +38,7 @@ pub(super) struct PyUnknownMatrix(UnknownMatrix);
 impl PyUnknownMatrix {
     #[staticmethod]
     fn parametric(terms: &PyParametric, parameters: Vec<PyRef<PyParameter>>) -> PyResult<Self> {
-        Ok(Self(UnknownMatrix::parametric(terms.terms.clone(), &unwrapped(&parameters))?))
+        Ok(Self(UnknownMatrix::of_terms(terms.terms.clone(), &unwrapped(&parameters))?))
     }
 
     #[staticmethod]
@@ -78,7 +78,7 @@ pub(super) struct PyHomogeneousBounds {
 }
 
 #[pyclass(frozen, name = "Homogeneous", module = "imarkov._core")]
-pub(super) struct PyHomogeneous(Homogeneous);
+pub(super) struct PyHomogeneous(pub Homogeneous);
 
 #[pymethods]
 impl PyHomogeneous {

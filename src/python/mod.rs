@@ -2,6 +2,7 @@
 //!
 //! Records from Python are read by the names of their fields. `_core.pyi` has their types.
 
+mod across;
 mod answers;
 mod arrays;
 mod cells;
@@ -10,6 +11,7 @@ mod collect;
 mod delimited;
 mod enums;
 mod exact;
+mod family;
 mod homogeneous;
 mod lumping;
 mod options;
@@ -24,6 +26,7 @@ use pyo3::prelude::*;
 mod _core {
     #[pymodule_export]
     use super::{
+        across::{PyBatch, PyOutcomes},
         answers::{PyBounds, PyPiece, PyWitness, PyWitnessed},
         cells::{DistinctCells, ScannedNumbers, distinct_cells, scan_numbers, shift_point},
         chain::{PyChain, PyPhaseEnd, phased},
@@ -31,6 +34,7 @@ mod _core {
         delimited::{SplitRows, split_rows},
         enums::{PyErrorKind, PySide, PyStop, PyTime},
         exact::{Rounded, weighted_sum},
+        family::PyFamily,
         homogeneous::{PyHomogeneous, PyHomogeneousBounds, PyMember, PyParameter, PyUnknownMatrix},
         lumping::{BlockRows, block_rows, blocks, lump},
         options::{PyLaw, PyOptions},

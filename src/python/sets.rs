@@ -1,5 +1,7 @@
 //! From arrays to the chain of each kind of set.
 
+use std::sync::Arc;
+
 use pyo3::prelude::*;
 
 use super::arrays::{Array, Ends, Matrix, Pattern, copied, pairs};
@@ -111,7 +113,7 @@ pub(super) fn unbalanced_state(rates: Matrix, diagonal: Array<f64>) -> PyResult<
 
 #[pyclass(frozen, name = "Parametric", module = "imarkov._core")]
 pub(super) struct PyParametric {
-    pub terms: Parametric,
+    pub terms: Arc<Parametric>,
     is_small: bool,
 }
 
@@ -137,7 +139,8 @@ impl PyParametric {
         };
         let terms = pairs(&first, &second).into_iter().zip(indices.as_array()).map(term);
         let rows = pattern.rows(terms.collect())?;
-        Ok(Self { is_small: rows.stored() < FEW_TERMS, terms: Parametric::new(time.into(), rows) })
+        let is_small = rows.stored() < FEW_TERMS;
+        Ok(Self { terms: Arc::new(Parametric::new(time.into(), rows)), is_small })
     }
 
     fn chain(&self, py: Python, ranges: Vec<[f64; 2]>) -> PyResult<PyChain> {

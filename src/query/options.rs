@@ -122,6 +122,12 @@ impl<'a> Options<'a> {
     }
 
     pub(crate) fn check(&self, states: usize) -> Result<()> {
+        self.check_numbers()?;
+        self.start.as_ref().map_or(Ok(()), |law| law.check(states))
+    }
+
+    /// The checks that need no chain.
+    pub(crate) fn check_numbers(&self) -> Result<()> {
         check_amount("option rtol", self.rtol)?;
         check_amount("option atol", self.atol)?;
         if let Some(seconds) = self.max_seconds.filter(|&seconds| seconds != f64::INFINITY) {
@@ -133,7 +139,7 @@ impl<'a> Options<'a> {
                 format!("threads is {threads}; give 1 to {MOST_THREADS}"),
             ));
         }
-        self.start.as_ref().map_or(Ok(()), |law| law.check(states))
+        Ok(())
     }
 
     /// The error that is allowed in `value`, whose possible values are `range`.

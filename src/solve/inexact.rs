@@ -28,8 +28,19 @@ impl InexactQuery {
         }
     }
 
-    /// The bounds that `solve` gives for the exact function, and what else it finds for the one
-    /// that is rounded down.
+    /// The bounds that `answer` gives for the exact function.
+    pub fn bounds(
+        &self,
+        options: &Options,
+        answer: impl Fn(&Query, &Options) -> Result<Bounds>,
+    ) -> Result<Bounds> {
+        let (bounds, ()) =
+            self.solve(options, |query, options| Ok((answer(query, options)?, ())))?;
+        Ok(bounds)
+    }
+
+    /// As [`bounds`](Self::bounds), with what else `solve` finds for the function that is rounded
+    /// down.
     pub fn solve<T>(
         &self,
         options: &Options,

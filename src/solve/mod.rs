@@ -1,5 +1,6 @@
 //! The queries. Each checks its input, and has proposals certified until the answer is tight.
 
+mod across;
 mod chain;
 mod finite;
 mod homogeneous;
@@ -12,6 +13,7 @@ mod query;
 mod unbounded;
 mod witness;
 
+pub use across::ParameterGrid;
 #[cfg(feature = "python")]
 pub(crate) use inexact::InexactQuery;
 pub use witness::Witnesses;

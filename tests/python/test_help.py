@@ -17,7 +17,14 @@ from imarkov._files.valuations import Valuation
 
 #: Users get these from a query or a class method, and never call their constructors.
 RESULTS = {im.Bounds, im.Effect, im.Sensitivity, im.Sweep, im.Verdict, im.Witness}
-BUILT_ELSEWHERE = {im.Chain, im.ContinuousChain, im.DiscreteChain, im.Expression, Valuation}
+BUILT_ELSEWHERE = {
+    im.Chain,
+    im.ChainGrid,
+    im.ContinuousChain,
+    im.DiscreteChain,
+    im.Expression,
+    Valuation,
+}
 WARNINGS = {im.ModelWarning, im.ToleranceWarning}
 
 PUMP = im.ContinuousChain.from_transitions([("up", "down", im.Parameter(1, 2, "fail"))])
@@ -71,7 +78,13 @@ def described(section):
 
 
 def test_the_walk_finds_inherited_methods_class_methods_and_properties():
-    assert {"Chain.probability", "PlainChain.from_ball", "Bounds.states", "read"} <= OBJECTS.keys()
+    assert {
+        "Queries.probability",
+        "Chain.across",
+        "PlainChain.from_ball",
+        "Bounds.states",
+        "read",
+    } <= OBJECTS.keys()
 
 
 @pytest.mark.parametrize("name", OBJECTS)
@@ -128,6 +141,7 @@ def test_the_example_prints_what_it_shows(name, tmp_path, monkeypatch):
     ("function", "options"),
     [
         (PUMP.probability, im.typing.QueryOptions),
+        (PUMP.across({"fail": [1]}).probability, im.typing.QueryOptions),
         (im.DiscreteChain.from_contamination, im.typing.ChainOptions),
         (im.read, im.typing.ChainOptions),
     ],
@@ -158,6 +172,7 @@ def test_each_type_in_a_signature_is_explained():
         "Executor",
         "PathLike",
         "None",
+        *("BoundsT", "ChainT"),
     }
     for name in (name for name in OBJECTS if name in CALLED or isinstance(OBJECTS[name], property)):
         signature = inspect.signature(getattr(OBJECTS[name], "fget", OBJECTS[name]))
@@ -165,9 +180,7 @@ def test_each_type_in_a_signature_is_explained():
         written = [
             each for each in (*annotations, signature.return_annotation) if isinstance(each, str)
         ]
-        assert set(re.findall(r"\b[A-Z]\w+", " ".join(written))) <= known - {"Any"} | {"ChainT"}, (
-            name
-        )
+        assert set(re.findall(r"\b[A-Z]\w+", " ".join(written))) <= known - {"Any"}, name
 
 
 def test_a_traceback_shows_an_error_by_its_public_name():

@@ -95,6 +95,9 @@ def study(pump: im.ContinuousChain) -> None:
     with ThreadPoolExecutor(1) as pool:
         result = im.sweep(unavailability, {"repair": np.array([1.0, 2.0])}, pool)
     assert_type(result.at(repair=1), im.Sweep)
+    pumps = pump.across({"fail": [0.01, (0.01, 0.02)], "repair": np.array([1.0, 2.0])})
+    assert_type(pumps.hitting_time("down", threads=2), im.Sweep)
+    assert_type(pumps.homogeneous(), im.ChainGrid)
     ranking = im.sensitivity(lambda chain: chain.hitting_time("down"), pump)
     assert_type(ranking["fail"].share, float)
 
@@ -108,6 +111,7 @@ def mistakes(pump: im.ContinuousChain) -> None:
     pump.expectation({"down": "50"}, 24)  # type: ignore[arg-type]
     im.ContinuousChain.from_transitions([("up", "down")])  # type: ignore[list-item]
     im.ContinuousChain.from_matrix([[0.0]], time_unit="hours")  # type: ignore[arg-type]
+    pump.across({"fail": 0.01})  # type: ignore[dict-item]
     pump.probability("down", 24).lower.upper()  # type: ignore[union-attr]
 
 

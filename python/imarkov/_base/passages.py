@@ -47,6 +47,10 @@ TYPE_MEANINGS = {
     "ParameterRanges": """
         A dict or series from parameters, or their names, to numbers or ``(low, high)`` pairs.
     """,
+    "ParameterGrid": """
+        A dict from the names of parameters to lists of numbers or ``(low, high)`` pairs. Every
+        combination of them is a point.
+    """,
     "Blocks": """
         The block of each state: a callable, a ``{state: block}`` dict or series, or a list.
     """,
@@ -95,7 +99,7 @@ _SECTIONS = {
         -------
         Bounds
             Floats if there is an initial distribution, and otherwise arrays over the start
-            states. A sequence of times adds a first axis.
+            states. A sequence of times adds a first axis. A `ChainGrid` gives a `Sweep`.
 
         $query_failures
     """,

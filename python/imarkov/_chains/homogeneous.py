@@ -5,13 +5,15 @@ from __future__ import annotations
 from typing import Self
 
 from .._base.docstrings import documented
-from .._base.errors import ModelError
+from .._input.aliases import ParameterGrid
 from .._models.model import Model
-from .._queries.homogeneous import solve_homogeneous
+from .._queries.homogeneous import not_lumped, solve_homogeneous
 from .._queries.options import QueryOptions
 from .._queries.questions import Question
 from .._queries.solving import ask
 from .._results.bounds import Bounds
+from .._results.sweep import Sweep
+from .across import ChainGrid
 from .chain import Chain
 
 
@@ -39,13 +41,16 @@ class HomogeneousChain(Chain):
     """
 
     def __init__(self, chain: Chain) -> None:
-        super().__init__(_not_lumped(chain._model))
+        super().__init__(not_lumped(chain._model))
 
     def homogeneous(self) -> Self:
         return self
 
+    def across(self, grid: ParameterGrid, *, resume: Sweep | None = None) -> ChainGrid:
+        return super().across(grid, resume=resume).homogeneous()
+
     def _with_model(self, model: Model) -> Self:
-        return super()._with_model(_not_lumped(model))
+        return super()._with_model(not_lumped(model))
 
     def _may_split(self, options: QueryOptions) -> bool:
         """The copies of a state wouldn't share their unknowns."""
@@ -53,12 +58,3 @@ class HomogeneousChain(Chain):
 
     def _ask(self, question: Question, options: QueryOptions) -> Bounds:
         return ask(self._model, question, options, solve_homogeneous)
-
-
-def _not_lumped(model: Model) -> Model:
-    if model.matrices.is_lumped:
-        raise ModelError(
-            "a lumped chain can't be homogeneous, since a block's rates change with the state "
-            "inside it; ask the detailed chain's homogeneous(), or let the lumped rates vary"
-        )
-    return model

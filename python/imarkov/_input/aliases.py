@@ -80,6 +80,7 @@ Transitions: TypeAlias = (
     | Labelled
 )
 ParameterRanges: TypeAlias = Mapping[AnyName, Interval] | Labelled
+ParameterGrid: TypeAlias = Mapping[str, Iterable[Interval] | Reals]
 ExitRates: TypeAlias = (
     tuple[float | ByState, float | ByState] | Mapping[AnyName, Interval] | Labelled
 )

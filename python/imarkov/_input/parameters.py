@@ -8,13 +8,15 @@ import numbers
 from collections.abc import Hashable, Iterable, Mapping
 from decimal import Decimal
 from itertools import count
-from typing import NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 
 from .._base.errors import ModelError, unknown
 from .._base.scalars import interval_ends, number
 
+T = TypeVar("T")
+KeyT = TypeVar("KeyT", bound=Hashable)
 Monomial: TypeAlias = tuple["Parameter", ...]
 
 # Coefficients keep far more digits than a float, so that `(total - a) * 0.7` cancels exactly.
@@ -312,13 +314,20 @@ def replacements(
     parameters: Iterable[Parameter], values: Mapping[Hashable, object]
 ) -> dict[Parameter, Parameter]:
     """A replacement for each parameter that `values` gives a number or a pair, by name or object."""
+    return {old: replacement(old, value) for old, value in by_key(parameters, values).items()}
+
+
+def by_key(parameters: Iterable[Parameter], values: Mapping[KeyT, T]) -> dict[Parameter, T]:
+    """`values` by parameter, where each key is one of the `parameters` or its name."""
     known: dict[Hashable, Parameter] = {key: p for p in parameters for key in (p, p.name) if key}
-    result = {}
-    for key, value in values.items():
+    for key in values:
         if key not in known:
             raise unknown("parameter", key, (name for name in known if isinstance(name, str)))
-        old = known[key]
-        low, high = interval_ends(f"the value of parameter {str(old)!r}", value)
-        nominal = old.nominal if low <= old.nominal <= high else None
-        result[old] = Parameter(low, high, old.name, nominal)
-    return result
+    return {known[key]: value for key, value in values.items()}
+
+
+def replacement(old: Parameter, value: object) -> Parameter:
+    """The parameter that a number or a pair makes of `old`."""
+    low, high = interval_ends(f"the value of parameter {str(old)!r}", value)
+    nominal = old.nominal if low <= old.nominal <= high else None
+    return Parameter(low, high, old.name, nominal)

@@ -24,9 +24,9 @@ from .._sets.kinds import (
     Phase,
     PhasedSet,
 )
-from .options import DEFAULT_OPTIONS, DEFAULT_RTOL, HOMOGENEOUS_RTOL, QueryOptions
+from .options import DEFAULT_RTOL, HOMOGENEOUS_RTOL, QueryOptions
 from .questions import AskedTimes, Question
-from .solving import bounds_of, call, solve
+from .solving import bounds_of, call, solve, with_defaults
 from .witnesses import along_times
 
 #: The core splits a few intervals at most, so a larger set isn't worth listing term by term.
@@ -35,11 +35,21 @@ _MOST_TERMS = 100_000
 _NOT_FOUND = -1
 
 
+def not_lumped(model: Model) -> Model:
+    """`model`, if its unknowns can be constant."""
+    if model.matrices.is_lumped:
+        raise ModelError(
+            "a lumped chain can't be homogeneous, since a block's rates change with the state "
+            "inside it; ask the detailed chain's homogeneous(), or let the lumped rates vary"
+        )
+    return model
+
+
 def solve_homogeneous(
     model: Model, question: Question, law: ParsedLaw | None, options: QueryOptions
 ) -> Bounds:
     """The bounds over the constant chains in the set, with the best ones that were found."""
-    options = QueryOptions(rtol=HOMOGENEOUS_RTOL) | (DEFAULT_OPTIONS.get() or {}) | options
+    options = QueryOptions(rtol=HOMOGENEOUS_RTOL) | with_defaults(options)
     states, witnessed = model.space.states, question.is_witnessed(options)
     if witnessed and law is None:
         raise ModelError(
@@ -49,7 +59,7 @@ def solve_homogeneous(
     def search(settings: _core.Options) -> _core.HomogeneousBounds:
         if witnessed:
             model.core.check_witnessed(question.query, question.times.values)
-        return _core_model(model).answer(question.query, question.times.values, settings)
+        return core_model(model).answer(question.query, question.times.values, settings)
 
     found = call(search, states, law, options, question.only)
     bounds = bounds_of(found.bounds, question, states, law)
@@ -98,7 +108,7 @@ def solve_homogeneous(
     return replace(bounds, lower_witness=lower, upper_witness=upper, _shortfall=shortfall)
 
 
-def _core_model(model: Model) -> _core.Homogeneous:
+def core_model(model: Model) -> _core.Homogeneous:
     """Each distinct set once, so that the phases that share it share its unknowns."""
     matrices = model.matrices
     parameters = {each: _core.Parameter(each.low, each.high) for each in matrices.parameters}

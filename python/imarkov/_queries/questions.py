@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.arrays import Floats, Mask, floats
-from .._base.durations import duration, durations
+from .._base.durations import TimeUnit, duration, durations
 from .._base.errors import ModelError, reworded
 from .._base.refusals import NamedRefusals
 from .._base.scalars import number
@@ -43,6 +43,8 @@ class Question(NamedTuple):
     only: Side | None = None
     #: The model with copies of some states that must answer instead, if the reward needs one.
     split_model: Model | None = None
+    #: The unit of the answer, if that is a time.
+    unit: TimeUnit | None = None
 
     def is_witnessed(self, options: QueryOptions) -> bool:
         """Whether witnesses are wanted. One side alone is a bare number, and has no room for one."""
@@ -85,7 +87,7 @@ def hitting_time(model: Model, target: Event) -> Question:
     """The time until the target is the reward that 1 in every state accumulates by then."""
     clock = model.names.rewards(np.ones(len(model.space.states)))
     query = _accumulated(model, clock, _masks(model, target), discount_rate=0.0)
-    return Question(query, AskedTimes([math.inf]))
+    return Question(query, AskedTimes([math.inf]), unit=model.space.time_unit)
 
 
 def accumulated(

@@ -30,13 +30,17 @@ Solver: TypeAlias = Callable[[Model, Question, ParsedLaw | None, QueryOptions], 
 
 def ask(model: Model, question: Question, options: QueryOptions, solver: Solver) -> Bounds:
     """The answer that a user gets, with a warning if it missed the tolerance."""
-    space, initial = model.space, options.get("initial")
-    law = model.law if initial is None else parse_law(initial, space.states)
+    space, law = model.space, law_of(model, options)
     bounds = solver(question.split_model or model, question, law, options)
     warn_if_wide(bounds, question)
     if question.split_model is not None and law is None:
         bounds = _of_originals(bounds, space.states)
-    return bounds if space.time_unit is None else bounds._in_unit(space.time_unit)
+    return bounds if space.time_unit is None else bounds._in_units(space.time_unit, question.unit)
+
+
+def law_of(model: Model, options: QueryOptions) -> ParsedLaw | None:
+    initial = options.get("initial")
+    return model.law if initial is None else parse_law(initial, model.space.states)
 
 
 def solve(model: Model, question: Question, law: ParsedLaw | None, options: QueryOptions) -> Bounds:
@@ -89,26 +93,40 @@ def call(
     only: _core.Side | None = None,
 ) -> T:
     """Run `job` under `options`, with names in its errors."""
+    options = with_defaults(options)
+    progress = options.get("progress")
+    bar = Progress(forced=bool(progress)) if progress or progress is None else None
+    try:
+        with NamedRefusals(states.names):
+            return job(core_options(options, law, only, bar))
+    finally:
+        if bar:
+            bar.close()
+
+
+def with_defaults(options: QueryOptions) -> QueryOptions:
+    """`options`, which must all be known, and those of the context that they don't replace."""
     if stray := options.keys() - QueryOptions.__optional_keys__:
         known = ", ".join(QueryOptions.__annotations__)
         raise TypeError(f"unknown option {min(stray)!r}; the options are {known}")
-    if defaults := DEFAULT_OPTIONS.get():
-        options = defaults | options
+    defaults = DEFAULT_OPTIONS.get()
+    return defaults | options if defaults else options
+
+
+def core_options(
+    options: QueryOptions,
+    law: ParsedLaw | None,
+    only: _core.Side | None,
+    report: Callable[[int, float, str | None], None] | None,
+) -> _core.Options:
     rtol = number("rtol", options.get("rtol", DEFAULT_RTOL))
     atol = number("atol", options.get("atol", DEFAULT_ATOL))
     if (threads := options.get("threads")) is not None:
         threads = whole("threads", threads)
     if (seconds := options.get("max_seconds")) is not None:
         seconds = number("max_seconds", seconds)
-    progress = options.get("progress")
-    bar = Progress(forced=bool(progress)) if progress or progress is None else None
     start = None if law is None else law.core
-    try:
-        with NamedRefusals(states.names):
-            return job(_core.Options(start, rtol, atol, only, threads, seconds, bar))
-    finally:
-        if bar:
-            bar.close()
+    return _core.Options(start, rtol, atol, only, threads, seconds, report)
 
 
 def bounds_of(

@@ -181,11 +181,11 @@ class Bounds:
         sides = (self.lower_witness, self.upper_witness)
         return [each for side in sides for each in (side if isinstance(side, tuple) else [side])]
 
-    def _in_unit(self, time_unit: TimeUnit) -> Bounds:
+    def _in_units(self, time_unit: TimeUnit, unit: TimeUnit | None) -> Bounds:
         for witness in self._witnesses():
             if witness is not None:
                 witness.time_unit = time_unit
-        return replace(self, time_unit=time_unit)
+        return replace(self, time_unit=time_unit, unit=unit)
 
     def __iter__(self) -> Iterator[Values]:
         return iter((self.lower, self.upper))

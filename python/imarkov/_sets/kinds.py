@@ -50,6 +50,10 @@ class MatrixSet(ABC):
         """The same set, with other parameters in place of some."""
         return self
 
+    def family(self, numbers: Mapping[Parameter, int]) -> _core.Family:
+        """What lets the core `build` the set for any ranges, listed by the parameters' `numbers`."""
+        return _core.Family.fixed(self.build())
+
 
 @dataclass(frozen=True, eq=False)
 class IntervalSet(MatrixSet):
@@ -160,6 +164,9 @@ class ParametricSet(MatrixSet):
             self, listed_parameters=tuple(changes.get(p, p) for p in self.listed_parameters)
         )
 
+    def family(self, numbers: Mapping[Parameter, int]) -> _core.Family:
+        return _core.Family.parametric(self.terms.core, [numbers[p] for p in self.parameters])
+
 
 @dataclass(frozen=True, eq=False)
 class LumpedSet(MatrixSet):
@@ -181,6 +188,11 @@ class LumpedSet(MatrixSet):
 
     def replacing(self, changes: Mapping[Parameter, Parameter]) -> Self:
         return replace(self, detailed=self.detailed.replacing(changes))
+
+    def family(self, numbers: Mapping[Parameter, int]) -> _core.Family:
+        if not self.parameters:
+            return super().family(numbers)
+        return _core.Family.lumped(self.detailed.family(numbers), self.block_of)
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,6 +261,11 @@ class PhasedSet(MatrixSet):
 
     def replacing(self, changes: Mapping[Parameter, Parameter]) -> Self:
         return self.mapped(lambda rows: rows.replacing(changes))
+
+    def family(self, numbers: Mapping[Parameter, int]) -> _core.Family:
+        distinct = {rows: i for i, rows in enumerate(dict(self.phases))}
+        phases = [(distinct[rows], time) for rows, time in self.phases]
+        return _core.Family.phased([rows.family(numbers) for rows in distinct], phases, self.repeat)
 
     def mapped(self, change: Callable[[MatrixSet], MatrixSet]) -> Self:
         """With each distinct set changed once, so that phases that shared one still do."""

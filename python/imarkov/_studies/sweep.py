@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
-
-import numpy as np
+from functools import partial
 
 from .._base.docstrings import documented
-from .._base.errors import ModelError, ToleranceWarning, warn
-from .._base.progress import Progress
+from .._base.errors import ModelError
 from .._base.scalars import whole
-from .._base.states import as_list
-from .._base.text import shown
+from .._queries.sweeping import checked_grid, completed
 from .._results.bounds import Bounds
-from .._results.sweep import Sweep, SweepError, SweepGrid
-from .partial_sweep import PartialSweep
+from .._results.partial_sweep import PartialSweep
+from .._results.sweep import Sweep
 from .workers import DaskClient, run_points
-
-_MOST_POINTS = 10_000_000
 
 
 @documented()
@@ -33,6 +27,8 @@ def sweep(
     resume: Sweep | None = None,
 ) -> Sweep:
     """The bounds ``query(**point)`` at each point of `grid`.
+
+    Where only the parameters of one chain vary, `Chain.across` gives the same result sooner.
 
     Parameters
     ----------
@@ -75,49 +71,6 @@ def sweep(
     """
     if not callable(query):
         raise ModelError(f"the query is {query!r}; give a function of the grid's names")
-    answers = PartialSweep(_checked(grid), resume)
+    answers = PartialSweep(checked_grid(grid), resume)
     size = None if chunk_size is None else whole("chunk_size", chunk_size)
-    bar = Progress(forced=bool(progress), points=answers.count) if progress is not False else None
-    try:
-        run_points(query, answers, executor, size, bar)
-    except KeyboardInterrupt as interrupt:
-        interrupt.result = answers.result()  # type: ignore[attr-defined]
-        interrupt.add_note("The finished points are in this exception's `result`.")
-        raise
-    finally:
-        if bar:
-            bar.close()
-    result = answers.result()
-    if result.failures:
-        point, error = result.failures[0]
-        raise SweepError(
-            f"{len(result.failures):,} of {answers.count:,} points failed, the first at "
-            f"{', '.join(f'{name}={shown(value)}' for name, value in point.items())} "
-            f"({type(error).__name__}: {error}); the others are in this exception's `result`",
-            result,
-        ) from error
-    if answers.unconverged:
-        problem = (
-            f"the bounds are valid, but missed the tolerance at {answers.unconverged:,} points"
-        )
-        if answers.reasons:
-            problem += f", because {', or '.join(sorted(answers.reasons))}"
-        warn(ToleranceWarning(f"{problem}; see lower_error and upper_error"))
-    return result
-
-
-def _checked(grid: Mapping[str, Iterable[object]]) -> SweepGrid:
-    if not isinstance(grid, Mapping) or not grid or not all(isinstance(n, str) for n in grid):
-        raise ModelError("the grid must be a dict from one or more names to lists of values")
-    axes: SweepGrid = {}
-    for name, values in grid.items():
-        if isinstance(values, str | set | frozenset) or not np.iterable(values):
-            raise ModelError(f"the grid has {values!r} for {name!r}; give a list of values")
-        axes[name] = as_list(values)
-        if not axes[name]:
-            raise ModelError(f"the grid has no values for {name!r}; give at least one")
-    if (count := math.prod(map(len, axes.values()))) > _MOST_POINTS:
-        raise ModelError(
-            f"the grid has {count:,} points, and the limit is {_MOST_POINTS:,}; split it"
-        )
-    return axes
+    return completed(answers, partial(run_points, query, answers, executor, size), progress)

@@ -14,8 +14,8 @@ from .._base.errors import ModelError
 from .._base.progress import Progress
 from .._queries.options import DEFAULT_OPTIONS, WARN_IF_WIDE
 from .._results.bounds import Bounds
+from .._results.partial_sweep import Outcome, PartialSweep
 from .._results.sweep import Point
-from .partial_sweep import Outcome, PartialSweep
 
 #: Takes a point's values by name.
 PointQuery: TypeAlias = Callable[..., Bounds]
@@ -41,7 +41,7 @@ def run_points(
     bar: Progress | None,
 ) -> None:
     """Add to `answers` the outcome of each point that it lacks."""
-    missing, workers = answers.missing(), _usable_cores()
+    missing, workers = answers.missing().tolist(), _usable_cores()
     threads, stop = 1, None
     with ExitStack() as stack:
         executor: Executor
