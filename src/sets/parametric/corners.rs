@@ -6,7 +6,9 @@
 //! corner loses to rounding says nothing about another. Lemma "Cancelling entries" bounds what this
 //! changes.
 
-use super::products::{MOST_JOINED, ParameterGroup, Product};
+use smallvec::smallvec;
+
+use super::products::{Few, MOST_JOINED, ParameterGroup, Product};
 use crate::numeric::{DoubleDouble, LAST_BITS};
 use crate::sets::last_bits::clamp_probability;
 use crate::sets::time::Time;
@@ -16,12 +18,12 @@ use crate::sets::time::Time;
 const CORNER_NOISE: f64 = 4.0 * MOST_JOINED as f64 * DoubleDouble::ROUNDOFF;
 
 /// Positions in a row, with their masses in double length.
-pub(super) type ExactVertex = Vec<(u32, DoubleDouble)>;
+pub(super) type ExactVertex = Few<(u32, DoubleDouble)>;
 
 pub(super) struct Corners {
     groups: Vec<GroupCorners>,
     /// By position.
-    least: Vec<Least>,
+    least: Few<Least>,
     /// The corners of a smaller box, which the set must hold too.
     inner: Option<Box<Corners>>,
 }
@@ -29,13 +31,13 @@ pub(super) struct Corners {
 /// One group's part of the row. Bit `i` of a corner's number says at which end parameter `i` is.
 struct GroupCorners {
     parameters: usize,
-    columns: Vec<Column>,
+    columns: Few<Column>,
 }
 
 /// What a group adds to one position.
 struct Column {
     position: usize,
-    corners: Vec<Sum>,
+    corners: Few<Sum>,
     lowest: Sum,
     /// The value from which masses are measured. A corner below it has none.
     floor: DoubleDouble,
@@ -67,7 +69,7 @@ impl Corners {
     ) -> Self {
         let groups: Vec<_> =
             groups.into_iter().map(|group| GroupCorners::new(group, &range)).collect();
-        let mut least = vec![Least::default(); positions];
+        let mut least: Few<Least> = smallvec![Least::default(); positions];
         for column in groups.iter().flat_map(|group| &group.columns) {
             let sum = &mut least[column.position].sum;
             sum.value += column.lowest.value;
@@ -125,7 +127,7 @@ impl Corners {
     }
 
     /// The vertices of each group.
-    pub fn hulls(&self) -> impl Iterator<Item = Vec<ExactVertex>> {
+    pub fn hulls(&self) -> impl Iterator<Item = Few<ExactVertex>> {
         self.groups.iter().enumerate().map(|(i, group)| {
             let mut vertices = group.vertices(&self.least);
             if let Some(inner) = &self.inner {
@@ -154,7 +156,7 @@ impl GroupCorners {
         ParameterGroup { parameters, mut products }: ParameterGroup,
         range: impl Fn(u32) -> [f64; 2],
     ) -> Self {
-        let ranges: Vec<[f64; 2]> = parameters.iter().copied().map(range).collect();
+        let ranges: Few<[f64; 2]> = parameters.iter().copied().map(range).collect();
         let sum_at = |products: &[Product], corner: usize| {
             products.iter().fold(Sum::default(), |Sum { value, size }, product| {
                 let term = (parameters.iter().enumerate())
@@ -166,7 +168,7 @@ impl GroupCorners {
             })
         };
         let column = |products: &[Product]| {
-            let corners: Vec<Sum> =
+            let corners: Few<Sum> =
                 (0..1 << parameters.len()).map(|corner| sum_at(products, corner)).collect();
             let lowest =
                 corners.iter().fold(corners[0], |a, &b| if b.value < a.value { b } else { a });
@@ -178,11 +180,11 @@ impl GroupCorners {
     }
 
     /// The masses at each corner. A corner with masses that may be 0 comes again without them.
-    fn vertices(&self, least: &[Least]) -> Vec<ExactVertex> {
-        let mut vertices = Vec::new();
+    fn vertices(&self, least: &[Least]) -> Few<ExactVertex> {
+        let mut vertices = Few::new();
         for corner in 0..1 << self.parameters {
-            let mut all = Vec::new();
-            let mut certain = Vec::new();
+            let mut all = Few::new();
+            let mut certain = Few::new();
             for column in &self.columns {
                 let sum = column.corners[corner];
                 let mass = sum.value - column.floor;
@@ -193,7 +195,9 @@ impl GroupCorners {
                     }
                 }
             }
-            vertices.extend((certain.len() < all.len()).then_some(certain));
+            if certain.len() < all.len() {
+                vertices.push(certain);
+            }
             vertices.push(all);
         }
         vertices

@@ -1,5 +1,7 @@
 //! The products of one row, and the groups of parameters that they join.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::error::{Error, ErrorKind, Result, check_finite};
 use crate::numeric::DoubleDouble;
 use crate::sets::union::{position, union};
@@ -7,13 +9,17 @@ use crate::sets::union::{position, union};
 /// The most parameters that may be joined by products in one row. Each doubles the corners.
 pub(super) const MOST_JOINED: usize = 16;
 
+/// A list that seldom has more than two items. A row has dozens of these, and a study builds a set
+/// at each of its points, so allocating them would take most of the building.
+pub(super) type Few<T> = SmallVec<[T; 2]>;
+
 /// A product at one position of a row, with its fixed parameters multiplied in.
 #[derive(Clone)]
 pub(super) struct Product {
     pub position: usize,
     pub coefficient: DoubleDouble,
     /// The parameters whose ranges are wider than a point.
-    pub free: Vec<u32>,
+    pub free: Few<u32>,
 }
 
 impl Product {
@@ -25,7 +31,7 @@ impl Product {
     ) -> Result<Self> {
         let mut largest = coefficient.head;
         check_no_underflow(coefficient.head, parameters, ranges)?;
-        let mut free = Vec::new();
+        let mut free = Few::new();
         for (i, &parameter) in parameters.iter().enumerate() {
             let Some(&[low, high]) = ranges.get(parameter as usize) else {
                 return Err(Error::new(
@@ -81,19 +87,21 @@ fn check_no_underflow(coefficient: f64, parameters: &[u32], ranges: &[[f64; 2]])
 /// Products that share no free parameter with any other group.
 #[derive(Clone, Default)]
 pub(super) struct ParameterGroup {
-    pub parameters: Vec<u32>,
-    pub products: Vec<Product>,
+    pub parameters: Few<u32>,
+    pub products: Few<Product>,
 }
 
 /// Splits `products` into as many groups as possible. The constants form one of their own.
 pub(super) fn groups(products: Vec<Product>) -> Vec<ParameterGroup> {
     let parameters = union(products.iter().flat_map(|product| &product.free).copied());
-    let alone =
-        |&parameter: &u32| ParameterGroup { parameters: vec![parameter], products: Vec::new() };
+    let alone = |&parameter: &u32| ParameterGroup {
+        parameters: smallvec![parameter],
+        products: Few::new(),
+    };
     let mut groups: Vec<ParameterGroup> =
         parameters.iter().map(alone).chain([ParameterGroup::default()]).collect();
     let constants = parameters.len();
-    let mut group_of: Vec<usize> = (0..parameters.len()).collect();
+    let mut group_of: Few<usize> = (0..parameters.len()).collect();
     let index = |&parameter: &u32| position(&parameters, parameter);
     for product in products {
         let home = product.free.first().map_or(constants, |first| group_of[index(first)]);

@@ -1,7 +1,9 @@
 //! One row of terms, as intervals plus hulls.
 
+use smallvec::smallvec;
+
 use super::corners::{Corners, ExactVertex};
-use super::products::{MOST_JOINED, Product, groups};
+use super::products::{Few, MOST_JOINED, Product, groups};
 use super::term::Term;
 use crate::error::{Error, ErrorKind, Result, check_interval};
 use crate::numeric::DoubleDouble;
@@ -56,9 +58,12 @@ impl ParametricRow {
         let corners =
             corners(time, products, ranges, targets.len()).map_err(|error| error.in_state(x))?;
         let mut row = Self::of_corners(targets, &corners);
-        let what = format!("least {}", time.entry());
+        let what = match time {
+            Time::Continuous => "least rate",
+            Time::Discrete => "least probability",
+        };
         for (&y, &ends) in row.targets.iter().zip(&row.intervals) {
-            check_interval(&what, ends).map_err(|error| error.on_transition(x, y as usize))?;
+            check_interval(what, ends).map_err(|error| error.on_transition(x, y as usize))?;
         }
         // Plain intervals stay entries of their own: adding them would round their ends.
         for (y, [low, high]) in plain {
@@ -71,7 +76,7 @@ impl ParametricRow {
 
     /// A group that changes only one entry widens that entry's interval. Any other is a hull.
     fn of_corners(targets: Vec<u32>, corners: &Corners) -> Self {
-        let mut widths = vec![DoubleDouble::ZERO; targets.len()];
+        let mut widths: Few<_> = smallvec![DoubleDouble::ZERO; targets.len()];
         let mut row = Self { has_products: !targets.is_empty(), targets, ..Self::default() };
         for vertices in corners.hulls() {
             let mut entries = vertices.iter().flatten();

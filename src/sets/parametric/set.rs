@@ -33,7 +33,7 @@ impl Parametric {
     pub fn set(&self, ranges: &[[f64; 2]]) -> Result<Hulls> {
         check_ranges(ranges)?;
         let mut base = Rows::empty();
-        let mut totals = Vec::new();
+        let mut totals = Vec::with_capacity(self.terms.states());
         let mut vertices = Vertices::new();
         let mut check = TotalsCheck::default();
         for x in 0..self.terms.states() {
