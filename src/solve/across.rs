@@ -118,7 +118,13 @@ impl ParameterGrid {
         let first_left_over = points.len() - points.len() % threads;
         let workers = threads.min(points.len());
         let taken = AtomicUsize::new(0);
-        let finished = AtomicUsize::new(0);
+        let finished = Mutex::new(0);
+        let count_finished = |runtime: &Runtime| {
+            // Under the lock, so that a smaller fraction never replaces a greater.
+            let mut finished = finished.lock().unwrap_or_else(PoisonError::into_inner);
+            *finished += 1;
+            runtime.reach(f64::from(*finished) / points.len() as f64);
+        };
 
         let work = |runtime: &Runtime| {
             let observer =
@@ -133,8 +139,8 @@ impl ParameterGrid {
                 let outcome = query(&self.ranges_at(point), own);
                 if !matches!(outcome, Err(Error::Interrupted)) {
                     keep(point, outcome);
+                    count_finished(runtime);
                 }
-                runtime.reach((finished.fetch_add(1, Relaxed) + 1) as f64 / points.len() as f64);
             }
         };
         let outcome = Runtime::run_apart(limits, workers, |runtime| {

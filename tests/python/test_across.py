@@ -250,14 +250,14 @@ def test_missed_tolerances_get_one_warning_at_the_callers_line():
     assert caught[0].filename == __file__
 
 
-def slow_unless_a_is_0(values, **options):
+def slow_unless_a_is_0(values, homogeneous=False, **options):
     """At ``a=0`` nothing moves, and the answer is 1. At a range it would compute for minutes."""
     size = 20_000
     targets = np.random.default_rng(0).integers(size, size=(size, 3)).tolist()
     chain = im.ContinuousChain.from_transitions((x, y, A) for x in range(size) for y in targets[x])
     f = np.random.default_rng(1).random(size)
     f[0] = 1
-    chains = chain.across({"a": values})
+    chains = (chain.homogeneous() if homogeneous else chain).across({"a": values})
     return chains.expectation(f, 3, initial=0, rtol=0, atol=1e-11, **options)
 
 
@@ -267,8 +267,10 @@ def test_each_point_has_the_whole_time_limit():
     assert result.lower[1] > 0.99
 
 
-@pytest.mark.parametrize("threads", [1, 2, 3])
-def test_ctrl_c_stops_endless_points_and_keeps_the_finished_ones(threads, monkeypatch):
+@pytest.mark.parametrize(
+    ("threads", "homogeneous"), [(1, False), (2, False), (8, False), (2, True)]
+)
+def test_ctrl_c_stops_endless_points_and_keeps_the_finished_ones(threads, homogeneous, monkeypatch):
     def press_once_two_are_done(_, done):
         if done == 2:
             signal.raise_signal(signal.SIGINT)
@@ -277,7 +279,7 @@ def test_ctrl_c_stops_endless_points_and_keeps_the_finished_ones(threads, monkey
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt) as caught:
-            slow_unless_a_is_0([0, 0, (1, 2), (1, 3), (1, 4)], threads=threads)
+            slow_unless_a_is_0([0, 0, (1, 2), (1, 3), (1, 4)], homogeneous, threads=threads)
     finally:
         signal.signal(signal.SIGINT, previous)
     result = caught.value.result

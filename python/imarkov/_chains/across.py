@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 from typing import Self
 
 from .._base.docstrings import documented
@@ -38,7 +37,7 @@ class ChainGrid(Queries[Sweep]):
     $pump_with_parameters
     >>> pumps = pump.across({"fail": [0.01, (0.01, 0.1)], "repair": [0.5, 1, 2]})
     >>> pumps
-    <ChainGrid of 6 points over 'fail', 'repair', with 2 states>
+    <ChainGrid of shape (2, 3) over 'fail', 'repair'>
     >>> pumps.probability("down", [1, 24]).upper.shape
     (2, 3, 2)
     """
@@ -50,9 +49,8 @@ class ChainGrid(Queries[Sweep]):
         self._resume, self._reading = resume, GENERAL
 
     def __repr__(self) -> str:
-        grid, states = self._axes.grid, len(self._model.state_names)
-        points = math.prod(map(len, grid.values()))
-        return f"<ChainGrid of {points:,} points over {listed(list(grid))}, with {states:,} states>"
+        grid = self._axes.grid
+        return f"<ChainGrid of shape {tuple(map(len, grid.values()))} over {listed(list(grid))}>"
 
     def homogeneous(self) -> Self:
         """The same grid for constant unknowns, as in `Chain.homogeneous`.
