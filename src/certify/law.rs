@@ -15,8 +15,7 @@ impl Law {
         let mut row = vec![0.0; values.len()];
         let mut least = |costs: Vec<f64>| {
             let mean =
-                minimise_knapsack(&self.intervals, self.total, &costs, &mut row, Wanted::Value)
-                    .estimate;
+                minimise_knapsack(&self.intervals, self.total, &costs, &mut row, Wanted::Value);
             // The exact least mean lies in this range: see the lemma.
             let used = extremes(costs.iter().zip(&row).filter(|e| *e.1 > 0.0).map(|e| *e.0));
             if used.magnitude() == f64::INFINITY {
@@ -34,8 +33,7 @@ impl Law {
                 if mean.abs() < (mean - end).abs() && used.contains(0.0) { 0.0 } else { end };
             let shifted: Vec<f64> = costs.iter().map(|cost| cost - origin).collect();
             let rest =
-                minimise_knapsack(&self.intervals, self.total, &shifted, &mut row, Wanted::Value)
-                    .estimate;
+                minimise_knapsack(&self.intervals, self.total, &shifted, &mut row, Wanted::Value);
             (Enclosure::point(origin) + rest.enclosure()).meet(used)
         };
         let low = least(values.iter().map(|value| value.low).collect()).low;

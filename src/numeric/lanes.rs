@@ -18,10 +18,20 @@ pub(crate) fn vectorised<R, K: FnOnce() -> R>(kernel: K) -> R {
     kernel()
 }
 
+/// Returns `lanes`. Where single lanes are read next, this keeps the compiler from splitting all
+/// the work that led to them.
+#[inline(always)]
+pub(crate) fn whole<T>(lanes: T) -> T {
+    std::hint::black_box(lanes)
+}
+
 impl Lanes {
     pub(crate) const COUNT: usize = 4;
 
     pub(crate) const ZERO: Self = Self::splat(0.0);
+
+    /// The number of each lane.
+    pub(crate) const INDICES: Self = Self([0.0, 1.0, 2.0, 3.0]);
 
     /// Even lanes hold bounds from below, odd lanes bounds from above.
     pub(crate) const OUTWARD: Self = Self([-1.0, 1.0, -1.0, 1.0]);

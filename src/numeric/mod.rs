@@ -16,7 +16,7 @@ mod units;
 pub(crate) use double_double::DoubleDouble;
 pub use enclosure::Enclosure;
 pub(crate) use enclosure::extremes;
-pub(crate) use lanes::{Lanes, prefetch, vectorised};
+pub(crate) use lanes::{Lanes, prefetch, vectorised, whole};
 #[cfg(feature = "python")]
 pub(crate) use rational::{RoundedSum, rounded_sum};
 pub(crate) use rounding::sum_error;

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crate::numeric::rounding::sets::ESTIMATE_MOVE_ROUNDING;
 use crate::numeric::{DoubleDouble, Enclosure, UNDERFLOW, sum_error};
 
 /// A computed number, and how far the exact one can be from it.
@@ -50,6 +51,12 @@ impl Estimate {
             return Self { value: f64::INFINITY, error: 0.0 };
         }
         Self { value: 0.0, error: f64::INFINITY }
+    }
+
+    /// The end in the direction `outward`, by Lemma "Outward move".
+    pub(super) fn outer_end(self, outward: f64) -> f64 {
+        let move_error = ESTIMATE_MOVE_ROUNDING * (self.value.abs() + self.error);
+        self.value + outward * (self.error + move_error)
     }
 
     pub(crate) fn enclosure(self) -> Enclosure {

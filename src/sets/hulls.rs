@@ -9,12 +9,12 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::estimate::{Estimate, least_of};
-use super::input::OperatorInput;
+use super::input::{OperatorInput, Request};
 use super::intervals::Intervals;
 use super::restriction::Restriction;
-use super::row_set::{IntervalRow, RowSet, Scratch, block_by_minimising};
+use super::row_set::{IntervalRow, RowSet, block_by_rows, least_by_minimising, runs};
 use super::rows::Rows;
-use super::speed::{MOST_LISTED_ROWS, PivotHint};
+use super::speed::MOST_LISTED_ROWS;
 use super::time::Time;
 use super::total::ANY_TOTAL;
 use super::union::{position, union};
@@ -104,6 +104,11 @@ impl Vertices {
         copy
     }
 
+    #[inline(always)]
+    fn has_hulls(&self, states: Range<usize>) -> bool {
+        self.first_hulls[states.start] < self.first_hulls[states.end]
+    }
+
     /// The numbers of the vertices of each hull of `state`.
     #[inline(always)]
     fn hulls(&self, state: usize) -> impl Iterator<Item = Range<usize>> {
@@ -155,43 +160,36 @@ impl Hulls {
         self.total_miss.is_none() && self.vertices.largest_mass <= LARGEST_KERNEL_MASS
     }
 
-    /// Adds a bound on the least vertex of each hull of `state`, at the `given` costs, to `bound`:
-    /// Lemma "Hull kernel".
+    /// Adds a bound on the least vertex of each hull of `state` to that on its `base`:
+    /// Lemma "Hull kernel". `cost(target, position)` is that of an entry.
     #[inline(always)]
     fn add_hulls(
         &self,
         state: usize,
-        given: impl ExactSizeIterator<Item = Lanes>,
+        base: Lanes,
         outward: Lanes,
-        bound: &mut Lanes,
-        room: &mut SmallVec<[Lanes; 8]>,
-    ) {
-        if self.vertices.hulls(state).next().is_none() {
-            return;
-        }
-        if room.len() < given.len() {
-            room.resize(given.len(), Lanes::ZERO);
-        }
+        cost: impl Fn(u32, u32) -> Lanes,
+    ) -> Lanes {
         // Costs that are moved outward by the error of a sum make every vertex's value a bound.
         let relative_error = sum_error(self.vertices.longest);
         let relative_move = outward * relative_error;
-        let costs = &mut room[..];
-        for (moved, cost) in costs.iter_mut().zip(given) {
-            *moved = cost + relative_move * cost.abs();
-        }
+        let mut bound = base;
         for hull in self.vertices.hulls(state) {
             let mut least = Lanes::splat(f64::INFINITY);
             for vertex in hull {
+                let (targets, masses) = self.vertices.entries.row(vertex);
                 let mut value = Lanes::ZERO;
-                for &(i, mass) in self.vertices.masses(vertex) {
-                    value += costs[i as usize] * mass;
+                for (&y, &(position, mass)) in targets.iter().zip(masses) {
+                    let cost = cost(y, position);
+                    value += (cost + relative_move * cost.abs()) * mass;
                 }
                 least = least.min(value);
             }
-            let sum = *bound + least;
+            let sum = bound + least;
             let addition_error = sum.abs() * HULL_MOVE_ROUNDING;
-            *bound = sum + outward * addition_error;
+            bound = sum + outward * addition_error;
         }
+        bound
     }
 }
 
@@ -273,52 +271,50 @@ impl RowSet for Hulls {
         Some(Arc::new(Self::from_parts(base, vertices, self.total_miss)))
     }
 
-    fn apply_block(
-        &self,
-        input: &OperatorInput,
-        first: usize,
-        out: &mut [Lanes],
-        hints: &mut [PivotHint],
-    ) {
+    fn hinted_rows(&self) -> usize {
+        self.base.hinted_rows()
+    }
+
+    fn apply_block(&self, input: &OperatorInput, first: usize, out: &mut [Lanes]) {
         if !self.suits_kernel() {
-            return block_by_minimising(self, input, first, out);
+            return block_by_rows(self, input, first, out);
         }
         // The base lists every target, so its bound covers underflow in the hulls too.
-        self.base.apply_block(input, first, out, hints);
-        let mut room = SmallVec::from_buf([Lanes::ZERO; 8]);
+        self.base.apply_block(input, first, out);
+        if !self.vertices.has_hulls(first..first + out.len()) {
+            return;
+        }
         vectorised(
             #[inline(always)]
             || {
                 for (state, out) in (first..).zip(out) {
                     let centre = input.centre(state);
-                    let costs = self.base.targets(state).iter().map(
+                    *out = self.add_hulls(
+                        state,
+                        *out,
+                        input.request.outward,
                         #[inline(always)]
-                        |&y| input.values[y as usize] - centre,
+                        |y, _| input.values[y as usize] - centre,
                     );
-                    self.add_hulls(state, costs, input.outward, out, &mut room);
                 }
             },
         );
     }
 
-    fn least_in_lanes(
-        &self,
-        state: usize,
-        costs: &[Lanes],
-        least: &mut [Lanes],
-        scratch: &mut Scratch,
-    ) {
+    fn least_in_lanes(&self, state: usize, costs: &[Lanes], least: &mut [Lanes], request: Request) {
         if !self.suits_kernel() {
-            return scratch.least_by_minimising(self, state, costs, least);
+            return least_by_minimising(self, state, costs, least, request);
         }
-        self.base.least_in_lanes(state, costs, least, scratch);
-        let runs = costs.chunks(costs.len() / least.len());
+        self.base.least_in_lanes(state, costs, least, request);
+        if !self.vertices.has_hulls(state..state + 1) {
+            return;
+        }
         vectorised(
             #[inline(always)]
             || {
-                for (least, costs) in least.iter_mut().zip(runs) {
-                    let costs = costs.iter().copied();
-                    self.add_hulls(state, costs, Lanes::DOWNWARD, least, &mut scratch.lanes);
+                for (costs, least) in runs(costs, self.targets(state).len(), least) {
+                    *least =
+                        self.add_hulls(state, *least, request.outward, |_, i| costs[i as usize]);
                 }
             },
         );

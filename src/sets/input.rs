@@ -2,10 +2,21 @@
 
 use std::sync::OnceLock;
 
-use super::estimate::Estimate;
+use smallvec::SmallVec;
+
+use super::pivot::Hints;
 use super::time::Time;
 use crate::numeric::Lanes;
-use crate::numeric::rounding::sets::ESTIMATE_MOVE_ROUNDING;
+
+/// What is wanted of a kernel.
+#[derive(Debug, Clone, Copy)]
+pub struct Request<'a> {
+    /// In each lane, -1 for a bound from below, 1 for one from above, or 0 for a plain value.
+    pub(crate) outward: Lanes,
+    /// How many lanes are in use. The rest may receive anything finite.
+    pub(crate) lanes: usize,
+    pub(crate) hints: &'a Hints,
+}
 
 /// The input of a pass.
 ///
@@ -15,28 +26,25 @@ use crate::numeric::rounding::sets::ESTIMATE_MOVE_ROUNDING;
 pub struct OperatorInput<'a> {
     /// One entry per state, then the least of them, for targets that stand for any state.
     pub(crate) values: &'a [Lanes],
-    /// In each lane, -1 for a bound from below, 1 for one from above, or 0 for a plain value.
-    pub(crate) outward: Lanes,
-    /// How many lanes are in use. The rest may receive anything finite.
-    pub(crate) lanes: usize,
-    time: Time,
+    pub(crate) request: Request<'a>,
+    pub(super) time: Time,
     ranked: [OnceLock<Ranked>; Lanes::COUNT],
 }
 
 /// One lane's values, sorted.
 #[derive(Debug)]
 pub(super) struct Ranked {
-    /// The value of each state.
-    pub values: Vec<f64>,
-    /// The value at each rank, in decreasing order.
-    pub sorted: Vec<f64>,
-    /// The state at each rank.
-    pub order: Vec<u32>,
+    /// Each state with its value, in decreasing order.
+    pub ranks: Vec<(f64, u32)>,
+    /// The least value or the greatest, whichever is nearer 0.
+    pub origin: f64,
+    /// Each state's value less the origin. All have one sign.
+    pub shifted: Vec<f64>,
 }
 
 impl<'a> OperatorInput<'a> {
-    pub(crate) fn new(time: Time, values: &'a [Lanes], outward: Lanes, lanes: usize) -> Self {
-        Self { values, outward, lanes, time, ranked: Default::default() }
+    pub(crate) fn new(time: Time, values: &'a [Lanes], request: Request<'a>) -> Self {
+        Self { values, request, time, ranked: Default::default() }
     }
 
     /// Rates multiply differences. Probabilities multiply the values themselves, which keeps a
@@ -49,22 +57,47 @@ impl<'a> OperatorInput<'a> {
         }
     }
 
+    /// The costs of going from `state` to the `targets`, each within one rounding.
+    #[inline(always)]
+    pub(super) fn costs(
+        &self,
+        state: usize,
+        targets: &[u32],
+    ) -> impl ExactSizeIterator<Item = Lanes> {
+        let centre = self.centre(state);
+        targets.iter().map(
+            #[inline(always)]
+            move |&y| self.values[y as usize] - centre,
+        )
+    }
+
     /// Sorted once for all rows, by whichever row asks first.
     pub(super) fn ranked(&self, lane: usize) -> &Ranked {
         self.ranked[lane].get_or_init(|| {
-            let states = self.values.len() - 1;
-            let values: Vec<f64> = self.values[..states].iter().map(|v| v[lane]).collect();
-            let mut pairs: Vec<(f64, u32)> = values.iter().copied().zip(0..).collect();
-            pairs.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-            let (sorted, order) = pairs.into_iter().unzip();
-            Ranked { values, sorted, order }
+            let values = self.values[..self.values.len() - 1].iter().map(|value| value[lane]);
+            let mut ranks: Vec<(f64, u32)> = values.clone().zip(0..).collect();
+            ranks.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+            let [greatest, least] = [ranks[0].0, ranks[ranks.len() - 1].0];
+            let origin = if least.abs() < greatest.abs() { least } else { greatest };
+            Ranked { ranks, origin, shifted: values.map(|value| value - origin).collect() }
         })
     }
+}
 
-    /// The outer end of an estimate in `lane`, by Lemma "Outward move".
-    #[inline]
-    pub(crate) fn bound(&self, lane: usize, Estimate { value, error }: Estimate) -> f64 {
-        let move_error = ESTIMATE_MOVE_ROUNDING * (value.abs() + error);
-        value + self.outward[lane] * (error + move_error)
+/// Room for the costs of one row after another. That of a short row needs no allocation.
+#[derive(Default)]
+pub(crate) struct CostRoom(SmallVec<[Lanes; 16]>);
+
+impl CostRoom {
+    #[inline(always)]
+    pub fn hold(&mut self, costs: impl ExactSizeIterator<Item = Lanes>) -> &[Lanes] {
+        if self.0.len() < costs.len() {
+            self.0.resize(costs.len(), Lanes::ZERO);
+        }
+        let held = &mut self.0[..costs.len()];
+        for (slot, cost) in held.iter_mut().zip(costs) {
+            *slot = cost;
+        }
+        held
     }
 }

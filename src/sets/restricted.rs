@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::estimate::Estimate;
+use super::input::Request;
 use super::last_bits::Wanted;
 use super::restriction::Restriction;
-use super::row_set::{RowSet, Scratch};
+use super::row_set::RowSet;
 use super::time::Time;
 use crate::numeric::Lanes;
 
@@ -59,14 +60,12 @@ impl RowSet for Restricted {
         self.whole.minimise_for(wanted, self.source(state), costs, row)
     }
 
-    fn least_in_lanes(
-        &self,
-        state: usize,
-        costs: &[Lanes],
-        least: &mut [Lanes],
-        scratch: &mut Scratch,
-    ) {
-        self.whole.least_in_lanes(self.source(state), costs, least, scratch);
+    fn hinted_rows(&self) -> usize {
+        self.whole.hinted_rows()
+    }
+
+    fn least_in_lanes(&self, state: usize, costs: &[Lanes], least: &mut [Lanes], request: Request) {
+        self.whole.least_in_lanes(self.source(state), costs, least, request);
     }
 
     fn is_precise(&self) -> bool {

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::estimate::Estimate;
-use super::input::OperatorInput;
+use super::input::{CostRoom, OperatorInput, Request};
 use super::last_bits::Wanted;
 use super::restriction::Restriction;
-use super::speed::PivotHint;
 use super::time::Time;
-use crate::numeric::Lanes;
 use crate::numeric::rounding::sets::COST_MOVE_ROUNDING;
+use crate::numeric::{Lanes, vectorised};
 
 /// A closed, bounded, convex set of rows for each state. States pick their rows independently.
 ///
@@ -114,31 +113,24 @@ pub trait RowSet: Send + Sync {
         false
     }
 
-    /// [`minimise`](Self::minimise) for four vectors and the states from `first` on, as in
-    /// Lemma "Kernel". The crate's own sets replace it with vectorised kernels.
+    /// How many rows keep a hint at their pivots.
     #[doc(hidden)]
-    fn apply_block(
-        &self,
-        input: &OperatorInput,
-        first: usize,
-        out: &mut [Lanes],
-        _hints: &mut [PivotHint],
-    ) {
-        block_by_minimising(self, input, first, out);
+    fn hinted_rows(&self) -> usize {
+        0
     }
 
-    /// Bounds from below on the least value of a row of `state`, in each lane of each entry of
-    /// `least`. `costs` has a run that follows the targets for each of those, and the row has a
-    /// target. As in Lemma "Kernel", but the costs are given.
+    /// [`minimise`](Self::minimise) for four vectors and the states from `first` on, as in
+    /// Lemma "Kernel".
     #[doc(hidden)]
-    fn least_in_lanes(
-        &self,
-        state: usize,
-        costs: &[Lanes],
-        least: &mut [Lanes],
-        scratch: &mut Scratch,
-    ) {
-        scratch.least_by_minimising(self, state, costs, least);
+    fn apply_block(&self, input: &OperatorInput, first: usize, out: &mut [Lanes]) {
+        block_by_rows(self, input, first, out);
+    }
+
+    /// The same for one `state`, whose costs are given. They have a run that follows the targets
+    /// for each entry of `least`. The crate's own sets replace it with vectorised kernels.
+    #[doc(hidden)]
+    fn least_in_lanes(&self, state: usize, costs: &[Lanes], least: &mut [Lanes], request: Request) {
+        least_by_minimising(self, state, costs, least, request);
     }
 }
 
@@ -154,8 +146,6 @@ pub struct IntervalRow {
 pub struct Scratch {
     pub(crate) costs: Vec<f64>,
     pub(crate) row: Vec<f64>,
-    /// For a kernel's own costs.
-    pub(super) lanes: SmallVec<[Lanes; 8]>,
 }
 
 impl Scratch {
@@ -167,71 +157,100 @@ impl Scratch {
         state: usize,
         cost: impl Fn(usize) -> f64,
     ) -> Estimate {
-        self.load(set.targets(state), cost);
-        set.minimise_for(Wanted::Row, state, &self.costs, &mut self.row)
-    }
-
-    #[inline]
-    pub(super) fn load(&mut self, targets: &[u32], cost: impl Fn(usize) -> f64) {
         self.costs.clear();
-        self.costs.extend(targets.iter().map(|&y| cost(y as usize)));
+        self.costs.extend(set.targets(state).iter().map(|&y| cost(y as usize)));
         self.row.resize(self.costs.len(), 0.0);
-    }
-
-    /// One state's bounds by the set's required method. Rows are non-negative, so moving each cost
-    /// outward past its rounding moves the least value outward too.
-    pub(super) fn bound_by_minimising<S: RowSet + ?Sized>(
-        &mut self,
-        set: &S,
-        input: &OperatorInput,
-        state: usize,
-    ) -> Lanes {
-        let centre = input.centre(state);
-        let mut bound = Lanes::ZERO;
-        for lane in 0..input.lanes {
-            self.load(set.targets(state), |y| {
-                let cost = input.values[y][lane] - centre[lane];
-                let cost_error = COST_MOVE_ROUNDING * cost.abs();
-                cost + input.outward[lane] * cost_error
-            });
-            let least = set.minimise_for(Wanted::Value, state, &self.costs, &mut self.row);
-            bound[lane] = input.bound(lane, least);
-        }
-        bound
-    }
-
-    /// [`RowSet::least_in_lanes`] by the set's required method.
-    pub(super) fn least_by_minimising<S: RowSet + ?Sized>(
-        &mut self,
-        set: &S,
-        state: usize,
-        costs: &[Lanes],
-        least: &mut [Lanes],
-    ) {
-        let entries = costs.len() / least.len();
-        self.row.resize(entries, 0.0);
-        for (least, costs) in least.iter_mut().zip(costs.chunks(entries)) {
-            for lane in 0..Lanes::COUNT {
-                self.costs.clear();
-                self.costs.extend(costs.iter().map(|cost| cost[lane]));
-                let found = set.minimise_for(Wanted::Value, state, &self.costs, &mut self.row);
-                least[lane] = found.enclosure().low;
-            }
-        }
+        set.minimise_for(Wanted::Row, state, &self.costs, &mut self.row)
     }
 }
 
-/// The kernel of a set that has no vectorised one.
-pub(super) fn block_by_minimising<S: RowSet + ?Sized>(
+/// Each run of the `costs` of a row with so many `entries`, and the place for its result.
+#[inline(always)]
+pub(super) fn runs<'a>(
+    costs: &'a [Lanes],
+    entries: usize,
+    least: &'a mut [Lanes],
+) -> impl Iterator<Item = (&'a [Lanes], &'a mut Lanes)> {
+    least
+        .iter_mut()
+        .enumerate()
+        .map(move |(run, least)| (&costs[run * entries..][..entries], least))
+}
+
+/// [`RowSet::apply_block`] by [`RowSet::least_in_lanes`].
+pub(super) fn block_by_rows<S: RowSet + ?Sized>(
     set: &S,
     input: &OperatorInput,
     first: usize,
     out: &mut [Lanes],
 ) {
-    let mut scratch = Scratch::default();
-    for (state, out) in (first..).zip(out) {
-        *out = scratch.bound_by_minimising(set, input, state);
+    let mut room = CostRoom::default();
+    vectorised(
+        #[inline(always)]
+        || {
+            for (state, out) in (first..).zip(out) {
+                let costs = input.costs(state, set.targets(state)).map(
+                    #[inline(always)]
+                    |cost| past_rounding(cost, input.request.outward),
+                );
+                set.least_in_lanes(
+                    state,
+                    room.hold(costs),
+                    std::slice::from_mut(out),
+                    input.request,
+                );
+            }
+        },
+    );
+}
+
+/// [`RowSet::least_in_lanes`] by the set's required method.
+pub(super) fn least_by_minimising<S: RowSet + ?Sized>(
+    set: &S,
+    state: usize,
+    costs: &[Lanes],
+    least: &mut [Lanes],
+    request: Request,
+) {
+    for (costs, least) in runs(costs, set.targets(state).len(), least) {
+        *least = Lanes::ZERO;
+        for lane in 0..request.lanes {
+            let costs = costs.iter().map(|cost| cost[lane]);
+            least[lane] = bound_by_minimising(set, state, costs, request.outward[lane]);
+        }
     }
+}
+
+/// A bound in one `lane` by the set's required method, for `costs` within one rounding.
+#[cold]
+pub(super) fn lane_by_minimising(
+    set: &impl RowSet,
+    state: usize,
+    costs: &[Lanes],
+    lane: usize,
+    outward: f64,
+) -> f64 {
+    let costs = costs.iter().map(|&cost| past_rounding(cost, Lanes::splat(outward))[lane]);
+    bound_by_minimising(set, state, costs, outward)
+}
+
+/// Rows are non-negative, so moving each cost outward past its rounding moves the least value
+/// outward too.
+#[inline(always)]
+fn past_rounding(cost: Lanes, outward: Lanes) -> Lanes {
+    let cost_error = cost.abs() * COST_MOVE_ROUNDING;
+    cost + outward * cost_error
+}
+
+fn bound_by_minimising<S: RowSet + ?Sized>(
+    set: &S,
+    state: usize,
+    costs: impl Iterator<Item = f64>,
+    outward: f64,
+) -> f64 {
+    let costs: SmallVec<[f64; 32]> = costs.collect();
+    let mut row: SmallVec<[f64; 32]> = smallvec![0.0; costs.len()];
+    set.minimise_for(Wanted::Value, state, &costs, &mut row).outer_end(outward)
 }
 
 /// Asks for rows that favour the entries not yet reached, until none is new: Lemma "Support".

@@ -201,7 +201,7 @@ impl<'q> FiniteHorizon<'q> {
         let dynamics = self.timeline.dynamics(question, start.stage, definition);
         let mut zero = vec![Lanes::ZERO; self.timeline.states + 1];
         let mut rates = zero.clone();
-        Operator::new(dynamics, run.layout, run.runtime).bound(&mut zero, &mut rates)?;
+        Operator::new(dynamics, run.layout.roles(), run.runtime).bound(&mut zero, &mut rates)?;
         let jumps = [Moment::default(), start];
         self.timeline.backward_pass(run, question.without_rewards(), &mut rates, jumps)?;
         Ok(rates)

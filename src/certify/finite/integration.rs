@@ -171,7 +171,8 @@ impl<'a> Integration<'a> {
     }
 
     pub fn discrete_steps(&self) -> DiscreteSteps<'a> {
-        DiscreteSteps { operator: self.operator(), next: self.values.clone() }
+        let operator = Operator::new(self.dynamics, self.layout.roles(), self.runtime);
+        DiscreteSteps { operator, next: self.values.clone() }
     }
 
     /// Takes `count` steps of a discrete chain, by Lemma "Discrete steps".
@@ -186,7 +187,7 @@ impl<'a> Integration<'a> {
     }
 
     pub fn uniformisation(&self) -> Uniformisation<'a> {
-        Uniformisation::new(self.operator(), self.rate())
+        Uniformisation::new(self.dynamics, self.layout, self.runtime, self.rate())
     }
 
     /// Takes one step of uniformisation to the time `end`, with `ticks` ticks or as many more as
@@ -240,10 +241,6 @@ impl<'a> Integration<'a> {
             }
             Ok(())
         })
-    }
-
-    fn operator(&self) -> Operator<'a> {
-        Operator::new(self.dynamics, self.layout, self.runtime)
     }
 
     fn check_not_lost(&self) -> Halting {

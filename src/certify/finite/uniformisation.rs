@@ -15,14 +15,14 @@
 use std::sync::Arc;
 
 use super::poisson::{LARGEST_MEAN, Poisson, Tail};
-use crate::certify::operator::{Operator, RewardFactor, envelope};
-use crate::model::JumpRewards;
+use crate::certify::operator::{Layout, Operator, RewardFactor, envelope};
+use crate::model::{Dynamics, JumpRewards};
 use crate::numeric::rounding::finite::{
     CURVATURE_INFLATION, LAST_SUM, OUTWARD_SUM, POISSON_DROPPED, TICK_PRODUCT, TICKS_INFLATION,
 };
 use crate::numeric::{Enclosure, Lanes, UNDERFLOW, vectorised};
 use crate::query::Side;
-use crate::runtime::{Halt, Halting};
+use crate::runtime::{Halt, Halting, Runtime};
 
 /// No smaller `d λ` enters a curvature. Any product that has lost digits to underflow is below half
 /// of this, since `λ < 1e101`.
@@ -39,6 +39,7 @@ const LARGEST_TAIL: f64 = 1e10;
 /// sum the odd ones, so one pass over the rows serves a term of each.
 pub(crate) struct Uniformisation<'a> {
     operator: Operator<'a>,
+    layout: Layout,
     clock: PoissonClock,
     /// The greatest magnitude of a jump reward.
     largest_jump_reward: f64,
@@ -50,12 +51,18 @@ pub(crate) struct Uniformisation<'a> {
 
 impl<'a> Uniformisation<'a> {
     /// `rate` is `λ`.
-    pub(super) fn new(operator: Operator<'a>, rate: f64) -> Self {
-        let states = operator.dynamics.model.states;
-        let discounts = operator.dynamics.discount > 0.0;
-        let jump_rewards = operator.dynamics.jump_rewards.map(JumpRewards::range);
+    pub(super) fn new(
+        dynamics: Dynamics<'a>,
+        layout: Layout,
+        runtime: &'a Runtime<'a>,
+        rate: f64,
+    ) -> Self {
+        let states = dynamics.model.states;
+        let discounts = dynamics.discount > 0.0;
+        let jump_rewards = dynamics.jump_rewards.map(JumpRewards::range);
         Self {
-            operator,
+            operator: Operator::new(dynamics, layout.roles(), runtime),
+            layout,
             largest_jump_reward: jump_rewards.map_or(0.0, Enclosure::magnitude),
             clock: PoissonClock { rate, discounts, poisson: Poisson::of(1), tick: 0.0 },
             next: vec![Lanes::ZERO; states + 1],
@@ -79,7 +86,7 @@ impl<'a> Uniformisation<'a> {
         let slopes = envelope(&self.next[..states]);
         let curvature = self.clock.curvature(slopes);
 
-        let layout = self.operator.layout;
+        let layout = self.layout;
         let on_side = |&side: &Side| layout.unpack(curvature, side).magnitude();
         let greatest = layout.sides().iter().map(on_side).fold(0.0, f64::max);
         let poisson = &self.clock.poisson;
@@ -108,7 +115,7 @@ impl<'a> Uniformisation<'a> {
             #[inline(always)]
             || values.iter().fold(Lanes::ZERO, count),
         );
-        let fits = (0..self.operator.layout.lanes()).all(|lane| too_large[lane] == 0.0);
+        let fits = (0..self.layout.lanes()).all(|lane| too_large[lane] == 0.0);
         if fits { Ok(()) } else { Err(Halt::Breakdown) }
     }
 

@@ -3,6 +3,24 @@
 use crate::numeric::{Enclosure, Lanes, vectorised};
 use crate::query::Side;
 
+/// What each lane of a pass is for.
+#[derive(Clone, Copy)]
+pub(crate) struct Roles {
+    /// The sign of the rewards.
+    pub signs: Lanes,
+    /// -1 for a bound from below, 1 for one from above, or 0 for a plain value.
+    pub outward: Lanes,
+    /// How many lanes are in use.
+    pub lanes: usize,
+}
+
+impl Roles {
+    /// One lane, in plain floating point. This alone gives no bound.
+    pub fn plain(side: Side) -> Self {
+        Self { signs: Lanes::splat(side.sign()), outward: Lanes::ZERO, lanes: 1 }
+    }
+}
+
 /// Which bounds the lanes carry. Each side has a pair of lanes: from below, and from above.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
@@ -29,11 +47,11 @@ impl Layout {
         self.sides
     }
 
-    /// The sign that each lane gives the question, so that all of them minimise
-    /// (Lemma "Conjugacy").
-    pub(super) fn signs(self) -> Lanes {
+    /// Each lane gives the question the sign that makes it minimise (Lemma "Conjugacy").
+    pub fn roles(self) -> Roles {
         let [first, last] = [0, self.sides.len() - 1].map(|pair| self.sides[pair].sign());
-        Lanes([first, first, last, last])
+        let signs = Lanes([first, first, last, last]);
+        Roles { signs, outward: Lanes::OUTWARD, lanes: self.lanes() }
     }
 
     /// One state's lanes, from an enclosure of its value on each side.

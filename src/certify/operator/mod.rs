@@ -4,12 +4,14 @@
 //! The rows are taken in blocks. Those depend on the model alone and no block reads another's
 //! result, so the number of threads never changes a bit.
 
+mod jumps;
 mod layout;
 mod terms;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use layout::{Layout, envelope, shifted};
+use jumps::RewardedRows;
+pub(crate) use layout::{Layout, Roles, envelope, shifted};
 pub(crate) use terms::RewardFactor;
 use terms::{JumpCosts, add_product, discounted};
 
@@ -18,46 +20,32 @@ use crate::model::{Discount, Dynamics, Model};
 use crate::numeric::{Lanes, vectorised};
 use crate::query::Side;
 use crate::runtime::{Halting, Runtime, rows_per_block};
-use crate::sets::{OperatorInput, PivotHint, Scratch, Time};
+use crate::sets::{Hints, OperatorInput, Request, Time};
 
 pub(crate) struct Operator<'a> {
     pub dynamics: Dynamics<'a>,
-    pub layout: Layout,
+    pub roles: Roles,
     pub runtime: &'a Runtime<'a>,
-    /// The direction in which each lane errs.
-    outward: Lanes,
-    /// How many lanes are in use.
-    lanes: usize,
-    /// Which rows have jump rewards, if the question has any.
-    rewarded: Option<Vec<bool>>,
-    hints: Vec<PivotHint>,
+    rewarded: Option<RewardedRows>,
+    hints: Hints,
 }
 
 /// What the blocks of one pass have in common.
 struct Pass<'a> {
     dynamics: &'a Dynamics<'a>,
     input: OperatorInput<'a>,
-    rewarded: Option<&'a [bool]>,
-    /// For each lane, where a row with jump rewards may best send mass that can go anywhere.
-    candidates: [Candidates; 4],
+    rewarded: Option<&'a RewardedRows>,
+    /// Where, in some lane, a row with jump rewards may best send mass that can go anywhere.
+    candidates: Candidates,
     /// With the sign of each lane's side.
     rewards: RewardFactor,
     discount: Discount,
 }
 
 impl<'a> Operator<'a> {
-    pub fn new(dynamics: Dynamics<'a>, layout: Layout, runtime: &'a Runtime<'a>) -> Self {
-        let states = dynamics.model.states;
-        let rewarded_rows = |_| (0..states).map(|x| dynamics.has_jump_rewards(x)).collect();
-        Self {
-            dynamics,
-            layout,
-            runtime,
-            outward: Lanes::OUTWARD,
-            lanes: layout.lanes(),
-            rewarded: dynamics.jump_rewards.map(rewarded_rows),
-            hints: vec![PivotHint::default(); states],
-        }
+    pub fn new(dynamics: Dynamics<'a>, roles: Roles, runtime: &'a Runtime<'a>) -> Self {
+        let rewarded = dynamics.jump_rewards.map(|_| RewardedRows::new(&dynamics));
+        Self { dynamics, roles, runtime, rewarded, hints: Hints::new(&*dynamics.model.set) }
     }
 
     /// Writes to `out` a bound on the operator at `values`, which has a spare last entry, with all
@@ -71,61 +59,76 @@ impl<'a> Operator<'a> {
         held: &mut [Lanes],
         finish: impl Fn(&[Lanes], &mut [Lanes], &mut [Lanes]) + Sync,
     ) -> Halting {
-        let Model { time, states, size, open, .. } = *self.dynamics.model;
-        // Lemma "Anywhere": such mass goes to the least value or, with jump rewards, to a
-        // candidate.
-        let mut candidates: [Candidates; 4] = Default::default();
-        if open {
-            let [least, _] = envelope(&values[..states]);
-            values[states] = least;
-            for lane in (0..self.lanes).filter(|_| self.rewarded.is_some()) {
-                candidates[lane] = self.dynamics.candidates(0..states, |y| values[y].0[lane]);
-            }
-        }
-        let pass = Pass {
-            dynamics: &self.dynamics,
-            input: OperatorInput::new(time, values, self.outward, self.lanes),
-            rewarded: self.rewarded.as_deref(),
-            candidates,
-            rewards: RewardFactor { factor: rewards.factor * self.layout.signs(), ..rewards },
-            discount: self.dynamics.discount_factors(),
-        };
-        self.runtime.count(self.lanes);
+        let Model { states, size, .. } = *self.dynamics.model;
+        let pass = self.prepare(values, rewards);
+        self.runtime.count(self.roles.lanes);
 
         let work_per_row = 1 + size / states;
         let rows = rows_per_block(work_per_row);
-        let block =
-            |first: usize, out: &mut [Lanes], hints: &mut [PivotHint], held: &mut [Lanes]| {
-                pass.block(first, out, hints);
-                finish(&values[first..first + out.len()], out, held);
-                self.runtime.spend(work_per_row * out.len())
-            };
+        let block = |first: usize, out: &mut [Lanes], held: &mut [Lanes]| {
+            pass.block(first, out);
+            finish(&pass.input.values[first..first + out.len()], out, held);
+            self.runtime.spend(work_per_row * out.len())
+        };
         let out = &mut out[..states];
         if states <= rows {
-            return block(0, out, &mut self.hints, held);
+            return block(0, out, held);
         }
         // A `held` without entries gives each block a part without entries.
         let mut rest = held;
-        let blocks = out.chunks_mut(rows).zip(self.hints.chunks_mut(rows)).enumerate();
-        let blocks = blocks.map(|(i, (out, hints))| {
+        let blocks = out.chunks_mut(rows).enumerate().map(|(i, out)| {
             let held = rest.split_off_mut(..out.len()).unwrap_or_default();
-            (i * rows, out, hints, held)
+            (i * rows, out, held)
         });
-        self.runtime.in_pieces(blocks, |(first, out, hints, held)| block(first, out, hints, held))
+        self.runtime.in_pieces(blocks, |(first, out, held)| block(first, out, held))
     }
 
     /// [`pass`](Self::pass) with whole rewards and nothing to finish.
     pub fn bound(&mut self, values: &mut [Lanes], out: &mut [Lanes]) -> Halting {
         self.pass(values, RewardFactor::WHOLE, out, &mut [], |_, _, _| {})
     }
+
+    fn prepare<'p>(&'p self, values: &'p mut [Lanes], rewards: RewardFactor) -> Pass<'p> {
+        let Model { time, states, open, .. } = *self.dynamics.model;
+        let Roles { signs, outward, lanes } = self.roles;
+        // Lemma "Anywhere": such mass goes to the least value or, with jump rewards, to a
+        // candidate.
+        let mut candidates = Candidates::new();
+        if open {
+            let [least, _] = envelope(&values[..states]);
+            values[states] = least;
+            for lane in (0..lanes).filter(|_| self.rewarded.is_some()) {
+                candidates.extend(self.dynamics.candidates(0..states, |y| values[y][lane]));
+            }
+            candidates.sort_unstable();
+            candidates.dedup();
+        }
+        Pass {
+            dynamics: &self.dynamics,
+            input: OperatorInput::new(time, values, Request { outward, lanes, hints: &self.hints }),
+            rewarded: self.rewarded.as_ref(),
+            candidates,
+            rewards: RewardFactor { factor: rewards.factor * signs, ..rewards },
+            discount: self.dynamics.discount_factors(),
+        }
+    }
 }
 
 impl Pass<'_> {
     /// Bounds the operator in the states from `first` on.
-    fn block(&self, first: usize, out: &mut [Lanes], hints: &mut [PivotHint]) {
+    fn block(&self, first: usize, out: &mut [Lanes]) {
+        match self.rewarded {
+            None => self.plain_rows(first, out),
+            Some(rewarded) => self.mixed_rows(rewarded, first, out),
+        }
+        self.add_state_terms(first, out);
+    }
+
+    /// The least rows of states without jump rewards.
+    fn plain_rows(&self, first: usize, out: &mut [Lanes]) {
         let Dynamics { model, stopped, discount, .. } = *self.dynamics;
         // Lemma "Kernel" gives the least row without rewards or discount.
-        model.set.apply_block(&self.input, first, out, hints);
+        model.set.apply_block(&self.input, first, out);
         if let Some(stopped) = stopped {
             for (x, out) in (first..).zip(&mut *out).filter(|(x, _)| stopped[*x]) {
                 // This is exact: 0 in continuous time, and the state's own value in discrete time.
@@ -133,69 +136,54 @@ impl Pass<'_> {
             }
         }
         if model.time == Time::Discrete && discount > 0.0 {
-            out.iter_mut().for_each(|out| *out = discounted(*out, self.discount));
+            let outward = self.input.request.outward;
+            out.iter_mut().for_each(|out| *out = discounted(*out, self.discount, outward));
         }
-        if let Some(rewarded) = self.rewarded {
-            let mut scratch = Scratch::default();
-            for (x, out) in (first..).zip(&mut *out).filter(|(x, _)| rewarded[*x]) {
-                *out = self.rewarded_row(x, &mut scratch);
+    }
+
+    /// The least rows of states of which some may be `rewarded`.
+    fn mixed_rows(&self, rewarded: &RewardedRows, mut first: usize, mut out: &mut [Lanes]) {
+        let outward = self.input.request.outward;
+        let costs = JumpCosts { discount: self.discount, rewards: self.rewards, outward };
+        while !out.is_empty() {
+            let is_rewarded = rewarded.has(first);
+            let alike = (first..first + out.len()).take_while(|&x| rewarded.has(x) == is_rewarded);
+            let (run, rest) = out.split_at_mut(alike.count());
+            if is_rewarded {
+                rewarded.bound(self.dynamics, &self.input, &costs, &self.candidates, first, run);
+            } else {
+                self.plain_rows(first, run);
             }
+            (first, out) = (first + run.len(), rest);
         }
-        self.add_state_terms(first, out);
     }
 
     /// Adds `r(x)`, and in continuous time `-α v(x)`.
     fn add_state_terms(&self, first: usize, out: &mut [Lanes]) {
         let Dynamics { model, rewards, discount, .. } = *self.dynamics;
-        let factor = self.rewards;
+        let (factor, outward) = (self.rewards, self.input.request.outward);
         let drain = RewardFactor { factor: Lanes::splat(-discount), error: 0.0 };
         vectorised(
             #[inline(always)]
             || {
                 if let Some(rewards) = rewards {
                     for (out, &reward) in out.iter_mut().zip(&rewards[first..]) {
-                        *out = add_product(*out, factor, Lanes::splat(reward));
+                        *out = add_product(*out, factor, Lanes::splat(reward), outward);
                     }
                 }
                 if model.time == Time::Continuous && discount > 0.0 {
                     for (out, &value) in out.iter_mut().zip(&self.input.values[first..]) {
-                        *out = add_product(*out, drain, value);
+                        *out = add_product(*out, drain, value, outward);
                     }
                 }
             },
         );
     }
-
-    /// The least row of `x`, with its jump rewards. Rows are non-negative, so moving each cost
-    /// outward past its rounding moves the least value outward too.
-    fn rewarded_row(&self, x: usize, scratch: &mut Scratch) -> Lanes {
-        let input = &self.input;
-        let centre = input.centre(x);
-        let mut result = Lanes::ZERO;
-        for lane in 0..input.lanes {
-            let costs = JumpCosts {
-                discount: self.discount,
-                factor: self.rewards.factor.0[lane],
-                factor_accuracy: self.rewards.error,
-                outward: input.outward.0[lane],
-            };
-            let cost = |y: usize| {
-                let difference = input.values[y].0[lane] - centre.0[lane];
-                costs.bound(difference, self.dynamics.jump_reward(x, y))
-            };
-            let cost_of_entry = |y| self.dynamics.resolve(x, y, &self.candidates[lane], cost).0;
-            let least = scratch.minimise(&*self.dynamics.model.set, x, cost_of_entry);
-            result.0[lane] = input.bound(lane, least);
-        }
-        result
-    }
 }
 
 /// The lower or upper operator at `f`, in plain floating point. This alone is not a bound.
 pub(crate) fn apply(model: &Model, side: Side, f: &[f64], runtime: &Runtime) -> Halting<Vec<f64>> {
-    let layout = Layout::new(&[Side::Lower]);
-    let bounding = Operator::new(Dynamics::plain(model), layout, runtime);
-    let mut operator = Operator { outward: Lanes::ZERO, lanes: 1, ..bounding };
+    let mut operator = Operator::new(Dynamics::plain(model), Roles::plain(side), runtime);
     let mut values: Vec<Lanes> =
         f.iter().chain(&[0.0]).map(|v| Lanes::splat(side.sign() * v)).collect();
     let mut out = vec![Lanes::ZERO; f.len()];

@@ -21,45 +21,47 @@ impl RewardFactor {
 
 /// `bound` times the weight of the next discrete step.
 #[inline(always)]
-pub(super) fn discounted(bound: Lanes, discount: Discount) -> Lanes {
+pub(super) fn discounted(bound: Lanes, discount: Discount, outward: Lanes) -> Lanes {
     let rounding_error = bound.abs() * discount.kept_scale * DISCOUNTED_ROUNDING;
     let underflow_error = bound.abs().if_positive(UNDERFLOW);
-    (bound * discount.kept).widen(rounding_error + underflow_error)
+    bound * discount.kept + outward * (rounding_error + underflow_error)
 }
 
 /// `bound + factor * amount`, where `amount` is known within one rounding.
 #[inline(always)]
-pub(super) fn add_product(bound: Lanes, factor: RewardFactor, amount: Lanes) -> Lanes {
+pub(super) fn add_product(
+    bound: Lanes,
+    factor: RewardFactor,
+    amount: Lanes,
+    outward: Lanes,
+) -> Lanes {
     let term = factor.factor * amount;
     let sum = bound + term;
     let term_error = term.abs() * (factor.error + ADDED_TERM_ROUNDING);
     let addition_error = sum.abs() * ADDED_SUM_ROUNDING;
     let underflow_error = amount.abs().if_positive(PRODUCT_UNDERFLOW);
-    sum.widen(term_error + addition_error + underflow_error)
+    sum + outward * (term_error + addition_error + underflow_error)
 }
 
-/// What one lane needs to bound the cost of a jump that has a reward.
+/// What is needed to bound the cost of a jump that has a reward.
 #[derive(Clone, Copy)]
 pub(super) struct JumpCosts {
     pub discount: Discount,
-    /// The lane's factor on rewards, and its relative error.
-    pub factor: f64,
-    pub factor_accuracy: f64,
-    /// -1 for a bound from below, and 1 for a bound from above.
-    pub outward: f64,
+    pub rewards: RewardFactor,
+    pub outward: Lanes,
 }
 
 impl JumpCosts {
     /// `kept * difference + factor * reward`, where both arguments are known within one rounding.
     #[inline(always)]
-    pub fn bound(self, difference: f64, reward: f64) -> f64 {
-        let earned = self.factor * reward;
-        let magnitude = self.discount.kept_scale * difference.abs() + earned.abs();
-        let rounding_error = JUMP_COST_ROUNDING * magnitude;
-        let factor_error = self.factor_accuracy * earned.abs();
-        let value_underflow_error = if difference == 0.0 { 0.0 } else { UNDERFLOW };
+    pub fn bound(&self, difference: Lanes, reward: f64) -> Lanes {
+        let earned = self.rewards.factor * reward;
+        let magnitude = difference.abs() * self.discount.kept_scale + earned.abs();
+        let rounding_error = magnitude * JUMP_COST_ROUNDING;
+        let factor_error = earned.abs() * self.rewards.error;
+        let value_underflow_error = difference.abs().if_positive(UNDERFLOW);
         let reward_underflow_error = if reward == 0.0 { 0.0 } else { PRODUCT_UNDERFLOW };
         let error = rounding_error + factor_error + value_underflow_error + reward_underflow_error;
-        self.discount.kept * difference + earned + self.outward * error
+        difference * self.discount.kept + earned + self.outward * error
     }
 }

@@ -34,7 +34,7 @@ proptest! {
 
     #[test]
     fn a_discounted_bound_stays_a_bound(bound in number(), rate in select(&DISCOUNTS[1..])) {
-        let found = discounted(Lanes::splat(bound), Discount::new(Time::Discrete, rate));
+        let found = discounted(Lanes::splat(bound), Discount::new(Time::Discrete, rate), Lanes::OUTWARD);
         assert_between(found, &(exact(bound) * exact_kept(rate)));
     }
 
@@ -48,7 +48,7 @@ proptest! {
         // Without a start of its own, the sum cancels.
         let bound = start.unwrap_or(-factor * amount);
         let rewards = RewardFactor { factor: Lanes::splat(factor), error };
-        let found = add_product(Lanes::splat(bound), rewards, Lanes::splat(amount));
+        let found = add_product(Lanes::splat(bound), rewards, Lanes::splat(amount), Lanes::OUTWARD);
         for factor in ends(factor, error) {
             for amount in before_rounding(amount) {
                 assert_between(found, &(exact(bound) + &factor * amount));
@@ -64,13 +64,13 @@ proptest! {
         rate in select(&DISCOUNTS[..]),
     ) {
         let discount = Discount::new(Time::Discrete, rate);
-        let [below, above] = [-1.0, 1.0].map(|outward| {
-            JumpCosts { discount, factor, factor_accuracy, outward }.bound(difference, reward)
-        });
+        let rewards = RewardFactor { factor: Lanes::splat(factor), error: factor_accuracy };
+        let costs = JumpCosts { discount, rewards, outward: Lanes::OUTWARD };
+        let bounds = costs.bound(Lanes::splat(difference), reward);
         for difference in before_rounding(difference) {
             for (factor, reward) in ends(factor, factor_accuracy).iter().zip(before_rounding(reward)) {
                 let truth = exact_kept(rate) * &difference + factor * reward;
-                assert_between(Lanes::alternating(below, above), &truth);
+                assert_between(bounds, &truth);
             }
         }
     }
@@ -90,7 +90,7 @@ proptest! {
         let mut out = vec![Lanes::ZERO; STATES];
         let rewards = RewardFactor { factor: Lanes::splat(factor), error: 0.0 };
         let pass = |dynamics: Dynamics| Runtime::run_once(Limits::default(), 0, |runtime| {
-            let mut operator = Operator::new(dynamics, layout, runtime);
+            let mut operator = Operator::new(dynamics, layout.roles(), runtime);
             operator.pass(&mut values, rewards, &mut out, &mut [], |_, _, _| {})
         });
         problem.with_dynamics(pass).unwrap();

@@ -19,17 +19,13 @@ pub(crate) const HULL_MOVE_ROUNDING: f64 = 3.0 * UNIT_ROUNDOFF;
 /// The error of a dot product is more than twice this fraction of its value.
 pub(crate) const LEAST_RELATIVE_ROUNDING: f64 = 8.0 * UNIT_ROUNDOFF;
 
-/// The mass by which an accepted pivot can miss a total of 1, in units of `sum_error`: 1 that the
-/// test tolerates, and 1 in the sum that it tests.
+/// The fraction of its mass by which an accepted pivot can fail a test, in units of `sum_error`: 1
+/// that the test tolerates, or 2 if that underflows, and 1 in the sum that it tests.
 pub(crate) const PIVOT_MISS_SUMS: f64 = 3.0;
 
-/// The dense ball counts `n / 2` and this many more terms for a row of `n` states. A term of the
-/// centre's value meets `n / 4 + 13` roundings, and a mass on the walk meets `3 n / 8 + 20`.
-pub(crate) const DENSE_BALL_EXTRA_TERMS: usize = 40;
-
-/// The magnitude that the dense ball adds for its transfer, in budgets times the largest cost.
-/// Its error is `3 n / 2 + 112` roundings of that product, and this gives over `4 n + 440`.
-pub(crate) const TRANSFER_MAGNITUDE: f64 = 8.0;
+/// What the dense ball's transfer saves, in units of `sum_error`: 1 in the running mass, and 1 in
+/// the sum over the ranks.
+pub(crate) const WALK_SUMS: f64 = 2.0;
 
 /// A thin set is this wide for each rounding of its matrix, and for two more: 1 in multiplying an
 /// entry, and 1 spare. The factor 2 covers the terms of second order.

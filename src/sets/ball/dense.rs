@@ -1,203 +1,269 @@
-//! The kernel of a ball whose rows list every state: Lemma "Dense ball".
+//! A ball whose rows list every state, and its kernel: Lemma "Dense ball".
 //!
-//! All rows walk one shared order of the states, by decreasing value. A row's least value is its
-//! centre's, less what the transfer saves, so the least row itself is seldom formed.
+//! A row's least value is its centre's, less what the transfer saves. The first is a product with a
+//! matrix. For the second all rows walk one shared order of the states, by decreasing value. So the
+//! centre is stored in *panels* of a few rows, column by column, and here a lane is a row.
 
 use std::array::from_fn;
 
-use super::transfer::{Zeros, transfer, widened};
-use crate::numeric::rounding::sets::{DENSE_BALL_EXTRA_TERMS, TRANSFER_MAGNITUDE};
-use crate::numeric::{Lanes, UNDERFLOW, sum_error};
-use crate::sets::input::Ranked;
-use crate::sets::speed::{MOST_LOSS, SAMPLED_RANKS, is_worth_skipping_to, rank_to_skip_to};
+use super::dual::ball_dual;
+use super::transfer::Zeros;
+use crate::numeric::rounding::sets::WALK_SUMS;
+use crate::numeric::{DoubleDouble, Lanes, UNDERFLOW, sum_error, whole};
+use crate::sets::input::{OperatorInput, Ranked};
+use crate::sets::speed::{MOST_LOSS, RANKS_PER_LOOK};
+use crate::sets::time::Time;
 
-/// The entries that are summed side by side.
-const WIDTH: usize = Lanes::COUNT;
+/// A panel's rows come in this many groups, which fill the lanes. Its column is then a cache line.
+const GROUPS: usize = 2;
+pub(super) const PANEL_ROWS: usize = GROUPS * Lanes::COUNT;
 
-/// The ranks that a walk takes in one stride.
-const STRIDE: usize = 8;
+/// One number for each row of a panel.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(64))]
+struct PanelColumn([Lanes; GROUPS]);
 
-/// A row's value, and the sum of the sizes of its terms.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Dot {
-    value: f64,
-    magnitude: f64,
-}
-
-/// The centre's entries before `rank`: their mass, and the sum of mass times cost.
-#[derive(Clone, Copy, Default)]
-struct Leading {
-    rank: usize,
-    mass: f64,
-    value: f64,
-}
-
-pub(super) struct DenseRow<'a> {
-    pub centre: &'a [f64],
-    pub budget: f64,
-    pub zeros: Zeros,
-    pub ranked: &'a Ranked,
-    /// What is subtracted from a value to give its cost.
-    pub origin: f64,
-}
-
-impl DenseRow<'_> {
-    /// The least value, moved by `outward` times its error, from the centre's [`dots`].
+impl PanelColumn {
     #[inline(always)]
-    pub fn bound(&self, centre: Dot, outward: f64, scratch: &mut Vec<f64>) -> f64 {
-        let Ranked { sorted, order, .. } = self.ranked;
-        let may_receive = |&y: &u32| self.zeros.may_receive(self.centre[y as usize]);
-        let Some(receiver) = order.iter().rposition(may_receive) else { return 0.0 };
-        let largest_cost = self.cost(0).abs().max(self.cost(receiver).abs());
+    fn get(&self, state: usize) -> f64 {
+        self.0[state % PANEL_ROWS / Lanes::COUNT][state % Lanes::COUNT]
+    }
 
-        // The prefix gives all its mass, as if to the pivot, and then the whole budget moves from
-        // the pivot to the receiver.
-        let prefix = self.prefix_before_pivot(receiver);
-        let saved_to_pivot = prefix.value - prefix.mass * self.cost(prefix.rank);
-        let saved_to_receiver = self.budget * (sorted[prefix.rank] - sorted[receiver]);
-        let value = centre.value - (saved_to_pivot + saved_to_receiver);
+    #[inline(always)]
+    fn add_multiple(&mut self, other: &Self, factor: f64) {
+        self.0[0] += other.0[0] * factor;
+        self.0[1] += other.0[1] * factor;
+    }
 
-        let transfer_size = self.budget * largest_cost;
-        let least = if transfer_size <= MOST_LOSS * value.abs() {
-            // It covers the sums of the walk, a pivot that they misplace, and the widening. Like
-            // the magnitude, it is in units of `sum_error`.
-            let transfer_error = TRANSFER_MAGNITUDE * transfer_size;
-            Dot { value, magnitude: centre.magnitude + transfer_error }
-        } else {
-            self.formed(receiver, outward, scratch)
+    fn set(&mut self, state: usize, value: f64) {
+        self.0[state % PANEL_ROWS / Lanes::COUNT][state % Lanes::COUNT] = value;
+    }
+}
+
+/// Rows past the last state are empty.
+#[derive(Debug, Clone)]
+pub(super) struct Panel {
+    columns: Vec<PanelColumn>,
+    /// Each row's total, within one rounding.
+    totals: PanelColumn,
+    /// Each row's budget, but no more than its total.
+    budgets: PanelColumn,
+}
+
+impl Panel {
+    pub fn new(states: usize) -> Self {
+        let empty = PanelColumn::default();
+        Self { columns: vec![empty; states], totals: empty, budgets: empty }
+    }
+
+    /// Stores the row of `state`. Many `entries` may share a target, and their sum takes only one
+    /// rounding.
+    pub fn store(
+        &mut self,
+        time: Time,
+        state: usize,
+        entries: impl Iterator<Item = (usize, f64)>,
+        budget: f64,
+    ) {
+        let mut sums = vec![DoubleDouble::ZERO; self.columns.len()];
+        entries.for_each(|(y, mass)| sums[y] += mass);
+        self.columns.iter_mut().zip(&sums).for_each(|(column, sum)| column.set(state, sum.head));
+        let total = match time {
+            Time::Continuous => sums.iter().map(|sum| sum.head).sum::<DoubleDouble>().head,
+            Time::Discrete => 1.0,
         };
-        let rounding_error = least.magnitude * sum_error(order.len() / 2 + DENSE_BALL_EXTRA_TERMS);
-        let underflow_error = if largest_cost > 0.0 { UNDERFLOW } else { 0.0 };
-        least.value + outward * (rounding_error + underflow_error)
+        self.totals.set(state, total);
+        self.budgets.set(state, budget.min(total));
     }
 
+    /// The centre's mass in each column, for the row of `state`.
     #[inline(always)]
-    fn cost(&self, rank: usize) -> f64 {
-        self.ranked.sorted[rank] - self.origin
+    pub fn masses(&self, state: usize) -> impl Iterator<Item = f64> + Clone {
+        self.columns.iter().map(move |column| column.get(state))
     }
 
-    /// Forms the least row of the widened ball, and values that. Its masses don't cancel.
+    /// Bounds the rows of the states from `first` on, in each lane of the `input` that is in use.
+    /// A bound is NaN where the row must be sorted.
     #[inline(always)]
-    fn formed(&self, receiver: usize, outward: f64, row: &mut Vec<f64>) -> Dot {
-        let Ranked { values, order, .. } = self.ranked;
-        row.clear();
-        row.extend(self.centre);
-        let givers = order[..receiver].iter().map(|&y| y as usize);
-        transfer(row, givers, order[receiver] as usize, widened(self.budget));
-        let [dot] = dots([row], values, [self.origin], outward);
-        dot
-    }
-
-    /// The longest prefix whose mass is below the budget, up to the rank `receiver`.
-    #[inline(always)]
-    fn prefix_before_pivot(&self, receiver: usize) -> Leading {
-        let sample = self.extended(Leading::default(), receiver.min(SAMPLED_RANKS));
-        if sample.rank < SAMPLED_RANKS {
-            return sample;
+    pub fn bounds(&self, input: &OperatorInput, first: usize, zeros: Zeros) -> [Lanes; PANEL_ROWS] {
+        let lanes = input.request.lanes;
+        let mut products = [PanelColumn::default(); Lanes::COUNT];
+        match lanes {
+            1 => products[..1].copy_from_slice(&self.products::<1, 4>(input)),
+            2 => products[..2].copy_from_slice(&self.products::<2, 2>(input)),
+            _ => products = self.products::<4, 1>(input),
         }
-        self.extended(self.skip_ahead(sample, receiver), receiver)
-    }
-
-    /// A longer prefix than `sample` that is still within the budget, or else `sample` itself.
-    #[inline(always)]
-    fn skip_ahead(&self, sample: Leading, receiver: usize) -> Leading {
-        let sorted = &self.ranked.sorted;
-        let aim = rank_to_skip_to(self.budget, sample.mass).min(receiver);
-        // In continuous time the walk ends at the row's own state at the latest.
-        let threshold = sorted[aim].max(self.origin);
-        let rank = sorted.partition_point(|&value| value > threshold);
-        if !is_worth_skipping_to(rank, sorted.len()) {
-            return sample;
-        }
-        let prefix = self.prefix_above(threshold, rank);
-        if prefix.mass < self.budget { prefix } else { sample }
-    }
-
-    /// The `rank` states whose values exceed `threshold`, summed in storage order.
-    #[inline(always)]
-    fn prefix_above(&self, threshold: f64, rank: usize) -> Leading {
-        let (centre, centre_rest) = self.centre.as_chunks::<WIDTH>();
-        let (values, values_rest) = self.ranked.values.as_chunks::<WIDTH>();
-        let [mut masses, mut terms] = [Lanes::ZERO; 2];
-        for (&centre, &values) in centre.iter().zip(values) {
-            let mass = Lanes::splat(threshold).if_below(Lanes(values), Lanes(centre), Lanes::ZERO);
-            masses += mass;
-            terms += mass * (Lanes(values) - self.origin);
-        }
-        // Without this the compiler pairs the two sums, and leaves the loop scalar.
-        let [masses, terms] = std::hint::black_box([masses, terms]);
-        let mut prefix = Leading { rank, mass: masses.total(), value: terms.total() };
-        for (mass, value) in centre_rest.iter().zip(values_rest).filter(|&(_, &v)| v > threshold) {
-            prefix.mass += mass;
-            prefix.value += mass * (value - self.origin);
-        }
-        prefix
-    }
-
-    /// Extends a prefix while its mass stays below the budget, up to the rank `end`.
-    #[inline(always)]
-    fn extended(&self, Leading { mut rank, mut mass, mut value }: Leading, end: usize) -> Leading {
-        let Ranked { sorted, order, .. } = self.ranked;
-        let total =
-            |v: [f64; STRIDE]| ((v[0] + v[4]) + (v[2] + v[6])) + ((v[1] + v[5]) + (v[3] + v[7]));
-        let (state_strides, _) = order[rank..end].as_chunks::<STRIDE>();
-        let (value_strides, _) = sorted[rank..].as_chunks::<STRIDE>();
-        for (states, values) in state_strides.iter().zip(value_strides) {
-            let [mut masses, mut terms] = [[0.0; STRIDE]; 2];
-            for i in 0..STRIDE {
-                masses[i] = self.centre[states[i] as usize];
-                terms[i] = masses[i] * (values[i] - self.origin);
+        let last = self.columns.len() - 1;
+        let centres: [Lanes; PANEL_ROWS] = from_fn(|i| input.centre((first + i).min(last)));
+        let mut bounds = [Lanes::ZERO; PANEL_ROWS];
+        for lane in 0..lanes {
+            let ranked = input.ranked(lane);
+            let receivers = self.receivers(ranked, zeros);
+            let walk = self.walk(ranked);
+            for group in 0..GROUPS {
+                let rows = group * Lanes::COUNT..;
+                let found = RowGroup {
+                    panel: self,
+                    group,
+                    input,
+                    lane,
+                    centre: Lanes(from_fn(|i| centres[rows.start + i][lane])),
+                    receiver: receivers.0[group],
+                }
+                .bound(products[lane].0[group], &walk);
+                bounds[rows].iter_mut().zip(found.0).for_each(|(row, bound)| row[lane] = bound);
             }
-            if mass + total(masses) >= self.budget {
+        }
+        bounds
+    }
+
+    /// The rows times the shifted values of each of the first `LANES` lanes. With few lanes, reading
+    /// several `PARTS` of the panel at once keeps the memory busy.
+    #[inline(always)]
+    fn products<const LANES: usize, const PARTS: usize>(
+        &self,
+        input: &OperatorInput,
+    ) -> [PanelColumn; LANES] {
+        let (states, last) = (self.columns.len(), input.request.lanes - 1);
+        let shifted: [&[f64]; LANES] = from_fn(|i| &input.ranked(i.min(last)).shifted[..states]);
+        let length = states / PARTS;
+        let part = |part: usize| part * length..(part + 1) * length;
+        let columns: [&[PanelColumn]; PARTS] = from_fn(|i| &self.columns[part(i)]);
+        let values: [[&[f64]; LANES]; PARTS] = from_fn(|i| from_fn(|lane| &shifted[lane][part(i)]));
+        let mut parts = [[PanelColumn::default(); LANES]; PARTS];
+        for y in 0..length {
+            for i in 0..PARTS {
+                for lane in 0..LANES {
+                    parts[i][lane].add_multiple(&columns[i][y], values[i][lane][y]);
+                }
+            }
+        }
+        let mut sums = [PanelColumn::default(); LANES];
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            parts.iter().for_each(|part| sum.add_multiple(&part[lane], 1.0));
+            for (column, &value) in self.columns.iter().zip(shifted[lane]).skip(PARTS * length) {
+                sum.add_multiple(column, value);
+            }
+        }
+        whole(sums)
+    }
+
+    /// The least value to which each row may give mass. An empty row gets any value.
+    #[inline(always)]
+    fn receivers(&self, Ranked { ranks, .. }: &Ranked, zeros: Zeros) -> PanelColumn {
+        let mut receivers = PanelColumn([Lanes::splat(ranks[ranks.len() - 1].0); GROUPS]);
+        if zeros == Zeros::MayGrow {
+            return receivers;
+        }
+        for group in 0..GROUPS {
+            // It is positive until the row has shown some mass.
+            let mut unseen = self.totals.0[group];
+            for &(value, y) in ranks.iter().rev() {
+                let receiver = &mut receivers.0[group];
+                *receiver = Lanes::ZERO.if_below(unseen, Lanes::splat(value), *receiver);
+                unseen =
+                    Lanes::ZERO.if_below(self.columns[y as usize].0[group], Lanes::ZERO, unseen);
+                if !unseen.any_positive() {
+                    break;
+                }
+            }
+        }
+        receivers
+    }
+
+    /// Goes down the ranks until every row has used up its budget.
+    #[inline(always)]
+    fn walk(&self, Ranked { ranks, .. }: &Ranked) -> Walk {
+        let budgets = self.budgets.0;
+        let [mut masses, mut saved] = [[Lanes::ZERO; GROUPS]; 2];
+        let (mut level, mut state) = ranks[0];
+        for stride in ranks[1..].chunks(RANKS_PER_LOOK) {
+            for &(next_level, next_state) in stride {
+                let column = &self.columns[state as usize];
+                for group in 0..GROUPS {
+                    masses[group] += column.0[group];
+                    saved[group] += masses[group].min(budgets[group]) * (level - next_level);
+                }
+                (level, state) = (next_level, next_state);
+            }
+            if !(budgets[0] - masses[0]).max(budgets[1] - masses[1]).any_positive() {
                 break;
             }
-            rank += STRIDE;
-            mass += total(masses);
-            value += total(terms);
         }
-        for _ in 0..STRIDE {
-            let next = self.centre[order[rank] as usize];
-            if rank == end || mass + next >= self.budget {
-                break;
-            }
-            mass += next;
-            value += next * self.cost(rank);
-            rank += 1;
-        }
-        Leading { rank, mass, value }
+        Walk { level, saved: PanelColumn(saved) }
     }
 }
 
-/// The value of each of `rows` against `values` less its origin, with its magnitude unless
-/// `outward` is 0. Several rows at once keep the memory busy.
-#[inline(always)]
-pub(super) fn dots<const ROWS: usize>(
-    rows: [&[f64]; ROWS],
-    values: &[f64],
-    origins: [f64; ROWS],
-    outward: f64,
-) -> [Dot; ROWS] {
-    let (chunks, rest) = values.as_chunks::<WIDTH>();
-    let parts: [&[[f64; WIDTH]]; ROWS] = from_fn(|i| &rows[i].as_chunks().0[..chunks.len()]);
-    let mut sums = [Lanes::ZERO; ROWS];
-    let mut magnitudes = [Lanes::ZERO; ROWS];
-    for (j, &values) in chunks.iter().enumerate() {
-        for i in 0..ROWS {
-            let terms = Lanes(parts[i][j]) * (Lanes(values) - origins[i]);
-            sums[i] += terms;
-            if outward != 0.0 {
-                magnitudes[i] += terms.abs();
+/// The `level` at which a walk has ended, and what each row saves by bringing mass down to it.
+struct Walk {
+    level: f64,
+    saved: PanelColumn,
+}
+
+/// One group of a panel's rows, at the values of one lane of the input.
+struct RowGroup<'a> {
+    panel: &'a Panel,
+    group: usize,
+    input: &'a OperatorInput<'a>,
+    lane: usize,
+    /// What each row subtracts from a value to give its cost.
+    centre: Lanes,
+    /// The value of each row's receiver.
+    receiver: Lanes,
+}
+
+impl RowGroup<'_> {
+    /// From the rows' `product` with the shifted values and the `walk`, unless those cancel.
+    #[inline(always)]
+    fn bound(&self, product: Lanes, walk: &Walk) -> Lanes {
+        let Self { panel, group, centre, receiver, .. } = *self;
+        let Ranked { ranks, origin, .. } = self.input.ranked(self.lane);
+        let budget = panel.budgets.0[group];
+        let shift = panel.totals.0[group] * (Lanes::splat(*origin) - centre);
+        let saved_to_receiver = budget * (Lanes::splat(walk.level) - receiver);
+        let value = (product + shift) - (walk.saved.0[group] + saved_to_receiver);
+
+        // Like the rest of the size, this is in units of `sum_error`.
+        let transfer_error = (walk.saved.0[group] + saved_to_receiver.abs()) * WALK_SUMS;
+        let size = product.abs() + shift.abs() + transfer_error;
+        let terms = value.abs().max(budget * (receiver - centre).abs());
+        if (size - terms * MOST_LOSS).any_positive() {
+            return self.bound_by_dual();
+        }
+        let rounding_error = size * sum_error(ranks.len());
+        let is_constant = ranks[0].0 == ranks[ranks.len() - 1].0;
+        let underflow_error = if is_constant { 0.0 } else { UNDERFLOW };
+        value + (rounding_error + underflow_error) * self.input.request.outward[self.lane]
+    }
+
+    /// By the kernel of sparse rows, whose terms don't cancel.
+    #[inline(always)]
+    fn bound_by_dual(&self) -> Lanes {
+        let Self { panel, group, input, lane, centre, receiver } = *self;
+        let budget = panel.budgets.0[group];
+        let entries = panel.columns.iter().zip(input.values).map(
+            #[inline(always)]
+            |(column, value)| [column.0[group], Lanes::splat(value[lane]) - centre],
+        );
+        let pivot = self.level_of_pivot().max(receiver) - centre;
+        let found = ball_dual(entries, budget, receiver - centre, pivot)
+            .bound(panel.columns.len(), Lanes::splat(input.request.outward[lane]));
+        Lanes::ZERO.if_below(found.unsettled(), Lanes::splat(f64::NAN), found.bound)
+    }
+
+    /// The value at which each row's budget runs out.
+    #[inline(always)]
+    fn level_of_pivot(&self) -> Lanes {
+        let Ranked { ranks, .. } = self.input.ranked(self.lane);
+        let mut left = self.panel.budgets.0[self.group];
+        let mut level = Lanes::splat(ranks[0].0);
+        for &(value, y) in ranks {
+            if !left.any_positive() {
+                break;
             }
+            level = Lanes::ZERO.if_below(left, Lanes::splat(value), level);
+            left = left - self.panel.columns[y as usize].0[self.group];
         }
+        level
     }
-    let mut dots = [Dot::default(); ROWS];
-    for (i, dot) in dots.iter_mut().enumerate() {
-        *dot = Dot { value: sums[i].total(), magnitude: magnitudes[i].total() };
-        for (mass, value) in rows[i][WIDTH * chunks.len()..].iter().zip(rest) {
-            let term = mass * (value - origins[i]);
-            dot.value += term;
-            dot.magnitude += term.abs();
-        }
-    }
-    dots
 }

@@ -5,6 +5,7 @@
 //! stands for the diagonal. Both kinds of time are then the same problem.
 
 mod dense;
+mod dual;
 mod set;
 mod transfer;
 

@@ -17,6 +17,11 @@ impl Zeros {
     pub(super) fn may_receive(self, mass: f64) -> bool {
         self == Self::MayGrow || mass > 0.0
     }
+
+    /// Whether a row with this `budget` may give mass to any state.
+    pub(super) fn opens(self, budget: f64) -> bool {
+        self == Self::MayGrow && budget > 0.0
+    }
 }
 
 /// The budget of the [widened](crate::sets::last_bits) ball.

@@ -10,12 +10,6 @@ use crate::sets::estimate::Estimate;
 use crate::sets::last_bits::{Wanted, is_leftover};
 use crate::sets::total::{Ends, Total};
 
-pub(crate) struct Solution {
-    pub estimate: Estimate,
-    /// The entry at which a bound on the total stopped the row, if one did.
-    pub pivot: Option<usize>,
-}
-
 /// Writes a least row of the [widened](crate::sets::last_bits) intervals.
 pub(crate) fn minimise_knapsack(
     intervals: &[[f64; 2]],
@@ -23,7 +17,7 @@ pub(crate) fn minimise_knapsack(
     costs: &[f64],
     row: &mut [f64],
     wanted: Wanted,
-) -> Solution {
+) -> Estimate {
     let Greedy { pivot, meets_total } = greedy_row(intervals, Ends::Given, total, costs, row);
     let given = Estimate::dot(row, costs);
     let [_, most] = total;
@@ -34,11 +28,10 @@ pub(crate) fn minimise_knapsack(
         Some(pivot) if is_leftover(row[pivot], most) => None,
         Some(pivot) => wanted.with_gap(given, gap(row, costs, costs[pivot]), row.len()),
     };
-    if let Some(estimate) = estimate {
-        return Solution { estimate, pivot };
-    }
-    let pivot = greedy_row(intervals, Ends::Widened, total, costs, row).pivot;
-    Solution { estimate: Estimate::dot(row, costs), pivot }
+    estimate.unwrap_or_else(|| {
+        greedy_row(intervals, Ends::Widened, total, costs, row);
+        Estimate::dot(row, costs)
+    })
 }
 
 /// How far widening can lower the least value: `LAST_BITS Σ q |c - μ|`, for the pivot's cost `μ`.
@@ -53,6 +46,7 @@ fn gap(row: &[f64], costs: &[f64], pivot_cost: f64) -> f64 {
 }
 
 struct Greedy {
+    /// The entry at which a bound on the total stopped the row, if one did.
     pivot: Option<usize>,
     /// Whether the row keeps to the bounds on its total.
     meets_total: bool,

@@ -8,6 +8,5 @@ mod member;
 mod relative;
 mod set;
 
-pub(super) use kernels::{independent_bound, probability_bound};
 pub(crate) use knapsack::minimise_knapsack;
 pub use set::Intervals;

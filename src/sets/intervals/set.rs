@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use super::kernels::{independent_bound, independent_sum, probability_bound};
+use super::kernels::{Knapsack, independent_bound};
 use super::knapsack::minimise_knapsack;
 use crate::error::{Error, ErrorKind, Result, check_length};
 use crate::numeric::{DoubleDouble, Lanes, vectorised};
 use crate::sets::estimate::Estimate;
-use crate::sets::input::OperatorInput;
+use crate::sets::input::{CostRoom, OperatorInput, Request};
 use crate::sets::last_bits::Wanted;
+use crate::sets::pivot::pivoted_bound;
 use crate::sets::restriction::Restriction;
-use crate::sets::row_set::{IntervalRow, RowSet, Scratch};
+use crate::sets::row_set::{IntervalRow, RowSet, runs};
 use crate::sets::rows::Rows;
-use crate::sets::speed::{PivotHint, look_ahead};
+use crate::sets::speed::look_ahead;
 use crate::sets::time::Time;
 use crate::sets::total::{ANY_TOTAL, Ends, Total};
 use crate::sets::validation::{RowSums, prepare_discrete_row, prepare_entries, prepare_exit_rates};
@@ -121,6 +122,23 @@ impl Intervals {
     pub(in crate::sets) fn total(&self, state: usize) -> [f64; 2] {
         self.totals.as_ref().map_or(ANY_TOTAL, |totals| totals[state])
     }
+
+    /// Bounds the least value of a `row`, whose `costs` are each within one rounding.
+    #[inline(always)]
+    pub(in crate::sets) fn row_bound(
+        &self,
+        row: usize,
+        costs: impl ExactSizeIterator<Item = Lanes>,
+        request: Request,
+        room: &mut CostRoom,
+    ) -> Lanes {
+        let (_, intervals) = self.rows.row(row);
+        let total = self.total(row);
+        if total == ANY_TOTAL {
+            return independent_bound(costs, intervals, request.outward);
+        }
+        pivoted_bound(self, row, &Knapsack { intervals, total }, room.hold(costs), request)
+    }
 }
 
 impl RowSet for Intervals {
@@ -132,6 +150,7 @@ impl RowSet for Intervals {
         self.rows.states()
     }
 
+    #[inline(always)]
     fn targets(&self, state: usize) -> &[u32] {
         self.rows.row(state).0
     }
@@ -150,7 +169,7 @@ impl RowSet for Intervals {
         let (_, intervals) = self.rows.row(state);
         let total = self.total(state);
         if total != ANY_TOTAL {
-            return minimise_knapsack(intervals, total, costs, row, wanted).estimate;
+            return minimise_knapsack(intervals, total, costs, row, wanted);
         }
         for ((mass, &cost), &[low, high]) in row.iter_mut().zip(costs).zip(intervals) {
             *mass = if cost < 0.0 { high } else { low };
@@ -198,63 +217,45 @@ impl RowSet for Intervals {
         true
     }
 
-    fn least_in_lanes(
-        &self,
-        state: usize,
-        costs: &[Lanes],
-        least: &mut [Lanes],
-        scratch: &mut Scratch,
-    ) {
-        if self.total(state) != ANY_TOTAL {
-            return scratch.least_by_minimising(self, state, costs, least);
-        }
-        let (_, intervals) = self.rows.row(state);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (run, least) in least.iter_mut().enumerate() {
-                    let costs = costs[run * intervals.len()..].iter().copied();
-                    *least = independent_sum(costs, intervals, Lanes::DOWNWARD);
-                }
-            },
-        );
+    fn hinted_rows(&self) -> usize {
+        self.totals.as_ref().map_or(0, Vec::len)
     }
 
-    fn apply_block(
-        &self,
-        input: &OperatorInput,
-        first: usize,
-        out: &mut [Lanes],
-        hints: &mut [PivotHint],
-    ) {
-        let Some(totals) = &self.totals else {
+    fn apply_block(&self, input: &OperatorInput, first: usize, out: &mut [Lanes]) {
+        // The commonest case has a loop of its own, which is a good deal tighter.
+        if self.totals.is_none() {
             return vectorised(
                 #[inline(always)]
                 || {
                     for (state, out) in (first..).zip(out) {
                         look_ahead(input.values, &self.rows, state);
                         let (targets, intervals) = self.rows.row(state);
-                        *out = independent_bound(input, targets, intervals, input.centre(state));
+                        let costs = input.costs(state, targets);
+                        *out = independent_bound(costs, intervals, input.request.outward);
                     }
                 },
             );
-        };
-        let mut scratch = Scratch::default();
+        }
+        let mut room = CostRoom::default();
         vectorised(
             #[inline(always)]
             || {
-                for ((state, out), hint) in (first..).zip(out).zip(hints) {
+                for (state, out) in (first..).zip(out) {
                     look_ahead(input.values, &self.rows, state);
-                    let (targets, intervals) = self.rows.row(state);
-                    *out = match self.time {
-                        _ if totals[state] == ANY_TOTAL => {
-                            independent_bound(input, targets, intervals, input.centre(state))
-                        }
-                        Time::Discrete => {
-                            probability_bound(input, targets, intervals, hint, &mut scratch)
-                        }
-                        Time::Continuous => scratch.bound_by_minimising(self, input, state),
-                    };
+                    let costs = input.costs(state, self.targets(state));
+                    *out = self.row_bound(state, costs, input.request, &mut room);
+                }
+            },
+        );
+    }
+
+    fn least_in_lanes(&self, state: usize, costs: &[Lanes], least: &mut [Lanes], request: Request) {
+        let mut room = CostRoom::default();
+        vectorised(
+            #[inline(always)]
+            || {
+                for (costs, least) in runs(costs, self.targets(state).len(), least) {
+                    *least = self.row_bound(state, costs.iter().copied(), request, &mut room);
                 }
             },
         );

@@ -11,11 +11,10 @@ use super::partition::Partition;
 use super::targets::BlockTargets;
 use crate::numeric::{DoubleDouble, Lanes, vectorised};
 use crate::sets::estimate::Estimate;
-use crate::sets::input::OperatorInput;
-use crate::sets::intervals::{Intervals, independent_bound, probability_bound};
-use crate::sets::row_set::{IntervalRow, RowSet, Scratch};
+use crate::sets::input::{CostRoom, OperatorInput, Request};
+use crate::sets::intervals::Intervals;
+use crate::sets::row_set::{IntervalRow, RowSet};
 use crate::sets::rows::Rows;
-use crate::sets::speed::PivotHint;
 use crate::sets::time::Time;
 use crate::sets::total::ANY_TOTAL;
 
@@ -74,25 +73,6 @@ impl Blocks {
 
     fn has_one_row_a_block(&self) -> bool {
         self.choices.states() == self.states()
-    }
-
-    /// The least of bounds on several values bounds their least, from either side.
-    #[inline(always)]
-    fn bound(&self, input: &OperatorInput, block: usize, scratch: &mut Scratch) -> Lanes {
-        let mut least = Lanes::splat(f64::INFINITY);
-        for row in self.rows(block) {
-            let (targets, intervals) = self.choices.rows.row(row);
-            least = least.min(match self.time() {
-                _ if self.choices.total(row) == ANY_TOTAL => {
-                    independent_bound(input, targets, intervals, input.centre(block))
-                }
-                Time::Discrete => {
-                    probability_bound(input, targets, intervals, &mut PivotHint::default(), scratch)
-                }
-                Time::Continuous => return scratch.bound_by_minimising(self, input, block),
-            });
-        }
-        least
     }
 }
 
@@ -155,24 +135,33 @@ impl RowSet for Blocks {
         has_row
     }
 
-    fn apply_block(
-        &self,
-        input: &OperatorInput,
-        first: usize,
-        out: &mut [Lanes],
-        hints: &mut [PivotHint],
-    ) {
+    fn hinted_rows(&self) -> usize {
+        self.choices.hinted_rows()
+    }
+
+    /// The least of bounds on several values bounds their least, from either side.
+    fn apply_block(&self, input: &OperatorInput, first: usize, out: &mut [Lanes]) {
         if self.has_one_row_a_block() {
-            return self.choices.apply_block(input, first, out, hints);
+            return self.choices.apply_block(input, first, out);
         }
-        let mut scratch = Scratch::default();
+        let mut room = CostRoom::default();
         vectorised(
             #[inline(always)]
             || {
                 for (block, out) in (first..).zip(out) {
-                    *out = self.bound(input, block, &mut scratch);
+                    let mut least = Lanes::splat(f64::INFINITY);
+                    for row in self.rows(block) {
+                        let costs = input.costs(block, self.choices.targets(row));
+                        least =
+                            least.min(self.choices.row_bound(row, costs, input.request, &mut room));
+                    }
+                    *out = least;
                 }
             },
         );
+    }
+
+    fn least_in_lanes(&self, block: usize, costs: &[Lanes], least: &mut [Lanes], request: Request) {
+        self.targets.least_in_lanes(&self.choices, self.rows(block), costs, least, request);
     }
 }

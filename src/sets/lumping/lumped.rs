@@ -6,7 +6,9 @@ use super::blocks::Blocks;
 use super::partition::Partition;
 use super::targets::BlockTargets;
 use crate::error::Result;
+use crate::numeric::Lanes;
 use crate::sets::estimate::Estimate;
+use crate::sets::input::Request;
 use crate::sets::row_set::RowSet;
 use crate::sets::time::Time;
 
@@ -70,5 +72,14 @@ impl RowSet for Lumped {
 
     fn is_merged(&self, block: usize) -> bool {
         self.merged[block]
+    }
+
+    fn hinted_rows(&self) -> usize {
+        self.detailed.hinted_rows()
+    }
+
+    fn least_in_lanes(&self, block: usize, costs: &[Lanes], least: &mut [Lanes], request: Request) {
+        let rows = self.states_of[block].iter().copied();
+        self.targets.least_in_lanes(&*self.detailed, rows, costs, least, request);
     }
 }

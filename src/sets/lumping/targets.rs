@@ -2,9 +2,10 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::numeric::DoubleDouble;
+use crate::numeric::{DoubleDouble, Lanes};
 use crate::sets::estimate::{Estimate, least_of};
-use crate::sets::row_set::RowSet;
+use crate::sets::input::{CostRoom, Request};
+use crate::sets::row_set::{RowSet, runs};
 use crate::sets::rows::Rows;
 use crate::sets::union::{position, union};
 
@@ -67,5 +68,27 @@ impl BlockTargets {
         self.positions(row).iter().zip(masses).for_each(|(&i, mass)| sums[i as usize] += mass);
         least_row.iter_mut().zip(sums).for_each(|(mass, sum)| *mass = sum.head);
         least
+    }
+
+    /// [`RowSet::least_in_lanes`] for a block with these `rows` of `set`. The least of bounds on
+    /// several values bounds their least, from either side.
+    pub fn least_in_lanes<S: RowSet + ?Sized>(
+        &self,
+        set: &S,
+        rows: impl Iterator<Item = usize> + Clone,
+        costs: &[Lanes],
+        least: &mut [Lanes],
+        request: Request,
+    ) {
+        let mut room = CostRoom::default();
+        for (costs, least) in runs(costs, costs.len() / least.len(), least) {
+            *least = Lanes::splat(f64::INFINITY);
+            for row in rows.clone() {
+                let own_costs = room.hold(self.positions(row).iter().map(|&i| costs[i as usize]));
+                let mut bound = [Lanes::ZERO];
+                set.least_in_lanes(row, own_costs, &mut bound, request);
+                *least = least.min(bound[0]);
+            }
+        }
     }
 }

@@ -11,11 +11,11 @@ use super::simplex::Cache;
 use crate::error::{Error, ErrorKind, Result, check_finite};
 use crate::numeric::Lanes;
 use crate::sets::estimate::Estimate;
-use crate::sets::input::OperatorInput;
+use crate::sets::input::{OperatorInput, Request};
 use crate::sets::intervals::Intervals;
 use crate::sets::last_bits::Wanted;
-use crate::sets::row_set::{RowSet, Scratch};
-use crate::sets::speed::{CORNER_CACHE, PivotHint};
+use crate::sets::row_set::{RowSet, block_by_rows, least_by_minimising};
+use crate::sets::speed::CORNER_CACHE;
 use crate::sets::time::Time;
 use crate::sets::total::ANY_TOTAL;
 
@@ -149,17 +149,22 @@ impl RowSet for Polytopes {
         self.base.is_precise()
     }
 
-    fn apply_block(
-        &self,
-        input: &OperatorInput,
-        first: usize,
-        out: &mut [Lanes],
-        hints: &mut [PivotHint],
-    ) {
-        self.base.apply_block(input, first, out, hints);
-        let mut scratch = Scratch::default();
+    fn hinted_rows(&self) -> usize {
+        self.base.hinted_rows()
+    }
+
+    fn apply_block(&self, input: &OperatorInput, first: usize, out: &mut [Lanes]) {
+        self.base.apply_block(input, first, out);
         for (&state, _) in self.constrained.range(first..first + out.len()) {
-            out[state - first] = scratch.bound_by_minimising(self, input, state);
+            block_by_rows(self, input, state, &mut out[state - first..][..1]);
+        }
+    }
+
+    fn least_in_lanes(&self, state: usize, costs: &[Lanes], least: &mut [Lanes], request: Request) {
+        if self.constrained.contains_key(&state) {
+            least_by_minimising(self, state, costs, least, request);
+        } else {
+            self.base.least_in_lanes(state, costs, least, request);
         }
     }
 }

@@ -106,7 +106,11 @@ pub fn of_intervals(set: Intervals) -> Case {
 }
 
 pub fn intervals(random: &mut Random, time: Time) -> Case {
-    let centre = matrix(random, time, FEW);
+    intervals_among(random, time, FEW)
+}
+
+pub fn intervals_among(random: &mut Random, time: Time, states: usize) -> Case {
+    let centre = matrix(random, time, states);
     of_intervals(intervals_around(random, time, &centre))
 }
 

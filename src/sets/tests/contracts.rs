@@ -1,5 +1,7 @@
 //! The contracts of Lemma "Least row" and Lemma "Kernel", for every kind of set.
 
+use std::ops::Range;
+
 use dashu_ratio::RBig;
 
 use super::cases::{self, Case, FEW};
@@ -7,7 +9,7 @@ use super::oracles::dot;
 use super::random::Random;
 use crate::numeric::testing::{exact, size};
 use crate::numeric::{Lanes, UNDERFLOW, UNIT_ROUNDOFF};
-use crate::sets::{OperatorInput, PivotHint, Scratch, Time, Wanted};
+use crate::sets::{Hints, OperatorInput, Request, Time, Wanted};
 
 /// A bound is tight if it is within this fraction of the least row's terms, or a few underflow
 /// terms.
@@ -31,18 +33,32 @@ fn assert_tight(distance: &RBig, row: &[f64], costs: &[f64]) {
     );
 }
 
-/// Checks the bounds of the states from `first` on, from both sides in every lane. The first side
-/// meets the hints as they were given, and the second as the first left them.
-pub fn check_kernel(case: &Case, values: &[Lanes], first: usize, hints: &mut [PivotHint]) {
+/// Requests for bounds from both sides in every lane.
+fn requests(hints: &Hints) -> [Request<'_>; 2] {
+    [Lanes::OUTWARD, Lanes::OUTWARD * -1.0].map(|outward| Request {
+        outward,
+        lanes: Lanes::COUNT,
+        hints,
+    })
+}
+
+/// Checks the bounds of state 0, without hints.
+pub fn check_first_row(case: &Case, values: &[Lanes]) {
+    check_kernel(case, values, 0..1, &Hints::new(&*case.set));
+}
+
+/// Checks the bounds of some `states`, from both sides in every lane. The first side meets the
+/// hints as they were given, and the second as the first left them.
+pub fn check_kernel(case: &Case, values: &[Lanes], states: Range<usize>, hints: &Hints) {
     let Case { set, least } = case;
-    let inputs = [Lanes::OUTWARD, Lanes::OUTWARD * -1.0]
-        .map(|outward| OperatorInput::new(set.time(), values, outward, Lanes::COUNT));
+    let first = states.start;
+    let inputs = requests(hints).map(|request| OperatorInput::new(set.time(), values, request));
     let bounds = inputs.each_ref().map(|input| {
-        let mut out = vec![Lanes::splat(f64::NAN); hints.len()];
-        set.apply_block(input, first, &mut out, hints);
+        let mut out = vec![Lanes::splat(f64::NAN); states.len()];
+        set.apply_block(input, first, &mut out);
         out
     });
-    for x in first..first + hints.len() {
+    for x in states {
         for lane in 0..Lanes::COUNT {
             let centre = inputs[0].centre(x)[lane];
             let costs: Vec<RBig> = values.iter().map(|v| exact(v[lane]) - exact(centre)).collect();
@@ -53,7 +69,7 @@ pub fn check_kernel(case: &Case, values: &[Lanes], first: usize, hints: &mut [Pi
             set.minimise(x, &costs, &mut row);
             for (input, bounds) in inputs.iter().zip(&bounds) {
                 let bound = bounds[x - first][lane];
-                let margin = (exact(bound) - &truth) * exact(input.outward[lane]);
+                let margin = (exact(bound) - &truth) * exact(input.request.outward[lane]);
                 assert!(margin >= RBig::ZERO, "{bound:e} is no bound: {row:?} {costs:?}");
                 assert_tight(&margin, &row, &costs);
             }
@@ -100,11 +116,9 @@ fn check_least_in_lanes(
     Case { set, least }: &Case,
     x: usize,
     functions: &[Vec<f64>; Lanes::COUNT],
+    request: Request,
 ) {
     let targets = set.targets(x);
-    if targets.is_empty() {
-        return;
-    }
     let runs = [1.0, -1.0].map(|sign| {
         let is_free = |y: usize| y == x && set.time() == Time::Continuous;
         let cost = |(y, value): (usize, &f64)| if is_free(y) { 0.0 } else { sign * value };
@@ -115,14 +129,14 @@ fn check_least_in_lanes(
     let given: Vec<Lanes> =
         runs.iter().flat_map(|run| targets.iter().map(|&y| run[y as usize])).collect();
     let mut bounds = [Lanes::splat(f64::NAN); 2];
-    set.least_in_lanes(x, &given, &mut bounds, &mut Scratch::default());
+    set.least_in_lanes(x, &given, &mut bounds, request);
     for (run, bounds) in runs.iter().zip(bounds) {
         for lane in 0..Lanes::COUNT {
             let truth = least(x, &run.iter().map(|cost| exact(cost[lane])).collect::<Vec<_>>());
             let costs: Vec<f64> = targets.iter().map(|&y| run[y as usize][lane]).collect();
             let mut row = vec![0.0; costs.len()];
             set.minimise(x, &costs, &mut row);
-            let margin = truth - exact(bounds[lane]);
+            let margin = (exact(bounds[lane]) - truth) * exact(request.outward[lane]);
             assert!(margin >= RBig::ZERO, "{:e} is no bound: {row:?} {costs:?}", bounds[lane]);
             assert_tight(&margin, &row, &costs);
         }
@@ -135,13 +149,19 @@ fn check(count: u8, make: impl Fn(&mut Random) -> Case) {
         let random = &mut Random::new(seed);
         let case = make(random);
         let states = case.set.states();
-        let mut hints = vec![PivotHint::default(); states.min(FEW) - 1];
-        let first = random.below(states - hints.len() + 1);
+        let hints = Hints::new(&*case.set);
+        let checked = states.min(FEW) - 1;
+        let first = random.below(states - checked + 1);
         // The hints are fresh for the first values, and stale for the second.
-        for _ in 0..2 {
+        for request in requests(&hints) {
             let functions = [(); Lanes::COUNT].map(|()| random.function(states));
-            check_kernel(&case, &lanes(functions.each_ref().map(|f| &f[..])), first, &mut hints);
-            check_least_in_lanes(&case, first, &functions);
+            check_kernel(
+                &case,
+                &lanes(functions.each_ref().map(|f| &f[..])),
+                first..first + checked,
+                &hints,
+            );
+            check_least_in_lanes(&case, first, &functions, request);
             for pair in functions.windows(2) {
                 check_least_row(&case, random.below(states), &pair[0], &pair[1]);
             }
@@ -180,9 +200,16 @@ fn dense_balls_give_tight_bounds_and_least_rows() {
     });
 }
 
+#[test]
+fn rows_too_long_to_try_every_pivot_give_tight_bounds() {
+    const LONG: usize = 40;
+    check_both_times(4, |random, time| cases::ball(random, time, LONG));
+    check(3, |random| cases::intervals_among(random, Time::Discrete, LONG));
+}
+
 /// The rows checked have the lowest values, so in continuous time too their walks are long.
 #[test]
-fn dense_balls_that_are_large_enough_to_skip_ahead_give_tight_bounds() {
+fn dense_balls_with_long_walks_give_tight_bounds() {
     const STATES: usize = 203;
     const CHECKED: usize = 12;
     for time in [Time::Continuous, Time::Discrete] {
@@ -193,7 +220,7 @@ fn dense_balls_that_are_large_enough_to_skip_ahead_give_tight_bounds() {
             (0..STATES).map(value).collect::<Vec<_>>()
         });
         let values = lanes(functions.each_ref().map(|f| &f[..]));
-        check_kernel(&case, &values, 0, &mut [PivotHint::default(); CHECKED]);
+        check_kernel(&case, &values, 0..CHECKED, &Hints::new(&*case.set));
     }
 }
 

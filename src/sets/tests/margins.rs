@@ -5,15 +5,15 @@ use std::sync::Arc;
 use dashu_ratio::RBig;
 
 use super::cases::{Case, first_row, of_intervals};
-use super::contracts::{check_kernel, check_least_row, lanes};
+use super::contracts::{check_first_row, check_least_row, lanes};
 use super::oracles::{self, dot, widened};
 use crate::error::ErrorKind;
+use crate::numeric::UNIT_ROUNDOFF;
 use crate::numeric::testing::{exact, size};
-use crate::numeric::{Lanes, UNIT_ROUNDOFF};
 use crate::sets::estimate::least_of;
 use crate::sets::{
-    ANYWHERE, Ball, Constraint, Estimate, Hulls, Intervals, OperatorInput, Parametric, Polytopes,
-    RowSet, Rows, Term, Time, Wanted, Zeros, lumped, minimise_knapsack,
+    ANYWHERE, Ball, Constraint, Estimate, Hulls, Intervals, Parametric, Polytopes, RowSet, Rows,
+    Term, Time, Wanted, Zeros, lumped, minimise_knapsack,
 };
 
 fn encloses(estimate: Estimate, truth: &RBig) -> bool {
@@ -22,9 +22,8 @@ fn encloses(estimate: Estimate, truth: &RBig) -> bool {
 
 #[test]
 fn an_error_below_the_last_bit_still_moves_a_bound() {
-    let input = OperatorInput::new(Time::Discrete, &[], Lanes::OUTWARD, Lanes::COUNT);
     let estimate = Estimate { value: 1.0, error: 1e-30 };
-    assert!(input.bound(0, estimate) < 1.0 && input.bound(1, estimate) > 1.0);
+    assert!(estimate.outer_end(-1.0) < 1.0 && estimate.outer_end(1.0) > 1.0);
 }
 
 /// State 0 leaves for 1 and 2 at the rate 1. Its estimates have no rounding to spare.
@@ -54,7 +53,7 @@ impl RowSet for Exactly {
 #[test]
 fn the_default_kernel_covers_the_rounding_of_its_costs() {
     let case = Case { set: Arc::new(Exactly), least: Box::new(|_, costs| &costs[1] + &costs[2]) };
-    check_kernel(&case, &lanes([&[1e-20, 1.0, -1.0]; 4]), 0, &mut [[0; 4]]);
+    check_first_row(&case, &lanes([&[1e-20, 1.0, -1.0]; 4]));
 }
 
 #[test]
@@ -64,7 +63,7 @@ fn a_pivot_that_is_wrong_by_rounding_still_gives_a_bound() {
     let almost_half = 0.5 - 16.0 * UNIT_ROUNDOFF;
     let ends = first_row(&[[0.1, almost_half], [0.1, 0.5], [0.0, 0.5]]);
     let case = of_intervals(Intervals::new(Time::Discrete, ends).unwrap());
-    check_kernel(&case, &lanes([&[1.0, 1.0, 50.0]; 4]), 0, &mut [[0; 4]]);
+    check_first_row(&case, &lanes([&[1.0, 1.0, 50.0]; 4]));
 }
 
 #[test]
@@ -73,7 +72,7 @@ fn a_gap_that_underflows_is_not_taken_for_none() {
     let costs = [0.0, -1e-310];
     let found = minimise_knapsack(&intervals, [1.0; 2], &costs, &mut [0.0; 2], Wanted::Row);
     let truth = oracles::knapsack(&intervals.map(widened), [1.0; 2], &costs.map(exact));
-    assert!(truth < RBig::ZERO && encloses(found.estimate, &truth));
+    assert!(truth < RBig::ZERO && encloses(found, &truth));
 }
 
 #[test]
@@ -102,7 +101,7 @@ fn adding_many_small_hulls_to_a_large_rate_covers_each_rounding() {
     };
     let case = Case { set: Arc::new(set.unwrap()), least: Box::new(least) };
     let function = [0.0, -1.0, -1.0];
-    check_kernel(&case, &lanes([&function; 4]), 0, &mut [[0; 4]]);
+    check_first_row(&case, &lanes([&function; 4]));
     check_least_row(&case, 0, &function, &[0.0, -1.0, 0.0]);
 }
 
@@ -111,7 +110,7 @@ fn a_hull_of_huge_rates_is_bounded_at_subnormal_values() {
     let rates = [0.0, 1e90, 3e89];
     let set = Hulls::new(Time::Continuous, vec![first_row(&rates)]).unwrap();
     let case = Case { set: Arc::new(set), least: Box::new(move |_, costs| dot(&rates, costs)) };
-    check_kernel(&case, &lanes([&[0.0, 3e-311, -1e-310]; 4]), 0, &mut [[0; 4]]);
+    check_first_row(&case, &lanes([&[0.0, 3e-311, -1e-310]; 4]));
 }
 
 #[test]
@@ -129,7 +128,7 @@ fn probabilities_that_miss_their_total_are_bounded_as_if_rescaled() {
     };
     let case = Case { set: Arc::new(set.unwrap()), least: Box::new(least) };
     let values = lanes([&[1.0, 1.0], &[0.0, 1.0], &[-1.0, 0.5], &[3.0, -1.0]]);
-    check_kernel(&case, &values, 0, &mut [[0; 4]]);
+    check_first_row(&case, &values);
     check_least_row(&case, 0, &[0.0, 1.0], &[1.0, 1.0]);
 }
 

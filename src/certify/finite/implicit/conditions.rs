@@ -8,7 +8,7 @@ use crate::model::policy::Policy;
 use crate::numeric::rounding::stiff::{CONDITION_ROUNDING, LOWERED_POINT, POINT_COST_ROUNDING};
 use crate::numeric::{DoubleDouble, Lanes, UNDERFLOW, UNIT_ROUNDOFF, sum_error};
 use crate::query::Side;
-use crate::sets::Scratch;
+use crate::sets::{Hints, Request};
 
 /// One state's error at the start of a step and at its end. It is straight in between.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +32,7 @@ pub(super) struct Conditions<'a> {
     /// The sign of the rewards.
     sign: f64,
     frozen: &'a Policy<'a>,
+    request: Request<'a>,
     polynomial: &'a Polynomial,
     /// `None` stands for no error in any state. Neither end is negative.
     lines: Option<&'a [ErrorLine]>,
@@ -48,7 +49,6 @@ pub(super) struct RowRoom {
     jumps: Vec<JumpTerms>,
     /// By group, and then by target.
     costs: Vec<Lanes>,
-    scratch: Scratch,
 }
 
 /// What one entry of a frozen row has at every control point.
@@ -78,12 +78,15 @@ impl<'a> Conditions<'a> {
         dynamics: &'a Dynamics<'a>,
         side: Side,
         frozen: &'a Policy<'a>,
+        hints: &'a Hints,
         polynomial: &'a Polynomial,
         lines: Option<&'a [ErrorLine]>,
         pace: f64,
     ) -> Self {
         let (sign, shares, candidates) = (side.sign(), polynomial.shares(), Vec::new());
-        let mut all = Self { dynamics, sign, frozen, polynomial, lines, pace, shares, candidates };
+        let request = Request { outward: Lanes::DOWNWARD, lanes: Lanes::COUNT, hints };
+        let mut all =
+            Self { dynamics, sign, frozen, request, polynomial, lines, pace, shares, candidates };
         if dynamics.model.open {
             let states = dynamics.model.states;
             let at = |j: usize| dynamics.candidates(0..states, |y| all.lowered_point(j, y)[0]);
@@ -115,7 +118,7 @@ impl<'a> Conditions<'a> {
             if model.open {
                 self.lower_costs_anywhere(x, costs);
             }
-            model.set.least_in_lanes(x, costs, &mut least[..groups], &mut room.scratch);
+            model.set.least_in_lanes(x, costs, &mut least[..groups], self.request);
         }
 
         let mut margins = Margins::default();

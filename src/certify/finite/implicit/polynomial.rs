@@ -113,7 +113,7 @@ impl Polynomial {
     /// `m - j` and `j`, for the degree `m` and each control point `j` of a `group`.
     #[inline(always)]
     fn indices(&self, group: usize) -> [Lanes; 2] {
-        let gone = Lanes([0.0, 1.0, 2.0, 3.0]) + (group * Lanes::COUNT) as f64;
+        let gone = Lanes::INDICES + (group * Lanes::COUNT) as f64;
         [Lanes::splat(self.degree() as f64) - gone, gone]
     }
 

@@ -166,6 +166,7 @@ fn conditions<'c>(
         start.dynamics(),
         start.side(),
         start.frozen(),
+        start.hints(),
         polynomial,
         lines.as_deref(),
         pace,

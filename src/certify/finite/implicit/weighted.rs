@@ -12,6 +12,7 @@ use crate::numeric::rounding::stiff::{FORMULA_INFLATION, WEIGHT_ROUNDING};
 use crate::numeric::{DoubleDouble, Enclosure, UNDERFLOW, extremes};
 use crate::query::Side;
 use crate::runtime::{Halt, Halting, Runtime};
+use crate::sets::Hints;
 
 /// No step starts from a greater `ε`.
 const MOST_RELATIVE: f64 = 0.5;
@@ -67,6 +68,7 @@ pub(crate) struct WeightedEnclosure<'a> {
     carried: Vec<f64>,
     /// The policy that the next step is compared with. Its rows only ever come from the set.
     frozen: Policy<'a>,
+    hints: Hints,
 }
 
 impl<'a> WeightedEnclosure<'a> {
@@ -111,6 +113,7 @@ impl<'a> WeightedEnclosure<'a> {
             absolute,
             carried,
             frozen,
+            hints: Hints::new(&*dynamics.model.set),
         })
     }
 
@@ -160,6 +163,10 @@ impl<'a> WeightedEnclosure<'a> {
 
     pub fn frozen(&self) -> &Policy<'a> {
         &self.frozen
+    }
+
+    pub(super) fn hints(&self) -> &Hints {
+        &self.hints
     }
 
     /// The weight of `value` at `time`, within three roundings of the sizes of its terms.

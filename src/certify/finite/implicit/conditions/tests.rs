@@ -149,7 +149,8 @@ impl Trial {
         let mut frozen = Policy::new(&model);
         Residual::new(&dynamics, self.side, &values).adopt_least_rows(&mut frozen, 0..model.states);
         let (lines, pace) = (self.lines.as_deref(), 1.0 / self.length);
-        job(&Conditions::new(&dynamics, self.side, &frozen, &self.polynomial, lines, pace));
+        let hints = Hints::new(&*dynamics.model.set);
+        job(&Conditions::new(&dynamics, self.side, &frozen, &hints, &self.polynomial, lines, pace));
     }
 
     /// Checks that the misses of the first few states cover the exact ones, and are tight.
