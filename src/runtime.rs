@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
-use crate::numeric::Enclosure;
+use crate::numeric::{Enclosure, vectorised};
 
 /// Below this many states and transitions, a pass is over before a second thread wakes.
 pub(crate) const PARALLEL_FROM: usize = 10_000;
@@ -268,6 +268,45 @@ impl<'a> Runtime<'a> {
             (1..portions.len()).for_each(|own| scope.spawn(move |_| work(own).unwrap_or(())));
             work(0)
         })
+    }
+
+    /// `job` on each of the `items` and its index, which is a little arithmetic for one state. The
+    /// closure must be marked `#[inline(always)]`.
+    pub fn fill<T: Send>(&self, items: &mut [T], job: impl Fn(usize, &mut T) + Sync) -> Halting {
+        let mut nothing = vec![(); items.len()];
+        self.fill_both(
+            items,
+            &mut nothing,
+            #[inline(always)]
+            |index, item, ()| job(index, item),
+        )
+    }
+
+    /// The same on two lists side by side, as far as both go.
+    pub fn fill_both<T: Send, U: Send>(
+        &self,
+        items: &mut [T],
+        others: &mut [U],
+        job: impl Fn(usize, &mut T, &mut U) + Sync,
+    ) -> Halting {
+        /// Fewer items than this are done before a second thread wakes.
+        const BLOCK: usize = 8192;
+        let block = |(block, (items, others)): (usize, (&mut [T], &mut [U]))| {
+            let work = items.len();
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (i, (item, other)) in items.iter_mut().zip(others).enumerate() {
+                        job(block * BLOCK + i, item, other);
+                    }
+                },
+            );
+            self.spend(work)
+        };
+        if items.len() <= BLOCK {
+            return block((0, (items, others)));
+        }
+        self.in_pieces(items.chunks_mut(BLOCK).zip(others.chunks_mut(BLOCK)).enumerate(), block)
     }
 
     /// Counts applications of the operator to one vector.

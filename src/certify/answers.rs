@@ -43,6 +43,11 @@ impl<'a> Answers<'a> {
         Self { wanted: Some(wanted), ..all }
     }
 
+    /// How many times are asked for.
+    pub fn times(&self) -> usize {
+        self.ranges.len()
+    }
+
     /// Whether the process may start in each of the `states`.
     pub fn starts(&self, states: usize) -> Vec<bool> {
         let Some(law) = &self.options.start else {

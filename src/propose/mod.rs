@@ -3,6 +3,7 @@
 //! Nothing here needs a proof: a wrong proposal makes [`certify`](crate::certify) return a wide
 //! enclosure, never a wrong one.
 
+mod aim;
 pub(crate) mod effort;
 pub(crate) mod finite;
 pub(crate) mod grid;

@@ -1,6 +1,7 @@
 //! The rule by which the finite-time solvers raise their effort: how fine the next round should
 //! be, and from which end of the range it should measure.
 
+use super::aim::AimEvidence;
 use super::effort::{End, Next, in_rounds};
 use super::scale::Guess;
 use crate::certify::Answers;
@@ -104,13 +105,15 @@ pub(crate) fn refine(
         return Ok(());
     }
     let mut histories = Histories::default();
+    let mut evaluations = 0;
     in_rounds(runtime, opening, |round| {
         let before = runtime.evaluations();
         run(round.end, round.effort, answers)?;
         if answers.converged() {
             return Ok(Next::Done);
         }
-        let evaluations = runtime.evaluations() - before + EXTRA_EVALUATIONS;
+        // A round that took few doesn't bring back a goal that an earlier one has given up.
+        evaluations = evaluations.max(runtime.evaluations() - before + EXTRA_EVALUATIONS);
         let noise = evaluations as f64 * 2.0 * UNIT_ROUNDOFF;
         Ok(histories.next(answers, Finished { round, noise }))
     })
@@ -119,11 +122,7 @@ pub(crate) fn refine(
 fn opening_effort(&Options { rtol, atol, .. }: &Options, scale: f64) -> Effort {
     let relative = AIM * rtol.max(atol / scale);
     let floor = FLOOR_AIM * atol.max(rtol.max(UNIT_ROUNDOFF) * RAREST_AT_FIRST * scale);
-    Effort {
-        fineness: 1.0,
-        relative: relative.clamp(FINEST_OPENING, COARSEST_OPENING),
-        floor: floor.max(UNDERFLOW),
-    }
+    Effort::first(relative.clamp(FINEST_OPENING, COARSEST_OPENING), floor.max(UNDERFLOW))
 }
 
 #[derive(Clone, Copy)]
@@ -187,12 +186,14 @@ impl Histories {
         } else if self.0[end as usize].stalls > 0 {
             STALLED_REFINEMENT
         } else {
-            (caution * need.refinement).clamp(LEAST_REFINEMENT, MOST_REFINEMENT)
+            (caution * need.refinement).max(LEAST_REFINEMENT)
         };
+        let aim = need.evidence.aim(last, refinement, need.floor);
         let effort = Effort {
-            fineness: last.fineness * refinement,
+            fineness: last.fineness * refinement.min(MOST_REFINEMENT),
             relative: need.relative.min(last.relative / refinement.min(MOST_TIGHTENING)),
             floor: need.floor,
+            aim: (aim.fineness > 1.0).then_some(aim),
         };
         Round { end, effort }
     }
@@ -206,6 +207,7 @@ struct Need {
     refinement: f64,
     relative: f64,
     floor: f64,
+    evidence: AimEvidence,
     /// Whether one of them is too near this end for a run from the other.
     exclusive: bool,
 }
@@ -213,7 +215,9 @@ struct Need {
 impl Need {
     fn of(answers: &Answers, end: End, last: Finished) -> Self {
         let Effort { relative, floor, .. } = last.round.effort;
-        let mut need = Self { worst: 0.0, refinement: 0.0, relative, floor, exclusive: false };
+        let evidence = AimEvidence::new(answers);
+        let mut need =
+            Self { worst: 0.0, refinement: 0.0, relative, floor, evidence, exclusive: false };
         answers.misses().for_each(|miss| need.include(&miss, end, last));
         need
     }
@@ -240,6 +244,7 @@ impl Need {
         self.exclusive |= needs_nearest;
         self.worst = self.worst.max(error / goal);
         self.relative = self.relative.min(AIM * goal / size);
+        self.evidence.note_bearable(miss.side, AIM * goal, size, size_from(nearest));
 
         // The part of the error that a change of end or a lower floor removes needs no finer grid.
         let turns = needs_nearest && last.round.end != end;
@@ -252,5 +257,6 @@ impl Need {
         let is_lost = size == 0.0 || error == f64::INFINITY;
         let refinement = if is_lost { from_grid.min(BLIND_REFINEMENT) } else { from_grid };
         self.refinement = self.refinement.max(refinement);
+        self.evidence.note_refinement(refinement);
     }
 }

@@ -17,7 +17,7 @@ mod stages;
 pub use answer::{Answer, Verdict};
 pub use ask::Query;
 pub use bounds::{Bounds, Stop};
-pub(crate) use effort::Effort;
+pub(crate) use effort::{Bearable, Effort, ErrorAim};
 pub use evidence::{Evidence, Observation};
 pub(crate) use focus::{Focus, Memory};
 pub use law::Law;

@@ -29,7 +29,7 @@ pub(crate) fn finite_horizon<'a>(
     let outcome = refine(runtime, &mut answers, guess, |end, mut effort, answers| {
         // The error of a total is divided by its time.
         if question.kind == Kind::Average {
-            effort.floor *= horizon.shortest_time();
+            effort = effort.over(horizon.shortest_time());
         }
         let run = steered_run(runtime, horizon.layout(answers), effort);
         let outcome = match &mut scope {

@@ -7,6 +7,7 @@ import pytest
 
 import imarkov as im
 import models
+import optical
 from checks import assert_consistent
 
 
@@ -21,11 +22,29 @@ def test_the_cluster_from_its_initial_state_takes_at_most_16_000(load_case):
     assert case.chain(relative=0.2).probability(case.event("!minimum"), 20).evaluations <= 16_000
 
 
-def test_a_model_whose_best_rows_keep_changing_takes_at_most_15_000():
+def test_a_model_whose_best_rows_keep_changing_takes_at_most_3_000():
     chain = im.ContinuousChain.from_matrix(models.random_rows(2000, 5), relative=0.2)
     bounds = chain.expectation(np.random.default_rng(1).random(2000), 3, rtol=0, atol=1e-6)
     assert max(bounds.lower_error.max(), bounds.upper_error.max()) <= 1e-6
-    assert bounds.evaluations <= 15_000
+    assert bounds.evaluations <= 3_000
+
+
+def test_the_cluster_from_every_state_takes_at_most_45_000(load_case):
+    case = load_case("cluster_N16")
+    chain = case.chain(relative=0.2).with_initial(None)
+    assert chain.probability(case.event("!minimum"), 20).evaluations <= 45_000
+
+
+@pytest.mark.parametrize(("radius", "most"), [(0.02, 1_000), (0.5, 2_000)])
+def test_a_dense_ball_takes_a_few_dozen_steps(radius, most):
+    n, rng = 1000, np.random.default_rng(0)
+    rates = rng.random((n, n)) * 2 / n * (1 - np.eye(n))
+    bounds = im.ContinuousChain.from_ball(rates, radius).expectation(rng.random(n), 2)
+    assert bounds.evaluations <= most
+
+
+def test_the_limit_on_a_link_of_32_channels_takes_at_most_35_000():
+    assert optical.reduced(32, 4, 11).probability("wide blocked", math.inf).evaluations <= 35_000
 
 
 def test_a_precise_chain_needs_only_one_sum():

@@ -7,7 +7,9 @@ use std::marker::PhantomData;
 
 use super::implicit::{Sizes, WeightProposal, WeightedEnclosure};
 use super::moving::Motion;
+use super::picard::CentredEnclosure;
 use super::poisson::Poisson;
+use super::side::SideEnclosure;
 use super::uniformisation::Uniformisation;
 use crate::certify::operator::{Layout, Operator, envelope};
 use crate::model::Dynamics;
@@ -16,7 +18,7 @@ use crate::query::Side;
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::sets::Time;
 
-/// A weighted enclosure with a larger end, or one that is NaN, is refused. So differences of values
+/// A side's enclosure with a larger end, or one that is NaN, is refused. So differences of values
 /// never overflow.
 const LARGEST_ADOPTED: f64 = 1e305;
 
@@ -211,36 +213,52 @@ impl<'a> Integration<'a> {
         side: Side,
         weight: impl FnOnce(Sizes) -> WeightProposal,
     ) -> Halting<WeightedEnclosure<'a>> {
-        self.check_not_lost()?;
-        if self.dynamics.model.time == Time::Discrete || !self.layout.sides().contains(&side) {
-            return Err(Halt::Breakdown);
-        }
+        self.check_may_part(side)?;
         let given = |x: usize| self.layout.unpack(self.values[x], side);
         WeightedEnclosure::new(self.dynamics, side, self.runtime, self.now(), given, weight)
     }
 
+    /// The same in the form that Picard steps advance.
+    pub fn centred(&self, side: Side) -> Halting<CentredEnclosure<'a>> {
+        self.check_may_part(side)?;
+        Ok(CentredEnclosure::new(self.dynamics, side, self.runtime, self.now(), self.values(side)))
+    }
+
     /// Takes the values from one enclosure for each of the layout's sides, all at one later time.
-    pub fn adopt(&mut self, enclosures: &[&WeightedEnclosure<'a>]) -> Halting {
+    #[expect(private_bounds, reason = "no proposer may supply values")]
+    pub fn adopt(&mut self, enclosures: &[&impl SideEnclosure]) -> Halting {
         let layout = self.layout;
         let states = self.dynamics.model.states;
-        let sides = enclosures.iter().map(|enclosure| enclosure.side());
+        let sides = enclosures.iter().map(|enclosure| enclosure.place().0);
         if !sides.eq(layout.sides().iter().copied()) {
             return Err(Halt::Breakdown);
         }
         let [first, last] = [enclosures[0], enclosures[enclosures.len() - 1]];
-        if first.time() != last.time() {
+        let (first_side, time) = first.place();
+        if last.place().1 != time {
             return Err(Halt::Breakdown);
         }
-        let of_side = |side: Side| if side == first.side() { first } else { last };
-        self.advance(Time::Continuous, first.time(), |values| {
+        let of_side = |side: Side| if side == first_side { first } else { last };
+        self.advance(Time::Continuous, time, |values| {
             for (x, lanes) in values[..states].iter_mut().enumerate() {
-                *lanes = layout.pack(|side| of_side(side).value(x));
+                *lanes = layout.pack(|side| of_side(side).enclosure(x));
                 if !lanes.0.iter().all(|end| end.abs() <= LARGEST_ADOPTED) {
                     return Err(Halt::Breakdown);
                 }
             }
             Ok(())
         })
+    }
+
+    /// Whether the values of `side` can take continuous steps of their own.
+    fn check_may_part(&self, side: Side) -> Halting {
+        self.check_not_lost()?;
+        let is_continuous = self.dynamics.model.time == Time::Continuous;
+        if is_continuous && self.layout.sides().contains(&side) {
+            Ok(())
+        } else {
+            Err(Halt::Breakdown)
+        }
     }
 
     fn check_not_lost(&self) -> Halting {

@@ -79,7 +79,7 @@ mod tests {
         with_runtime(|runtime| {
             let options = Options::default();
             let mut answers = expectation.answers(&options);
-            let effort = Effort { fineness: 1.0, relative: 1e-6, floor: 1e-30 };
+            let effort = Effort::first(1e-6, 1e-30);
             let run = steered_run(runtime, Layout::new(SIDES), effort);
             expectation.narrow(run, origin, &mut answers)?;
             Ok(answers.of_state(Side::Lower, 0))

@@ -13,7 +13,9 @@ pub(crate) mod joint;
 mod moving;
 pub(crate) mod passes;
 pub(crate) mod phases;
+pub(crate) mod picard;
 pub(crate) mod poisson;
+mod side;
 #[cfg(test)]
 mod testing;
 pub(crate) mod truncation;

@@ -35,6 +35,11 @@ const LARGEST_PRODUCT: f64 = 1e305;
 /// No tail of a Poisson table is larger.
 const LARGEST_TAIL: f64 = 1e10;
 
+/// The size below which values can't make an explicit step overflow, if `rate` is `λ`.
+pub(super) fn largest_value(rate: f64) -> f64 {
+    LARGEST_PRODUCT / rate.max(LARGEST_TAIL)
+}
+
 /// The memory that steps of uniformisation reuse. The lower sum has the even lanes, and the nested
 /// sum the odd ones, so one pass over the rows serves a term of each.
 pub(crate) struct Uniformisation<'a> {
@@ -106,7 +111,7 @@ impl<'a> Uniformisation<'a> {
 
     /// Refuses `values` from which the step could overflow. Too few terms can make them that large.
     fn check_size(&self, values: &[Lanes]) -> Halting {
-        let limit = Lanes::splat(LARGEST_PRODUCT / self.clock.rate.max(LARGEST_TAIL));
+        let limit = Lanes::splat(largest_value(self.clock.rate));
         // This counts a NaN as too large.
         let count = |count: Lanes, value: &Lanes| {
             count + value.abs().if_below(limit, Lanes::ZERO, Lanes::splat(1.0))

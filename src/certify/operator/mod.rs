@@ -28,6 +28,8 @@ pub(crate) struct Operator<'a> {
     pub runtime: &'a Runtime<'a>,
     rewarded: Option<RewardedRows>,
     hints: Hints,
+    /// The rows of one vector that have been bounded apart, and not yet counted as an evaluation.
+    uncounted_rows: usize,
 }
 
 /// What the blocks of one pass have in common.
@@ -45,7 +47,8 @@ struct Pass<'a> {
 impl<'a> Operator<'a> {
     pub fn new(dynamics: Dynamics<'a>, roles: Roles, runtime: &'a Runtime<'a>) -> Self {
         let rewarded = dynamics.jump_rewards.map(|_| RewardedRows::new(&dynamics));
-        Self { dynamics, roles, runtime, rewarded, hints: Hints::new(&*dynamics.model.set) }
+        let hints = Hints::new(&*dynamics.model.set);
+        Self { dynamics, roles, runtime, rewarded, hints, uncounted_rows: 0 }
     }
 
     /// Writes to `out` a bound on the operator at `values`, which has a spare last entry, with all
@@ -86,6 +89,31 @@ impl<'a> Operator<'a> {
     /// [`pass`](Self::pass) with whole rewards and nothing to finish.
     pub fn bound(&mut self, values: &mut [Lanes], out: &mut [Lanes]) -> Halting {
         self.pass(values, RewardFactor::WHOLE, out, &mut [], |_, _, _| {})
+    }
+
+    /// [`bound`](Self::bound) in the increasing `rows` at least. Their results depend only on the
+    /// values that they read, which is all of them if mass may go anywhere.
+    pub fn bound_among(
+        &mut self,
+        rows: &[u32],
+        values: &mut [Lanes],
+        out: &mut [Lanes],
+    ) -> Halting {
+        /// A row by itself takes about this many times as long as one of many.
+        const LONE_ROW_WORK: usize = 4;
+        let Model { states, size, .. } = *self.dynamics.model;
+        if LONE_ROW_WORK * rows.len() > states {
+            return self.bound(values, out);
+        }
+        self.uncounted_rows += self.roles.lanes * rows.len();
+        self.runtime.count(self.uncounted_rows / states);
+        self.uncounted_rows %= states;
+        let pass = self.prepare(values, RewardFactor::WHOLE);
+        for run in rows.chunk_by(|&x, &next| x + 1 == next) {
+            let first = run[0] as usize;
+            pass.block(first, &mut out[first..first + run.len()]);
+        }
+        self.runtime.spend(rows.len() * (size / states))
     }
 
     fn prepare<'p>(&'p self, values: &'p mut [Lanes], rewards: RewardFactor) -> Pass<'p> {

@@ -4,6 +4,7 @@ pub(crate) mod finite;
 pub(crate) mod homogeneous;
 pub(crate) mod operator;
 pub(crate) mod periodic;
+pub(crate) mod picard;
 pub(crate) mod posterior;
 pub(crate) mod sets;
 pub(crate) mod stiff;

@@ -1,128 +1,75 @@
-//! The lengths, ticks and terms of the steps of uniformisation, and the steps of a discrete chain.
-//!
-//! The two Poisson sums agree while one matrix is best throughout a step, and part by about
-//! `h² / N` where a best row changes. So the steps decide the width, and a precise chain needs only
-//! one.
+//! Chooses the explicit steps over one horizon. A first round keeps to its grid, and a later one
+//! follows the errors.
 
+use super::adaptive::{Adaptation, AdaptiveSteps};
+use super::budget::ErrorBudget;
+use super::picard::expected_work_per_time;
 use super::stepping::step_until;
+use super::uniformisation::StepGrid;
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::integration::Integration;
-use crate::certify::finite::poisson::Poisson;
-use crate::numeric::UNDERFLOW;
-use crate::propose::grid::{Grid, Unit};
 use crate::runtime::Halting;
 
-/// The discrete steps between two looks at whether the values have mixed, which takes a pass
-/// itself.
-const STEPS_PER_LOOK: f64 = 32.0;
+/// Where Picard steps fail, the grid is at most this many times finer than its round's.
+const MOST_FALLBACK: f64 = 256.0;
 
-/// The most ticks in one step, which keeps the table of weights small.
-const MOST_TICKS: f64 = 32_768.0;
+/// Where rows keep changing, these steps take about so many passes, and so many more for each tick.
+const TYPICAL_PASSES: f64 = 3000.0;
+const TYPICAL_PASSES_PER_TICK: f64 = 10.0;
 
-/// The fewest ticks in one step. With one, the nested sum could hardly change its rows.
-const FEWEST_TICKS: usize = 2;
-
-/// The first grid has this many steps for each standard deviation of the number of ticks, so that
-/// the terms which each step takes beyond its mean add little to the work.
-const STEPS_PER_DEVIATION: f64 = 0.25;
-
-/// The first grid has no fewer and no more steps than these. Later rounds refine it if they must.
-const FIRST_STEPS: [f64; 2] = [0.5, 8.0];
-
-/// A step may be this many times its due length, so that no sliver is left after it.
-const LONGEST_LAST_STEP: f64 = 1.2;
-
-/// With no ticks to spare the iterates can oscillate, and the best rows with them. So an imprecise
-/// chain takes this fraction more than `λh`, up to [`MOST_SPARE_TICKS`].
-const SPARE_FRACTION: f64 = 0.4;
-const MOST_SPARE_TICKS: f64 = 8.0;
-
-/// A precise chain spares only enough to cover the rounding of `λh`.
-const PRECISE_SPARE_TICKS: f64 = 1e-9;
-
-/// A step takes about this many terms however short it is, and this many more for each standard
-/// deviation of its ticks.
-const EXTRA_TERMS: f64 = 10.0;
-
-/// Takes a discrete chain to its last time.
-pub(super) fn iterate(integration: &mut Integration, run: Run) -> Halting {
-    let mut steps = integration.discrete_steps();
-    step_until(integration, run, f64::INFINITY, |integration, time| {
-        let count = (time - integration.now()).min(STEPS_PER_LOOK).ceil();
-        integration.step_discretely(&mut steps, count as u32)
-    })
-}
-
-/// Steps of uniformisation over one horizon.
 pub(super) struct Explicit<'a> {
     run: Run<'a>,
-    /// `λ`.
-    rate: f64,
-    horizon: f64,
-    precise: bool,
+    grid: StepGrid<'a>,
+    /// Roughly the passes over the whole horizon.
+    passes: f64,
+    /// `None` if the steps keep to the grid.
+    adaptation: Option<Adaptation>,
 }
 
 impl<'a> Explicit<'a> {
     pub fn new(integration: &Integration, run: Run<'a>) -> Self {
-        let precise = integration.dynamics().model.precise;
-        Self { run, rate: integration.rate(), horizon: integration.horizon(), precise }
+        let (rate, horizon) = (integration.rate(), integration.horizon());
+        let grid = StepGrid::new(integration, run, run.effort.fineness);
+        let passes = grid.passes_between(0.0, horizon);
+        let on_grid = Self { run, grid, passes, adaptation: None };
+        let Some(aim) = run.effort.aim.filter(|_| !integration.dynamics().model.precise) else {
+            return on_grid;
+        };
+        let budget = ErrorBudget::new(integration, run.layout, aim);
+
+        // Picard steps meet the tolerance at once, so they stand in for a grid that would.
+        let fine = StepGrid::new(integration, run, aim.fineness);
+        let on_fine_grid = fine.passes_between(0.0, horizon);
+        let by_picard =
+            horizon * expected_work_per_time(run, rate, fine.typical_length(0.0, horizon));
+        if !(by_picard < on_fine_grid && budget.is_above_rounding()) {
+            return Self {
+                adaptation: Some(Adaptation { budget, picard_credit: None }),
+                ..on_grid
+            };
+        }
+        let fallback = aim.fineness.min(MOST_FALLBACK * run.effort.fineness);
+        Self {
+            run,
+            grid: StepGrid::new(integration, run, fallback),
+            passes: by_picard.min(TYPICAL_PASSES + TYPICAL_PASSES_PER_TICK * rate * horizon),
+            adaptation: Some(Adaptation { budget, picard_credit: Some(on_fine_grid) }),
+        }
+    }
+
+    pub fn passes(&self) -> f64 {
+        self.passes
+    }
+
+    /// Roughly the time that the first `passes` cover.
+    pub fn time_covered_by(&self, passes: f64) -> f64 {
+        self.grid.time_covered_by(passes)
     }
 
     /// Takes steps until the time `limit` is reached, or the last time reported.
-    pub fn advance(&self, integration: &mut Integration, limit: f64) -> Halting {
-        let mut method = integration.uniformisation();
-        step_until(integration, self.run, limit, |integration, time| {
-            let now = integration.now();
-            let step = self.step_length(now);
-            let end = if now + LONGEST_LAST_STEP * step >= time { time } else { now + step };
-            // Each of the two sums may lose half of this step's part of the negligible error.
-            let floor = self.run.effort.floor * ((end - now) / self.horizon) / 2.0;
-            integration.uniformise(&mut method, end, self.ticks(end - now), |poisson, curvature| {
-                terms(poisson, floor / curvature.max(UNDERFLOW))
-            })
-        })
+    pub fn advance(&mut self, integration: &mut Integration<'a>, limit: f64) -> Halting {
+        let Some(left) = &mut self.adaptation else { return self.grid.advance(integration, limit) };
+        let mut steps = AdaptiveSteps::new(integration, self.run, self.grid, left);
+        step_until(integration, self.run, limit, |integration, time| steps.step(integration, time))
     }
-
-    /// Roughly the time that the first `passes` cover. A fine grid spends many on each tick.
-    pub fn time_covered_by(&self, passes: f64) -> f64 {
-        passes / self.rate * (EXTRA_TERMS * self.rate * self.step_length(0.0)).min(1.0)
-    }
-
-    /// Roughly how many passes the whole horizon takes.
-    pub fn passes(&self) -> f64 {
-        let ticks = self.rate * self.horizon;
-        let steps = (self.horizon / self.step_length(self.horizon / 2.0)).max(1.0);
-        ticks + EXTRA_TERMS * (ticks * steps).sqrt() + EXTRA_TERMS * steps
-    }
-
-    /// The length of a step that starts at `time`.
-    fn step_length(&self, time: f64) -> f64 {
-        let Run { elapsed, effort, .. } = self.run;
-        let ticks = self.rate * (elapsed + self.horizon);
-        if self.precise || ticks < UNDERFLOW {
-            return MOST_TICKS / self.rate;
-        }
-        let [fewest, most] = FIRST_STEPS;
-        let steps = (STEPS_PER_DEVIATION * ticks.sqrt()).clamp(fewest, most);
-        let first_grid = Grid { ticks, steps, unit: Unit::TICK };
-        let coarse = first_grid.step(self.rate * (elapsed + time)).min(ticks);
-        // A step of `x` ticks leaves an error of about `x²` below one tick, and `x` above.
-        let error = coarse.min(coarse * coarse) / effort.fineness;
-        error.max(error.sqrt()).min(MOST_TICKS) / self.rate
-    }
-
-    fn ticks(&self, length: f64) -> usize {
-        let needed = self.rate * length;
-        let spare = if self.precise {
-            PRECISE_SPARE_TICKS
-        } else {
-            (SPARE_FRACTION * needed).min(MOST_SPARE_TICKS)
-        };
-        ((needed + spare).ceil() as usize).max(FEWEST_TICKS)
-    }
-}
-
-/// The fewest terms, from the mean on, after which the quadratic tail is at most `limit`.
-fn terms(poisson: &Poisson, limit: f64) -> usize {
-    poisson.tails.partition_point(|tail| tail.quadratic > limit).max(poisson.mean)
 }

@@ -1,11 +1,15 @@
 //! Which steps to take through a finite time.
 
+mod adaptive;
+mod budget;
 mod explicit;
 mod frame;
 mod implicit;
+mod picard;
 mod select;
 mod sharing;
 mod stepping;
+mod uniformisation;
 mod work;
 
 pub(crate) use select::{steer, steer_to_ceiling};

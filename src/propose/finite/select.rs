@@ -4,8 +4,9 @@
 //! Uniformisation always opens, since it is the cheaper through the first transient, and a chain
 //! that mixes early needs nothing more.
 
-use super::explicit::{Explicit, iterate};
+use super::explicit::Explicit;
 use super::implicit::{Ending, Implicit, incoming_error, raise_ceiling};
+use super::uniformisation::iterate;
 use super::work::{StepBudget, Work};
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::integration::{Checkpoint, Integration};
@@ -59,12 +60,12 @@ pub(crate) fn steer<'a>(integration: &mut Integration<'a>, run: Run<'a>) -> Halt
     if integration.dynamics().model.time == Time::Discrete {
         return iterate(integration, run);
     }
-    let explicit = Explicit::new(integration, run);
+    let mut explicit = Explicit::new(integration, run);
     if let Some(work) = Work::estimate(integration, &explicit, run) {
         let incoming = incoming_error(integration, run).min(MOST_INCOMING);
         let allowed = run.effort.relative;
         let most_relative = (incoming + OPENING_ERROR * allowed).min(MOST_CARRIED * allowed);
-        let selection = Selection { run, explicit: &explicit, work, most_relative };
+        let mut selection = Selection { run, explicit: &mut explicit, work, most_relative };
         if selection.work.implicit < selection.work.explicit || selection.is_last_hope() {
             selection.prefer_implicit(integration)?;
         } else {
@@ -89,7 +90,7 @@ pub(crate) fn steer_to_ceiling<'a>(integration: &mut Integration<'a>, run: Run<'
 /// Both strategies either report the last time, or leave the rest to uniformisation.
 struct Selection<'s, 'a> {
     run: Run<'a>,
-    explicit: &'s Explicit<'a>,
+    explicit: &'s mut Explicit<'a>,
     work: Work,
     /// The most of an opening's error that implicit steps carry as a relative one.
     most_relative: f64,
@@ -102,7 +103,7 @@ impl<'a> Selection<'_, 'a> {
 
     /// For a horizon on which implicit steps should be the cheaper. They may not be at first, while
     /// values rise from 0 by high powers of the time, so the opening goes on as long as they lag.
-    fn prefer_implicit(&self, integration: &mut Integration<'a>) -> Halting {
+    fn prefer_implicit(&mut self, integration: &mut Integration<'a>) -> Halting {
         let Work { step, explicit, .. } = self.work;
         let dynamics = integration.dynamics();
         let explicit = if dynamics.model.precise { explicit } else { REFINEMENTS * explicit };
@@ -162,7 +163,7 @@ impl<'a> Selection<'_, 'a> {
 
     /// For a horizon on which they should be the dearer, since best rows may keep changing. Often
     /// none does once the transient has died, so ever longer openings are each followed by a trial.
-    fn try_implicit(&self, integration: &mut Integration<'a>) -> Halting {
+    fn try_implicit(&mut self, integration: &mut Integration<'a>) -> Halting {
         let Work { step, explicit, .. } = self.work;
         let [fewest, most] = TRIAL_STEPS;
         let short_trial = (TRIAL_WORK * explicit).clamp(fewest * step, most * step);
@@ -187,8 +188,13 @@ impl<'a> Selection<'_, 'a> {
 
     /// Uniformises as far as this much `work` reaches from time 0, and starts implicit steps there.
     /// `None` if no time is left for them.
-    fn open(&self, integration: &mut Integration<'a>, work: f64) -> Halting<Option<Implicit<'a>>> {
-        self.explicit.advance(integration, self.explicit.time_covered_by(work / self.work.pass))?;
+    fn open(
+        &mut self,
+        integration: &mut Integration<'a>,
+        work: f64,
+    ) -> Halting<Option<Implicit<'a>>> {
+        let limit = self.explicit.time_covered_by(work / self.work.pass);
+        self.explicit.advance(integration, limit)?;
         if integration.next_time().is_none() {
             return Ok(None);
         }

@@ -92,8 +92,9 @@ impl Sharing<'_, '_, '_> {
         let (near, far): (Vec<_>, Vec<_>) =
             offsets.clone().partition(|&offset| self.passes.earlier_legs(offset) == 0);
         let legs = 1 + self.most_legs(&far);
-        let fineness = run.effort.fineness * far.len().clamp(1, MOST_CARE) as f64;
-        let careful = Run { effort: Effort { fineness, ..run.effort }, ..run.during(0..1, legs) };
+        let effort =
+            run.effort.with_fineness(|fineness| fineness * far.len().clamp(1, MOST_CARE) as f64);
+        let careful = Run { effort, ..run.during(0..1, legs) };
         let outcome = self.passes.hold(careful, offsets);
         // These take no more work, so they are answered even if time has run out.
         near.iter().try_for_each(|&offset| self.passes.carry(run.during(1..1, legs), offset))?;

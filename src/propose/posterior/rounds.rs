@@ -123,7 +123,7 @@ struct PosteriorEffort {
 impl PosteriorEffort {
     fn first(options: &Options) -> Self {
         let relative = (FIRST_FRACTION * options.rtol).clamp(LEAST_TOLERANCE, COARSEST_RELATIVE);
-        let effort = Effort { fineness: 1.0, relative, floor: FIRST_FLOOR };
+        let effort = Effort::first(relative, FIRST_FLOOR);
         Self { effort, signs: Signs::Enclosed, hoped_for: f64::INFINITY, stalls: 0 }
     }
 
@@ -142,6 +142,7 @@ impl PosteriorEffort {
         let refinement = (CAUTION * shortfall).clamp(LEAST_REFINEMENT, most);
         let effort = Effort {
             fineness: self.effort.fineness * refinement,
+            aim: None,
             relative: (self.effort.relative / refinement).max(FINEST_RELATIVE),
             floor: (self.effort.floor / refinement).max(UNDERFLOW),
         };

@@ -262,7 +262,7 @@ fn bound_leak(truncation: &mut Truncation, survey: &Survey, run: Run, aim: f64) 
     let place = |x: usize| truncation.place(x);
     let focus = [(); 2]
         .map(|()| survey.focus(survey.occupancy(), size, truncation.states() + 1, place, &memory));
-    let effort = Effort { fineness: 1.0, relative: LEAK_ERROR, floor: LEAK_ERROR * size };
+    let effort = Effort::first(LEAK_ERROR, LEAK_ERROR * size);
     let run =
         Run { steer: steer_to_ceiling, effort, focus: Some(&focus), progress: [0.0; 2], ..run };
     // A proof that breaks down leaves the leak as it was, and more states are kept.

@@ -36,6 +36,9 @@ const STIFF_GROWTH: f64 = 7.0;
 /// The errors of about this many runs add up before the values have mixed.
 const RUNS_SHARING_ERROR: usize = 8;
 
+/// Best rows change in the first few runs only, and much of the error that this leaves fades.
+const RUNS_SHARING_AIM: usize = 2;
+
 /// The bounds have stalled if a run leaves more than this part of their width.
 const STALLED_WIDTH: f64 = 0.99;
 
@@ -47,7 +50,8 @@ const MIXED_ROUNDING: f64 = 1e-13;
 /// The steps for each state in which an oscillation may die, if a process can leave it.
 const PATIENCE_PER_STATE: f64 = 4.0;
 
-/// A late run keeps at least this power of its round's fineness.
+/// A run's fineness fades after about so many ticks, but keeps at least this power of its round's.
+const FADING_TICKS: f64 = 256.0;
 const LATE_FINENESS_POWER: f64 = 0.25;
 
 /// Why a round took no later snapshot.
@@ -158,9 +162,10 @@ impl TimeScale {
 
     /// The effort of that run. As the values mix, a change of row matters less and less.
     fn effort_after(&self, elapsed: f64, of_round: Effort) -> Effort {
-        let faded = of_round.fineness / (1.0 + self.rate * elapsed);
-        let fineness = faded.max(of_round.fineness.powf(LATE_FINENESS_POWER));
-        Effort { fineness, ..of_round.shared(RUNS_SHARING_ERROR) }
+        let fading = 1.0 + self.rate * elapsed / FADING_TICKS;
+        let faded = of_round
+            .with_fineness(|fineness| (fineness / fading).max(fineness.powf(LATE_FINENESS_POWER)));
+        Effort { aim: faded.shared(RUNS_SHARING_AIM).aim, ..faded.shared(RUNS_SHARING_ERROR) }
     }
 }
 

@@ -105,6 +105,7 @@ impl Resolution {
         let size = (self.value.low - origin).abs();
         Effort {
             fineness: steps,
+            aim: None,
             relative: (self.tolerance / size / steps)
                 .clamp(LEAST_RELATIVE_ERROR, MOST_RELATIVE_ERROR),
             floor: (NEGLIGIBLE * self.tolerance / steps).max(UNDERFLOW),

@@ -5,6 +5,7 @@
 //! there is carried as a vector `z`, which each step has to move. So a large error in a state that
 //! is seldom visited stays in that state, and dies when the state is left.
 
+use crate::certify::finite::side::SideEnclosure;
 use crate::certify::residual::{Residual, Toward, is_admissible};
 use crate::model::Dynamics;
 use crate::model::policy::{Change, Choice, Policy};
@@ -306,6 +307,16 @@ fn earning(dynamics: &Dynamics) -> Enclosure {
         }
     }
     rates
+}
+
+impl SideEnclosure for WeightedEnclosure<'_> {
+    fn place(&self) -> (Side, f64) {
+        (self.side, self.time)
+    }
+
+    fn enclosure(&self, x: usize) -> Enclosure {
+        self.value(x)
+    }
 }
 
 #[cfg(test)]

@@ -32,7 +32,7 @@ fn steps_that_cannot_be_certified_are_refused() {
         }
         let mut steps = integration.discrete_steps();
         assert_eq!(integration.step_discretely(&mut steps, 0), Err(Halt::Breakdown));
-        assert_eq!(integration.adopt(&[]), Err(Halt::Breakdown));
+        assert_eq!(integration.adopt(&[] as &[&CentredEnclosure]), Err(Halt::Breakdown));
         // These values earn, so they leave their present range.
         integration.collapse();
         integration.report();

@@ -31,7 +31,7 @@ fn steer<'a>(integration: &mut Integration<'a>, _: Run<'a>) -> Halting {
 }
 
 fn run<'a>(runtime: &'a Runtime<'a>) -> Run<'a> {
-    let effort = Effort { fineness: 1.0, relative: 1e-9, floor: 0.0 };
+    let effort = Effort::first(1e-9, 0.0);
     let layout = Layout::new(SIDES);
     Run { runtime, layout, steer, effort, focus: None, progress: [0.0, 1.0], elapsed: 0.0 }
 }

@@ -17,7 +17,7 @@ pub const SIDES: [Side; 2] = [Side::Lower, Side::Upper];
 pub const WILD: [f64; 6] = [f64::NAN, f64::INFINITY, -f64::MAX, 1e150, -3.0, 0.0];
 
 pub fn with_run<T: Send>(job: impl FnOnce(Run) -> T + Send) -> T {
-    let effort = Effort { fineness: 1.0, relative: 1e-6, floor: 1e-30 };
+    let effort = Effort::first(1e-6, 1e-30);
     let limits = Options::default().limits();
     Runtime::run(limits, 0, |runtime| {
         job(steered_run(runtime, Layout::new(Side::Lower.alone()), effort))

@@ -109,7 +109,7 @@ impl Hidden {
             else {
                 return Ok(None);
             };
-            let effort = Effort { fineness: 1.0, relative: 1e-6, floor: 1e-30 };
+            let effort = Effort::first(1e-6, 1e-30);
             let run = steered_run(runtime, Scaled::layout(), effort);
             let mut rule = BayesRule::new(&mut brackets, 0..1, runtime)?;
             trials(&mut rule, &mut Careless { run, signs, excess })?;

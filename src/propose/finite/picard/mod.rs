@@ -1,0 +1,99 @@
+//! Picard steps, for stretches in which best rows keep changing.
+//!
+//! A step proposes the Taylor polynomial of the solution under the rows that are best at its start.
+//! [`crate::certify::finite::picard`] corrects that for the rows that change, and bounds the rest.
+
+mod linearised;
+mod side;
+mod stride;
+
+use side::SideSteps;
+use stride::LONGEST_TICKS;
+
+use super::budget::ErrorBudget;
+use crate::certify::finite::flow::Run;
+use crate::certify::finite::integration::Integration;
+use crate::runtime::Halting;
+
+/// One step on one side takes about as long as this many passes of uniformisation.
+const PASSES_PER_STEP: f64 = 12.0;
+
+/// The sides meet after about this many steps, or later once that is a small part of the time so
+/// far. Each meeting cuts a step short.
+const STEPS_PER_LEG: f64 = 16.0;
+const LEG_GROWTH: f64 = 0.5;
+const MOST_TICKS_PER_LEG: f64 = 32.0;
+
+/// A leg may take this many steps beyond its passes, to find the right length.
+const SPARE_STEPS: f64 = 8.0;
+
+/// Where uniformisation needs steps of `x` ticks, Picard steps have about this many times `x^(2/3)`,
+/// since their error is of the third order in place of the second.
+const TYPICAL_TICKS: f64 = 0.9;
+
+/// The passes in each unit of time, in place of a grid whose steps have this `length`.
+pub(super) fn expected_work_per_time(run: Run, rate: f64, length: f64) -> f64 {
+    least_work_per_time(run, rate, TYPICAL_TICKS * (rate * length).powf(2.0 / 3.0) / rate)
+}
+
+/// The passes in each unit of time, if steps are as long as they may be, up to this `length`.
+pub(super) fn least_work_per_time(run: Run, rate: f64, length: f64) -> f64 {
+    run.layout.sides().len() as f64 * PASSES_PER_STEP / length.min(LONGEST_TICKS / rate)
+}
+
+/// Picard steps for all the sides of an integration. Each side has its own lengths.
+pub(super) struct Picard<'a> {
+    run: Run<'a>,
+    sides: Vec<SideSteps<'a>>,
+}
+
+/// How the steps between two meetings of the sides went.
+pub(super) enum LegEnd {
+    /// `is_calm` if the last steps were as long as they may be, so that rows hardly change.
+    Reached { passes: f64, is_calm: bool },
+    /// They took too much work, or their errors got out of hand. That happens to values which fall
+    /// far below those of the other side, since errors spread by the worst rows. The integration is
+    /// where it was, and the sides are of no more use.
+    Failed,
+}
+
+impl<'a> Picard<'a> {
+    /// Starts from the present values.
+    pub fn new(integration: &Integration<'a>, run: Run<'a>, first_length: f64) -> Halting<Self> {
+        let starts = run.layout.sides().iter().map(|&side| Ok((side, integration.centred(side)?)));
+        let (dynamics, rate) = (integration.dynamics(), integration.rate());
+        let sides = run.runtime.each(starts.collect::<Halting<Vec<_>>>()?, |(side, start)| {
+            SideSteps::new(dynamics, side, run.runtime, rate, first_length, start)
+        })?;
+        Ok(Self { run, sides })
+    }
+
+    /// The time of the next meeting on the way to `time`.
+    pub fn end_of_leg(&self, integration: &Integration, time: f64) -> f64 {
+        let now = integration.now();
+        let step = self.sides.iter().map(|side| side.stride.usual()).fold(0.0, f64::max);
+        let grown = (LEG_GROWTH * now).min(MOST_TICKS_PER_LEG / integration.rate());
+        let length = grown.max(STEPS_PER_LEG * step);
+        if now + (1.0 + LEG_GROWTH) * length < time { now + length } else { time }
+    }
+
+    /// Takes the integration to the time `end`, unless that needs more than `most_passes`.
+    pub fn advance(
+        &mut self,
+        integration: &mut Integration<'a>,
+        end: f64,
+        budget: &ErrorBudget,
+        most_passes: f64,
+    ) -> Halting<LegEnd> {
+        let most_steps =
+            (most_passes / (PASSES_PER_STEP * self.sides.len() as f64) + SPARE_STEPS) as usize;
+        let steps =
+            self.run.runtime.each(&mut self.sides, |side| side.advance(end, budget, most_steps))?;
+        if !self.sides.iter().all(|side| side.has_reached(end, budget)) {
+            return Ok(LegEnd::Failed);
+        }
+        integration.adopt(&Vec::from_iter(self.sides.iter().map(SideSteps::enclosure)))?;
+        let passes = PASSES_PER_STEP * steps.iter().sum::<usize>() as f64;
+        Ok(LegEnd::Reached { passes, is_calm: self.sides.iter().all(|side| side.stride.is_calm()) })
+    }
+}

@@ -1,0 +1,93 @@
+//! The lengths of one side's Picard steps.
+//!
+//! A change of row costs little if the step ends soon after it. So where one change is too strong
+//! for the usual length, only that step is cut short.
+
+/// The ticks of the longest step. Beyond that a straight line overshoots the errors of fast states.
+pub(super) const LONGEST_TICKS: f64 = 1.5;
+
+/// A last step may be this many times its due length, so that no sliver is left after it.
+const LONGEST_LAST_STEP: f64 = 1.15;
+
+/// Steps aim at this part of the error that they may add.
+const SAFETY: f64 = 0.6;
+
+/// A step's error grows as the cube of its length. It varies widely from one step to the next, so
+/// the usual length follows it by a smaller power.
+const ORDER: f64 = 3.0;
+const SLUGGISH_ORDER: f64 = 6.0;
+
+/// No length is changed by more than these factors at once.
+const LEAST_FACTOR: f64 = 0.05;
+const MOST_FACTOR: f64 = 2.0;
+
+/// A step that is tried again is at most this part of what it was.
+const LONGEST_RETRY: f64 = 0.9;
+
+/// After a step has been cut, the usual length is at most this many times what was left of it.
+const REBOUND: f64 = 1.5;
+
+/// So many steps of the greatest length in a row are a calm.
+const CALM_STEPS: usize = 4;
+
+pub(super) struct Stride {
+    usual: f64,
+    longest: f64,
+    /// The length of the next step, if the last was rejected.
+    cut: Option<f64>,
+    longest_in_a_row: usize,
+}
+
+impl Stride {
+    /// `rate` is `λ`.
+    pub fn new(first_length: f64, rate: f64) -> Self {
+        let longest = LONGEST_TICKS / rate;
+        Self { usual: first_length.min(longest), longest, cut: None, longest_in_a_row: 0 }
+    }
+
+    pub fn usual(&self) -> f64 {
+        self.usual
+    }
+
+    pub fn is_calm(&self) -> bool {
+        self.longest_in_a_row >= CALM_STEPS
+    }
+
+    /// Where the next step from `now` ends, on the way to the time `limit`.
+    pub fn end(&self, now: f64, limit: f64) -> f64 {
+        match self.cut {
+            Some(length) => (now + length).min(limit),
+            None if now + LONGEST_LAST_STEP * self.usual >= limit => limit,
+            None => now + self.usual,
+        }
+    }
+
+    /// Learns from a step of this `length` that has added `excess` times the error that it may.
+    pub fn accept(&mut self, length: f64, excess: f64) {
+        let suited = length * factor(excess, SLUGGISH_ORDER);
+        // A step that was cut short says nothing against a longer one.
+        let was_cut = self.cut.take().is_some() || (length < self.usual && excess < SAFETY);
+        self.usual = if was_cut { suited.max(self.usual) } else { suited }.min(self.longest);
+        self.longest_in_a_row =
+            if self.usual == self.longest { self.longest_in_a_row + 1 } else { 0 };
+    }
+
+    /// Learns from one that would have added too much. Each of its `bends` is the part of the step
+    /// before a row changes, and the excess in that state.
+    pub fn reject(&mut self, length: f64, excess: f64, bends: impl Iterator<Item = (f64, f64)>) {
+        // The error grows as the square of the time after a late change.
+        let ending =
+            |(start, excess): (f64, f64)| start + (1.0 - start) * factor(excess, ORDER - start);
+        let bends = bends.filter(|&(_, excess)| excess > 1.0);
+        let part =
+            bends.map(ending).reduce(f64::min).unwrap_or(factor(excess, ORDER)).min(LONGEST_RETRY);
+        self.cut = Some(part * length);
+        self.usual = self.usual.min(REBOUND * part * length);
+        self.longest_in_a_row = 0;
+    }
+}
+
+/// The factor on a length that makes up for an `excess` of this `order`.
+fn factor(excess: f64, order: f64) -> f64 {
+    (SAFETY / excess).powf(order.recip()).clamp(LEAST_FACTOR, MOST_FACTOR)
+}
