@@ -3,33 +3,23 @@
 import os
 
 import numpy as np
-from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 from scipy.sparse.linalg import expm_multiply
 
 import imarkov as im
 import models
 from harness import Row, Skip, benchmark, in_fresh_process, timed, with_peak_memory
-from peers import assert_agree, generator, load_case, lower_rate_operator
+from peers import assert_agree, generator, load_case, lower_rate_operator, runge_kutta_bounds
 
 Chain = im.ContinuousChain
-
-
-def runge_kutta_bounds(rates, f, t):
-    operator = lower_rate_operator(rates, 0.2)
-
-    def lower(f):
-        options = {"t_eval": [t], "rtol": 1e-6, "atol": 1e-14}
-        return solve_ivp(lambda _, v: operator(v), (0, t), f, "RK45", **options).y[:, -1]
-
-    return np.array([lower(f), -lower(-f)])
 
 
 @benchmark
 def cluster():
     case = load_case("cluster_N16")
     chain, rates, failed = case.chain(relative=0.2), case.matrix(), case.event("!minimum")
-    peer, expected = timed(lambda: runge_kutta_bounds(rates, failed.astype(float), 20))
+    operator = lower_rate_operator(rates, 0.2)
+    peer, expected = timed(lambda: runge_kutta_bounds(operator, failed.astype(float), 20))
 
     ours, bounds = timed(lambda: chain.probability(failed, 20))
     assert_agree(bounds, expected[:, case.initial], rtol=1e-4)
@@ -38,28 +28,8 @@ def cluster():
     everywhere = chain.with_initial(None)
     ours, bounds = timed(lambda: everywhere.probability(failed, 20))
     assert_agree(bounds, expected, rtol=1e-3)
-    yield Row("cluster, from every state / RK45", ours, peer)
-
-
-def ball_operator(q, radius, f):
-    """Krak's walk, for all rows at once."""
-    order = np.argsort(-f)
-    available = np.where(np.eye(len(f), dtype=bool), radius, q)[:, order]
-    taken = np.diff(np.minimum(available.cumsum(axis=1), radius / 2), axis=1, prepend=0)
-    return q @ f - taken @ (f[order] - f.min())
-
-
-@benchmark
-def ball():
-    n, rng = 2000, np.random.default_rng(0)
-    q, f = rng.random((n, n)) * 2 / n, rng.random(n)
-    q -= np.diag(q.sum(axis=1))
-    for radius, cost in [(0.02, 1.5), (2, 4)]:
-        chain = Chain.from_ball(q, radius)
-        ours, values = timed(lambda chain=chain: chain.lower_operator(f))
-        peer, _ = timed(lambda: q @ f)
-        assert_agree(values, ball_operator(q, radius, f), rtol=0, atol=1e-11)
-        yield Row(f"dense ball operator, n = 2,000, radius {radius} / Q @ f", ours, peer, cost=cost)
+    yield Row("cluster, from every state / RK45", ours, peer, speedup=2)
+    yield Row("the same, evaluations / their limit", bounds.evaluations, 30_000, cost=1, unit="")
 
 
 def random_problem(n):

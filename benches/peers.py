@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.integrate import solve_ivp
 
 import reference_data
 from harness import Skip
@@ -34,6 +35,14 @@ def lower_rate_operator(rates, relative):
     rises = incidence(ones, rates.col) - incidence(ones, rates.row)
     deviations = incidence(relative * rates.data, rates.row).T.tocsr()
     return lambda v: nominal @ v - deviations @ np.abs(rises @ v)
+
+
+def runge_kutta_bounds(lower_operator, f, t):
+    def lower(f):
+        options = {"t_eval": [t], "rtol": 1e-6, "atol": 1e-14}
+        return solve_ivp(lambda _, v: lower_operator(v), (0, t), f, "RK45", **options).y[:, -1]
+
+    return np.array([lower(f), -lower(-f)])
 
 
 def lower_transition_operator(matrix, relative):

@@ -18,6 +18,7 @@ import harness
 TOPICS = [
     "constant",
     "continuous",
+    "switching",
     "discrete",
     "reliability",
     "plants",
