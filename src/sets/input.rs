@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::pivot::Hints;
+use super::hints::Hints;
 use super::time::Time;
 use crate::numeric::Lanes;
 

@@ -6,6 +6,7 @@
 
 mod ball;
 mod estimate;
+mod hints;
 mod hulls;
 mod input;
 mod intervals;
@@ -28,6 +29,7 @@ mod validation;
 
 pub use ball::{Ball, Zeros};
 pub use estimate::Estimate;
+pub(crate) use hints::Hints;
 pub use hulls::Hulls;
 pub(crate) use input::{CostRoom, OperatorInput, Request};
 pub use intervals::Intervals;
@@ -37,7 +39,6 @@ pub(crate) use last_bits::{Wanted, clamp_probability};
 pub(crate) use lumping::Stored;
 pub(crate) use lumping::lumped;
 pub use parametric::{Parametric, Term};
-pub(crate) use pivot::Hints;
 pub use polytopes::{Constraint, Polytopes};
 pub(crate) use restricted::restricted;
 pub(crate) use restriction::Restriction;

@@ -47,7 +47,7 @@ struct Pass<'a> {
 impl<'a> Operator<'a> {
     pub fn new(dynamics: Dynamics<'a>, roles: Roles, runtime: &'a Runtime<'a>) -> Self {
         let rewarded = dynamics.jump_rewards.map(|_| RewardedRows::new(&dynamics));
-        let hints = Hints::new(&*dynamics.model.set);
+        let hints = Hints::new(dynamics.model.set.hinted_rows());
         Self { dynamics, roles, runtime, rewarded, hints, uncounted_rows: 0 }
     }
 

@@ -3,9 +3,9 @@
 
 use std::array::from_fn;
 
-use super::PivotRow;
-use super::hints::Hint;
+use super::dual::PivotRow;
 use crate::numeric::{Lanes, sum_error, vectorised, whole};
+use crate::sets::hints::Hint;
 
 /// In a row with more entries, trying all candidates is slower than narrowing a bracket.
 const SHORT_ROW: usize = 32;

@@ -44,7 +44,7 @@ fn requests(hints: &Hints) -> [Request<'_>; 2] {
 
 /// Checks the bounds of state 0, without hints.
 pub fn check_first_row(case: &Case, values: &[Lanes]) {
-    check_kernel(case, values, 0..1, &Hints::new(&*case.set));
+    check_kernel(case, values, 0..1, &Hints::new(case.set.hinted_rows()));
 }
 
 /// Checks the bounds of some `states`, from both sides in every lane. The first side meets the
@@ -149,7 +149,7 @@ fn check(count: u8, make: impl Fn(&mut Random) -> Case) {
         let random = &mut Random::new(seed);
         let case = make(random);
         let states = case.set.states();
-        let hints = Hints::new(&*case.set);
+        let hints = Hints::new(case.set.hinted_rows());
         let checked = states.min(FEW) - 1;
         let first = random.below(states - checked + 1);
         // The hints are fresh for the first values, and stale for the second.
@@ -220,7 +220,7 @@ fn dense_balls_with_long_walks_give_tight_bounds() {
             (0..STATES).map(value).collect::<Vec<_>>()
         });
         let values = lanes(functions.each_ref().map(|f| &f[..]));
-        check_kernel(&case, &values, 0..CHECKED, &Hints::new(&*case.set));
+        check_kernel(&case, &values, 0..CHECKED, &Hints::new(case.set.hinted_rows()));
     }
 }
 

@@ -114,7 +114,7 @@ impl<'a> WeightedEnclosure<'a> {
             absolute,
             carried,
             frozen,
-            hints: Hints::new(&*dynamics.model.set),
+            hints: Hints::new(dynamics.model.set.hinted_rows()),
         })
     }
 

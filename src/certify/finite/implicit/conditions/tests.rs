@@ -149,7 +149,7 @@ impl Trial {
         let mut frozen = Policy::new(&model);
         Residual::new(&dynamics, self.side, &values).adopt_least_rows(&mut frozen, 0..model.states);
         let (lines, pace) = (self.lines.as_deref(), 1.0 / self.length);
-        let hints = Hints::new(&*dynamics.model.set);
+        let hints = Hints::new(dynamics.model.set.hinted_rows());
         job(&Conditions::new(&dynamics, self.side, &frozen, &hints, &self.polynomial, lines, pace));
     }
 

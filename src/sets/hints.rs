@@ -6,7 +6,6 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::numeric::Lanes;
-use crate::sets::row_set::RowSet;
 
 /// For each lane, the position of the pivot's entry. One past the last entry stands for the pivot 0.
 pub(super) type Hint = [u32; Lanes::COUNT];
@@ -21,8 +20,9 @@ const NONE: u16 = u16::MAX;
 pub struct Hints(Vec<AtomicU64>);
 
 impl Hints {
-    pub(crate) fn new(set: &dyn RowSet) -> Self {
-        Self((0..set.hinted_rows()).map(|_| AtomicU64::new(NONE.into())).collect())
+    /// For a set with so many hinted `rows`.
+    pub(crate) fn new(rows: usize) -> Self {
+        Self((0..rows).map(|_| AtomicU64::new(NONE.into())).collect())
     }
 
     #[inline(always)]
