@@ -43,6 +43,9 @@ const PROGRESS: f64 = 0.8;
 /// After this many rounds in a row that didn't help, an end is given up.
 const MOST_STALLS: usize = 3;
 
+/// Steps that follow their errors are given up if they miss even an aim this strict.
+const MOST_STRICTNESS: f64 = 8.0;
+
 /// How much finer than predicted the next grid is made. The first grid predicts the error of a
 /// fine one least well.
 const FIRST_CAUTION: f64 = 3.0;
@@ -105,15 +108,13 @@ pub(crate) fn refine(
         return Ok(());
     }
     let mut histories = Histories::default();
-    let mut evaluations = 0;
     in_rounds(runtime, opening, |round| {
         let before = runtime.evaluations();
         run(round.end, round.effort, answers)?;
         if answers.converged() {
             return Ok(Next::Done);
         }
-        // A round that took few doesn't bring back a goal that an earlier one has given up.
-        evaluations = evaluations.max(runtime.evaluations() - before + EXTRA_EVALUATIONS);
+        let evaluations = runtime.evaluations() - before + EXTRA_EVALUATIONS;
         let noise = evaluations as f64 * 2.0 * UNIT_ROUNDOFF;
         Ok(histories.next(answers, Finished { round, noise }))
     })
@@ -149,7 +150,11 @@ struct History {
 }
 
 #[derive(Default)]
-struct Histories([History; 2]);
+struct Histories {
+    ends: [History; 2],
+    /// Once steps that follow their errors have been given up: the fineness that they stood in for.
+    abandoned_aim: Option<f64>,
+}
 
 impl Histories {
     fn next(&mut self, answers: &Answers, last: Finished) -> Next<Round> {
@@ -157,13 +162,21 @@ impl Histories {
         let same = Need::of(answers, end, last);
         let other = Need::of(answers, end.other(), last);
 
-        let history = &mut self.0[end as usize];
+        let history = &mut self.ends[end as usize];
         let worst_before = history.worst.replace(same.worst).unwrap_or(f64::INFINITY);
         let helped = same.worst < PROGRESS * worst_before || same.floor < effort.floor;
-        history.stalls = if helped { 0 } else { history.stalls + 1 };
+        // A grid isn't to blame for the other steps, nor for being coarser than they were.
+        let is_to_blame = match effort.aim {
+            Some(_) => false,
+            None => self.abandoned_aim.is_none_or(|fineness| effort.fineness >= fineness),
+        };
+        history.stalls = if helped || !is_to_blame { 0 } else { history.stalls + 1 };
+        if let Some(aim) = effort.aim.filter(|aim| !helped || aim.strictness > MOST_STRICTNESS) {
+            self.abandoned_aim = Some(aim.fineness);
+        }
 
         let may_help = |end: End, need: &Need| {
-            let History { worst, stalls } = self.0[end as usize];
+            let History { worst, stalls } = self.ends[end as usize];
             let asks_more = need.refinement > 1.0 || need.floor < effort.floor;
             stalls < MOST_STALLS && (asks_more || worst.is_none())
         };
@@ -183,17 +196,18 @@ impl Histories {
         let caution = if last.fineness == 1.0 { FIRST_CAUTION } else { CAUTION };
         let refinement = if need.refinement <= 1.0 {
             1.0
-        } else if self.0[end as usize].stalls > 0 {
+        } else if self.ends[end as usize].stalls > 0 {
             STALLED_REFINEMENT
         } else {
             (caution * need.refinement).max(LEAST_REFINEMENT)
         };
         let aim = need.evidence.aim(last, refinement, need.floor);
+        let to_catch_up = self.abandoned_aim.map_or(1.0, |fineness| fineness / last.fineness);
         let effort = Effort {
-            fineness: last.fineness * refinement.min(MOST_REFINEMENT),
+            fineness: last.fineness * refinement.max(to_catch_up).min(MOST_REFINEMENT),
             relative: need.relative.min(last.relative / refinement.min(MOST_TIGHTENING)),
             floor: need.floor,
-            aim: (aim.fineness > 1.0).then_some(aim),
+            aim: (aim.fineness > 1.0 && self.abandoned_aim.is_none()).then_some(aim),
         };
         Round { end, effort }
     }

@@ -13,7 +13,7 @@ pub struct Restriction {
 
 impl Restriction {
     /// `target(state, y)` is where the entry for the `listed` target `y` leads in the rows of the
-    /// new `state`.
+    /// new `state`. States that move should have distinct `sources`, or they would share a hint.
     pub(crate) fn new<'s>(
         sources: &[u32],
         listed: impl Fn(usize) -> &'s [u32],

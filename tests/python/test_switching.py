@@ -125,3 +125,25 @@ def test_a_lower_bound_far_below_the_upper_still_converges():
     assert bounds.converged
     assert np.min(bounds.lower / bounds.upper) < 1e-6
     assert_consistent(bounds, chain.probability(30, 20, rtol=1e-2))
+
+
+@pytest.mark.parametrize(
+    ("lower", "upper", "f", "times"),
+    [
+        # A value falls far below the errors that other rows would bring it.
+        (np.zeros((3, 3)), [[0, 0, 0], [0, 0, 0], [4, 6, 0]], [0, 1, 3], [0.125, 5]),
+        # A value stays exactly 0 beside others near 1.
+        (
+            [[0, 0, 0, 0], [0, 0, 2, 0], [0, 0, 0, 3], [0, 1, 0, 0]],
+            [[0, 0, 4, 4], [0, 0, 4, 6], [0, 0, 0, 6], [0, 2, 0, 0]],
+            [0, 0, 2, 2],
+            [4],
+        ),
+    ],
+)
+def test_where_picard_steps_fail_little_work_is_lost(lower, upper, f, times):
+    model = interval_model(False, np.array(lower, float), np.array(upper, float))
+    exact = [oracles.expectation(model, f, t) for t in times]
+    bounds = im.ContinuousChain.from_intervals(lower, upper).expectation(f, times, rtol=1e-9)
+    assert_encloses(bounds, *zip(*exact, strict=True))
+    assert bounds.evaluations < 300_000

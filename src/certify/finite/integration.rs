@@ -116,6 +116,11 @@ impl<'a> Integration<'a> {
         self.times.get(self.position.next).copied()
     }
 
+    /// All the times to report.
+    pub fn times(&self) -> &'a [f64] {
+        self.times
+    }
+
     /// The last time.
     pub fn horizon(&self) -> f64 {
         self.times.last().copied().unwrap_or(0.0)

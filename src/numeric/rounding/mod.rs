@@ -39,7 +39,9 @@ const SECOND_ORDER_INFLATION: f64 = 1.000_001;
 /// | [`SPARE_ROUNDINGS`] | Left to the caller |
 #[inline(always)]
 pub(crate) fn sum_error(terms: usize) -> f64 {
+    // A signed number takes one instruction to convert, and kernels do this for every row.
+    let terms = terms as isize as f64;
     let first_order_error =
-        (terms as f64 + (ROW_ROUNDINGS + COST_ROUNDINGS + SPARE_ROUNDINGS)) * UNIT_ROUNDOFF;
+        (terms + (ROW_ROUNDINGS + COST_ROUNDINGS + SPARE_ROUNDINGS)) * UNIT_ROUNDOFF;
     first_order_error * SECOND_ORDER_INFLATION
 }

@@ -5,7 +5,7 @@
 //! grid is very fine, Picard steps are cheaper.
 
 use super::budget::{ErrorBudget, Shares};
-use super::picard::{LegEnd, Picard, least_work_per_time};
+use super::picard::{Leg, Picard, least_work_per_time};
 use super::uniformisation::StepGrid;
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::integration::Integration;
@@ -94,7 +94,7 @@ impl<'s, 'a> AdaptiveSteps<'s, 'a> {
             }
         }
         self.left.budget.follow(self.shares);
-        if self.left.budget.is_out_of_hand(self.shares, integration.now()) {
+        if self.left.budget.overdraft(self.shares, integration.now()) > 1.0 {
             // Such errors would hide those of a long step.
             self.long_step = 0.0;
         }
@@ -145,12 +145,8 @@ impl<'s, 'a> AdaptiveSteps<'s, 'a> {
             None => Picard::new(integration, self.run, self.grid.step_length(now, time))?,
         };
         let end = picard.end_of_leg(integration, time);
-        let LegEnd::Reached { passes, is_calm } =
-            picard.advance(integration, end, &self.left.budget, credit)?
-        else {
-            self.left.picard_credit = None;
-            return Ok(());
-        };
+        let Leg { passes, is_calm } =
+            picard.advance(integration, end, &self.left.budget, credit)?;
         self.picard = Some(picard);
         self.left.picard_credit = Some((credit - passes).max(0.0));
         self.shares = self.left.budget.shares(integration);

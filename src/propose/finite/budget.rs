@@ -13,17 +13,19 @@ const OPENING_SHARE: f64 = 0.45;
 /// This much more becomes free along the horizon.
 const GRADUAL_SHARE: f64 = 0.3;
 
-/// Errors are out of hand if the greatest, or their mean, is this many times the level.
+/// The greatest error, and their mean, are tolerated up to this many times the level.
 const CEILING: f64 = 2.0;
 const MEAN_CEILING: f64 = 1.25;
 
 /// One step may use this part of what is free in a state.
 const STEP_PART: f64 = 0.5;
 
-/// Where nothing is, it may still use this part of what becomes free during it.
+/// Where nothing is, it may still use this part of what has become free since the state's row last
+/// changed, over at most so many steps.
 const LEAST_PART: f64 = 0.5;
+const MOST_SAVED_STEPS: f64 = 8.0;
 
-/// A margin may take this part of that.
+/// A margin may take this part of what becomes free during a step.
 const MARGIN_PART: f64 = 0.15;
 
 /// No step can be expected to lose less to rounding than these parts of a value, once and for each
@@ -64,6 +66,11 @@ impl ErrorBudget {
         let far_end = sizes.map_or(0.0, |sizes| sizes[0]);
         let budget = Self { aim, layout, rate, horizon, far_end, inherited: 0.0 };
         Self { inherited: budget.shares(integration).greatest, ..budget }
+    }
+
+    /// How many times less the budget is than what the answers can bear.
+    pub fn strictness(&self) -> f64 {
+        self.aim.strictness
     }
 
     /// Whether rounding leaves room for many steps.
@@ -108,8 +115,9 @@ impl ErrorBudget {
         self.inherited + OPENING_SHARE + GRADUAL_SHARE * (time / self.horizon + early) / 2.0
     }
 
-    pub fn is_out_of_hand(&self, shares: Shares, time: f64) -> bool {
-        (shares.greatest / CEILING).max(shares.mean / MEAN_CEILING) > self.level(time)
+    /// How many times what is tolerated at `time` the `shares` are.
+    pub fn overdraft(&self, shares: Shares, time: f64) -> f64 {
+        (shares.greatest / CEILING).max(shares.mean / MEAN_CEILING) / self.level(time)
     }
 
     /// Inherited errors that have faded leave no room for new ones.
@@ -128,14 +136,17 @@ impl ErrorBudget {
             .max(0.0)
     }
 
-    /// What a step on one side between two times may add in each state.
-    pub fn step(&self, side: Side, [start, end]: [f64; 2]) -> StepAllowance {
+    /// What a step on one side between two times may add in each state, if rows change in this
+    /// `bent_part` of the states.
+    pub fn step(&self, side: Side, [start, end]: [f64; 2], bent_part: f64) -> StepAllowance {
         let level = self.level(end);
+        let gradual = level - self.level(start);
         StepAllowance {
             bearable: self.aim.bearable[side as usize],
             far_end: self.far_end,
             level,
-            gradual: level - self.level(start),
+            least: LEAST_PART * gradual * bent_part.recip().min(MOST_SAVED_STEPS),
+            margin: MARGIN_PART * gradual,
             rounding: STEP_ROUNDING + self.rate * (end - start) * TICK_ROUNDING,
         }
     }
@@ -145,8 +156,10 @@ impl ErrorBudget {
 pub(super) struct StepAllowance {
     bearable: Bearable,
     far_end: f64,
+    /// Three shares, and a part of the value.
     level: f64,
-    gradual: f64,
+    least: f64,
+    margin: f64,
     rounding: f64,
 }
 
@@ -156,11 +169,11 @@ impl StepAllowance {
     pub fn of(&self, value: f64, error: f64) -> Allowed {
         let bearable = self.bearable.at(value, self.far_end);
         let free = STEP_PART * (self.level * bearable - error);
-        let least = LEAST_PART * self.gradual * bearable;
+        let least = self.least * bearable;
         let rounding = self.rounding * value.abs() + STEP_UNDERFLOW;
         Allowed {
             error: rounding + if free > least { free } else { least },
-            margin: MARGIN_PART * self.gradual * bearable,
+            margin: self.margin * bearable,
         }
     }
 }

@@ -10,10 +10,13 @@ use crate::certify::finite::flow::Run;
 use crate::certify::finite::integration::Integration;
 use crate::runtime::Halting;
 
-/// Where Picard steps fail, the grid is at most this many times finer than its round's.
-const MOST_FALLBACK: f64 = 256.0;
+/// Picard steps may have this many times the work of the grid that they stand in for, since to give
+/// up wastes it all. But they get no more than the grid of one more round would take, which is about
+/// the second number of times this round's.
+const CREDIT: f64 = 2.0;
+const MOST_CREDIT: f64 = 16.0;
 
-/// Where rows keep changing, these steps take about so many passes, and so many more for each tick.
+/// They take about so many passes, and so many more for each tick, or fewer.
 const TYPICAL_PASSES: f64 = 3000.0;
 const TYPICAL_PASSES_PER_TICK: f64 = 10.0;
 
@@ -27,34 +30,31 @@ pub(super) struct Explicit<'a> {
 }
 
 impl<'a> Explicit<'a> {
-    pub fn new(integration: &Integration, run: Run<'a>) -> Self {
-        let (rate, horizon) = (integration.rate(), integration.horizon());
+    /// Uniformisation alone, on the round's grid or with longer steps.
+    pub fn new(integration: &Integration<'a>, run: Run<'a>) -> Self {
         let grid = StepGrid::new(integration, run, run.effort.fineness);
-        let passes = grid.passes_between(0.0, horizon);
-        let on_grid = Self { run, grid, passes, adaptation: None };
-        let Some(aim) = run.effort.aim.filter(|_| !integration.dynamics().model.precise) else {
-            return on_grid;
-        };
-        let budget = ErrorBudget::new(integration, run.layout, aim);
+        let aim = run.effort.aim.filter(|_| !integration.dynamics().model.precise);
+        let budget = aim.map(|aim| ErrorBudget::new(integration, run.layout, aim));
+        let adaptation = budget.map(|budget| Adaptation { budget, picard_credit: None });
+        Self { run, grid, passes: grid.passes_between(0.0, integration.horizon()), adaptation }
+    }
 
-        // Picard steps meet the tolerance at once, so they stand in for a grid that would.
-        let fine = StepGrid::new(integration, run, aim.fineness);
-        let on_fine_grid = fine.passes_between(0.0, horizon);
+    /// The same with Picard steps, if those should be cheaper than a grid that meets the tolerance
+    /// at once, as they do. If they fail, [`advance`](Self::advance) breaks down.
+    pub fn with_picard_steps(&self, integration: &Integration<'a>) -> Option<Self> {
+        let (run, budget) = (self.run, self.adaptation?.budget);
+        let (rate, horizon) = (integration.rate(), integration.horizon());
+        let grid = StepGrid::new(integration, run, run.effort.aim?.fineness);
+        let on_grid = grid.passes_between(0.0, horizon);
         let by_picard =
-            horizon * expected_work_per_time(run, rate, fine.typical_length(0.0, horizon));
-        if !(by_picard < on_fine_grid && budget.is_above_rounding()) {
-            return Self {
-                adaptation: Some(Adaptation { budget, picard_credit: None }),
-                ..on_grid
-            };
-        }
-        let fallback = aim.fineness.min(MOST_FALLBACK * run.effort.fineness);
-        Self {
+            horizon * expected_work_per_time(run, rate, grid.typical_length(0.0, horizon));
+        let picard_credit = Some((CREDIT * on_grid).min(MOST_CREDIT * self.passes));
+        (by_picard < on_grid && budget.is_above_rounding()).then_some(Self {
             run,
-            grid: StepGrid::new(integration, run, fallback),
+            grid,
             passes: by_picard.min(TYPICAL_PASSES + TYPICAL_PASSES_PER_TICK * rate * horizon),
-            adaptation: Some(Adaptation { budget, picard_credit: Some(on_fine_grid) }),
-        }
+            adaptation: Some(Adaptation { budget, picard_credit }),
+        })
     }
 
     pub fn passes(&self) -> f64 {

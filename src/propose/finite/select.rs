@@ -1,7 +1,7 @@
-//! Chooses between uniformisation and implicit steps: by their estimated work at first, and then by
+//! Chooses between explicit and implicit steps: by their estimated work at first, and then by
 //! the work that the implicit steps have taken.
 //!
-//! Uniformisation always opens, since it is the cheaper through the first transient, and a chain
+//! Explicit steps always open, since they are the cheaper through the first transient, and a chain
 //! that mixes early needs nothing more.
 
 use super::explicit::Explicit;
@@ -60,7 +60,23 @@ pub(crate) fn steer<'a>(integration: &mut Integration<'a>, run: Run<'a>) -> Halt
     if integration.dynamics().model.time == Time::Discrete {
         return iterate(integration, run);
     }
-    let mut explicit = Explicit::new(integration, run);
+    let uniformisation = Explicit::new(integration, run);
+    if let Some(with_picard_steps) = uniformisation.with_picard_steps(integration) {
+        let start = integration.checkpoint();
+        match select(integration, run, with_picard_steps) {
+            Err(Halt::Breakdown) => integration.restore(&start),
+            outcome => return outcome,
+        }
+    }
+    select(integration, run, uniformisation)
+}
+
+/// The same in continuous time, by these `explicit` steps or by implicit ones.
+fn select<'a>(
+    integration: &mut Integration<'a>,
+    run: Run<'a>,
+    mut explicit: Explicit<'a>,
+) -> Halting {
     if let Some(work) = Work::estimate(integration, &explicit, run) {
         let incoming = incoming_error(integration, run).min(MOST_INCOMING);
         let allowed = run.effort.relative;

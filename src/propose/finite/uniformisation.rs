@@ -70,16 +70,19 @@ pub(super) struct StepGrid<'a> {
     /// `λ`.
     rate: f64,
     horizon: f64,
+    /// The times to report.
+    times: &'a [f64],
     fineness: f64,
     precise: bool,
     is_mirrored: bool,
 }
 
 impl<'a> StepGrid<'a> {
-    pub fn new(integration: &Integration, run: Run<'a>, fineness: f64) -> Self {
+    pub fn new(integration: &Integration<'a>, run: Run<'a>, fineness: f64) -> Self {
         let precise = integration.dynamics().model.precise;
         let (rate, horizon) = (integration.rate(), integration.horizon());
-        let plain = Self { run, rate, horizon, fineness, precise, is_mirrored: false };
+        let times = integration.times();
+        let plain = Self { run, rate, horizon, times, fineness, precise, is_mirrored: false };
         let are_errors_recent = run.effort.aim.is_some_and(|aim| aim.are_errors_recent);
         let has_long_steps = || rate * plain.typical_length(0.0, horizon) > LEAST_MIRRORED_TICKS;
         Self { is_mirrored: are_errors_recent && has_long_steps(), ..plain }
@@ -154,9 +157,18 @@ impl<'a> StepGrid<'a> {
         let steps = (STEPS_PER_DEVIATION * ticks.sqrt()).clamp(fewest, most);
         let first_grid = Grid { ticks, steps, unit: Unit::TICK };
         let coarse = first_grid.step(self.rate * age).min(ticks);
+        // The first round's steps have ended at each time to report too, and its errors show that.
+        let coarse =
+            if fineness > 1.0 { coarse.min(self.rate * self.spacing(now)) } else { coarse };
         // A step of `x` ticks leaves an error of about `x²` below one tick, and `x` above.
         let error = coarse.min(coarse * coarse) / fineness;
         error.max(error.sqrt()).min(MOST_TICKS) / self.rate
+    }
+
+    /// The distance between the times to report on either side of `now`.
+    fn spacing(&self, now: f64) -> f64 {
+        let (earlier, later) = self.times.split_at(self.times.partition_point(|&time| time <= now));
+        later.first().map_or(f64::INFINITY, |next| next - earlier.last().unwrap_or(&0.0))
     }
 
     fn ticks(&self, length: f64) -> usize {

@@ -50,8 +50,10 @@ const MIXED_ROUNDING: f64 = 1e-13;
 /// The steps for each state in which an oscillation may die, if a process can leave it.
 const PATIENCE_PER_STATE: f64 = 4.0;
 
-/// A run's fineness fades after about so many ticks, but keeps at least this power of its round's.
+/// Where steps follow their errors, a run's fineness need only fade after about so many ticks.
 const FADING_TICKS: f64 = 256.0;
+
+/// A late run keeps at least this power of its round's fineness.
 const LATE_FINENESS_POWER: f64 = 0.25;
 
 /// Why a round took no later snapshot.
@@ -162,7 +164,7 @@ impl TimeScale {
 
     /// The effort of that run. As the values mix, a change of row matters less and less.
     fn effort_after(&self, elapsed: f64, of_round: Effort) -> Effort {
-        let fading = 1.0 + self.rate * elapsed / FADING_TICKS;
+        let fading = 1.0 + self.rate * elapsed / of_round.aim.map_or(1.0, |_| FADING_TICKS);
         let faded = of_round
             .with_fineness(|fineness| (fineness / fading).max(fineness.powf(LATE_FINENESS_POWER)));
         Effort { aim: faded.shared(RUNS_SHARING_AIM).aim, ..faded.shared(RUNS_SHARING_ERROR) }

@@ -79,7 +79,7 @@ fn by_brackets(row: &impl PivotRow, costs: &[Lanes], stale: Option<Hint>) -> Lan
     vectorised(
         #[inline(always)]
         || {
-            for tries in 0.. {
+            for tries in 0..=costs.len() {
                 let tried = pivot;
                 let found = row.dual(costs, tried).bound(costs.len(), Lanes::ZERO);
                 if !(found.too_high + found.too_low).any_positive() {

@@ -13,7 +13,7 @@ use stride::LONGEST_TICKS;
 use super::budget::ErrorBudget;
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::integration::Integration;
-use crate::runtime::Halting;
+use crate::runtime::{Halt, Halting};
 
 /// One step on one side takes about as long as this many passes of uniformisation.
 const PASSES_PER_STEP: f64 = 12.0;
@@ -25,14 +25,20 @@ const LEG_GROWTH: f64 = 0.5;
 const MOST_TICKS_PER_LEG: f64 = 32.0;
 
 /// A leg may take this many steps beyond its passes, to find the right length.
-const SPARE_STEPS: f64 = 8.0;
+const SPARE_STEPS: f64 = 24.0;
 
 /// Where uniformisation needs steps of `x` ticks, Picard steps have about this many times `x^(2/3)`,
 /// since their error is of the third order in place of the second.
 const TYPICAL_TICKS: f64 = 0.9;
 
+/// They never gain on a grid with longer steps than this.
+const LONGEST_REPLACED_TICKS: f64 = 0.5;
+
 /// The passes in each unit of time, in place of a grid whose steps have this `length`.
 pub(super) fn expected_work_per_time(run: Run, rate: f64, length: f64) -> f64 {
+    if rate * length > LONGEST_REPLACED_TICKS {
+        return f64::INFINITY;
+    }
     least_work_per_time(run, rate, TYPICAL_TICKS * (rate * length).powf(2.0 / 3.0) / rate)
 }
 
@@ -48,13 +54,10 @@ pub(super) struct Picard<'a> {
 }
 
 /// How the steps between two meetings of the sides went.
-pub(super) enum LegEnd {
-    /// `is_calm` if the last steps were as long as they may be, so that rows hardly change.
-    Reached { passes: f64, is_calm: bool },
-    /// They took too much work, or their errors got out of hand. That happens to values which fall
-    /// far below those of the other side, since errors spread by the worst rows. The integration is
-    /// where it was, and the sides are of no more use.
-    Failed,
+pub(super) struct Leg {
+    pub passes: f64,
+    /// Whether the last steps were as long as they may be, so that rows hardly change.
+    pub is_calm: bool,
 }
 
 impl<'a> Picard<'a> {
@@ -77,23 +80,25 @@ impl<'a> Picard<'a> {
         if now + (1.0 + LEG_GROWTH) * length < time { now + length } else { time }
     }
 
-    /// Takes the integration to the time `end`, unless that needs more than `most_passes`.
+    /// Takes the integration to the time `end`. It breaks down if that needs more than
+    /// `most_passes`, or if the errors get out of hand. That happens to values which fall far below
+    /// those of the other side, since errors spread by the worst rows.
     pub fn advance(
         &mut self,
         integration: &mut Integration<'a>,
         end: f64,
         budget: &ErrorBudget,
         most_passes: f64,
-    ) -> Halting<LegEnd> {
+    ) -> Halting<Leg> {
         let most_steps =
             (most_passes / (PASSES_PER_STEP * self.sides.len() as f64) + SPARE_STEPS) as usize;
         let steps =
             self.run.runtime.each(&mut self.sides, |side| side.advance(end, budget, most_steps))?;
         if !self.sides.iter().all(|side| side.has_reached(end, budget)) {
-            return Ok(LegEnd::Failed);
+            return Err(Halt::Breakdown);
         }
         integration.adopt(&Vec::from_iter(self.sides.iter().map(SideSteps::enclosure)))?;
         let passes = PASSES_PER_STEP * steps.iter().sum::<usize>() as f64;
-        Ok(LegEnd::Reached { passes, is_calm: self.sides.iter().all(|side| side.stride.is_calm()) })
+        Ok(Leg { passes, is_calm: self.sides.iter().all(|side| side.stride.is_calm()) })
     }
 }

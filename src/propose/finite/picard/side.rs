@@ -9,8 +9,9 @@ use crate::propose::finite::budget::{Allowed, ErrorBudget};
 use crate::query::Side;
 use crate::runtime::{Halt, Halting, Runtime};
 
-/// Terms are added until the next would cause this part of the error that a step may add.
-const SMOOTH_PART: f64 = 0.06;
+/// Terms are added until the next would cause this many margins of error. Every step has such an
+/// error, so it may not use what is free for changes of row.
+const SMOOTH_MARGINS: f64 = 4.0;
 
 /// The quadrature may leave a part between these on each piece.
 const LEAST_GAP_PART: f64 = 0.02;
@@ -22,11 +23,18 @@ const MANY_HALVED: f64 = 0.1;
 const GAP_RISE: f64 = 2.0;
 const GAP_FALL: f64 = 0.75;
 
+/// An average of late is over about so many steps.
+const REMEMBERED_STEPS: f64 = 8.0;
+
 /// A row is found afresh if its change causes this part.
 const STALE_PART: f64 = 1e-3;
 
 /// A step that would add this many times the error that it may is tried again, shorter.
-const MOST_EXCESS: f64 = 2.5;
+const MOST_EXCESS: f64 = 2.0;
+
+/// Errors up to this many times what the budget tolerates are left to a stricter round. Greater ones
+/// are out of hand.
+const MOST_OVERDRAFT: f64 = 5.0;
 
 /// The end of an error line is raised by this many times what it lacks, and by a margin, so that few
 /// must be raised twice.
@@ -48,6 +56,8 @@ pub(super) struct SideSteps<'a> {
     allowed: Vec<f64>,
     margins: Vec<f64>,
     gap_part: f64,
+    /// The part of the states whose rows have changed in a step, on average of late.
+    bent_part: f64,
     pub stride: Stride,
 }
 
@@ -75,6 +85,7 @@ impl<'a> SideSteps<'a> {
             margins: vec![0.0; states],
             stride: Stride::new(first_length, rate),
             gap_part: MOST_GAP_PART,
+            bent_part: 1.0,
         })
     }
 
@@ -86,7 +97,9 @@ impl<'a> SideSteps<'a> {
     pub fn has_reached(&self, end: f64, budget: &ErrorBudget) -> bool {
         let enclosure = &self.enclosure;
         let values = enclosure.centre().iter().copied().zip(enclosure.error().iter().copied());
-        enclosure.now() == end && !budget.is_out_of_hand(budget.shares_on(self.side, values), end)
+        enclosure.now() == end
+            && budget.overdraft(budget.shares_on(self.side, values), end)
+                < MOST_OVERDRAFT * budget.strictness()
     }
 
     /// Goes toward the time `end`, with at most so many attempts at a step. Returns their number.
@@ -97,7 +110,7 @@ impl<'a> SideSteps<'a> {
         most_attempts: usize,
     ) -> Halting<usize> {
         let mut attempts = 0;
-        while self.enclosure.now() < end && attempts < most_attempts {
+        while self.enclosure.now() < end && attempts < most_attempts && !self.stride.has_stalled() {
             attempts += 1;
             match self.attempt(end, budget) {
                 Err(Halt::Breakdown) => break,
@@ -112,7 +125,7 @@ impl<'a> SideSteps<'a> {
         let now = self.enclosure.now();
         let until = self.stride.end(now, end);
         let length = until - now;
-        let allowance = budget.step(self.side, [now, until]);
+        let allowance = budget.step(self.side, [now, until], self.bent_part);
         let (centre, error) = (self.enclosure.centre(), self.enclosure.error());
         self.runtime.fill_both(
             &mut self.allowed,
@@ -122,7 +135,7 @@ impl<'a> SideSteps<'a> {
                 Allowed { error: *allowed, margin: *margin } = allowance.of(centre[x], error[x]);
             },
         )?;
-        let degree = self.expand(length)?;
+        let Expansion { degree, roughness } = self.expand(length)?;
 
         let Self { enclosure, terms, allowed, margins, exits, .. } = self;
         let gap = self.gap_part;
@@ -134,35 +147,43 @@ impl<'a> SideSteps<'a> {
             return Ok(());
         }
         let stale = step.bent_states(|x| STALE_PART * allowed[x]);
-        let many_halved = step.bends().len() as f64 > MANY_HALVED * allowed.len() as f64;
-        self.gap_part = (gap * if many_halved { GAP_RISE } else { GAP_FALL })
-            .clamp(LEAST_GAP_PART, MOST_GAP_PART);
+        let bent_part = step.bends().len() as f64 / allowed.len() as f64;
+        let change = if bent_part > MANY_HALVED { GAP_RISE } else { GAP_FALL };
+        self.gap_part = (gap * change).clamp(LEAST_GAP_PART, MOST_GAP_PART);
+        self.bent_part += (bent_part - self.bent_part) / REMEMBERED_STEPS;
         step.take(|x, lack| {
             margins[x] + OVERSHOOT * lack / (1.0 + DRAINED_PART * length * exits[x])
         })?;
         self.linearised.refresh(self.enclosure.centre(), &stale)?;
-        self.stride.accept(length, excess);
+        self.stride.accept(length, excess, roughness);
         Ok(())
     }
 
-    /// Writes the Taylor terms for a step of this `length`, and returns how many it needs.
-    fn expand(&mut self, length: f64) -> Halting<usize> {
-        let Self { enclosure, linearised, terms, allowed, .. } = self;
+    /// Writes as many Taylor terms as a step of this `length` needs, or may have.
+    fn expand(&mut self, length: f64) -> Halting<Expansion> {
+        let Self { enclosure, linearised, terms, margins, .. } = self;
         let centre = enclosure.centre();
         linearised.drift(centre, length, &mut terms[0])?;
         let ticks = self.rate * length;
-        for degree in 2..=MOST_DEGREE {
-            let (earlier, later) = terms.split_at_mut(degree - 1);
-            let term = &mut later[0];
-            linearised.change(centre, &earlier[degree - 2], length / degree as f64, term)?;
+        let mut found = Expansion { degree: 1, roughness: f64::INFINITY };
+        while found.degree < MOST_DEGREE && found.roughness > 1.0 {
+            let (earlier, later) = terms.split_at_mut(found.degree);
+            let (last, term, degree) =
+                (&earlier[found.degree - 1], &mut later[0], found.degree + 1);
+            linearised.change(centre, last, length / degree as f64, term)?;
             // The next term is about `ticks / degree` of this one, and its defect `ticks` times that.
-            let limit = SMOOTH_PART * degree as f64 / (ticks * ticks);
-            if greatest_ratio(term.iter().copied(), allowed) <= limit {
-                return Ok(degree);
-            }
+            let defect =
+                ticks * ticks / degree as f64 * greatest_ratio(term.iter().copied(), margins);
+            found = Expansion { degree, roughness: defect / SMOOTH_MARGINS };
         }
-        Ok(MOST_DEGREE)
+        Ok(found)
     }
+}
+
+struct Expansion {
+    degree: usize,
+    /// How many times what they may the terms that are left out cause.
+    roughness: f64,
 }
 
 /// The greatest ratio of the size of an error to what is `allowed` in its state.

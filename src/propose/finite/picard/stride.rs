@@ -30,19 +30,31 @@ const REBOUND: f64 = 1.5;
 /// So many steps of the greatest length in a row are a calm.
 const CALM_STEPS: usize = 4;
 
+/// The steps have stalled once so many in a row have been below this part of the greatest length. No change
+/// of row needs that for long.
+const MOST_TINY_STEPS: usize = 12;
+const TINY_PART: f64 = 1e-7;
+
 pub(super) struct Stride {
     usual: f64,
     longest: f64,
     /// The length of the next step, if the last was rejected.
     cut: Option<f64>,
     longest_in_a_row: usize,
+    tiny_in_a_row: usize,
 }
 
 impl Stride {
     /// `rate` is `λ`.
     pub fn new(first_length: f64, rate: f64) -> Self {
         let longest = LONGEST_TICKS / rate;
-        Self { usual: first_length.min(longest), longest, cut: None, longest_in_a_row: 0 }
+        Self {
+            usual: first_length.min(longest),
+            longest,
+            cut: None,
+            longest_in_a_row: 0,
+            tiny_in_a_row: 0,
+        }
     }
 
     pub fn usual(&self) -> f64 {
@@ -51,6 +63,10 @@ impl Stride {
 
     pub fn is_calm(&self) -> bool {
         self.longest_in_a_row >= CALM_STEPS
+    }
+
+    pub fn has_stalled(&self) -> bool {
+        self.tiny_in_a_row >= MOST_TINY_STEPS
     }
 
     /// Where the next step from `now` ends, on the way to the time `limit`.
@@ -62,14 +78,15 @@ impl Stride {
         }
     }
 
-    /// Learns from a step of this `length` that has added `excess` times the error that it may.
-    pub fn accept(&mut self, length: f64, excess: f64) {
+    /// Learns from a step of this `length` that has added `excess` times the error that it may,
+    /// and whose polynomial has left out `roughness` times what it may.
+    pub fn accept(&mut self, length: f64, excess: f64, roughness: f64) {
+        let excess = excess.max(if roughness > 1.0 { SAFETY * roughness } else { 0.0 });
         let suited = length * factor(excess, SLUGGISH_ORDER);
         // A step that was cut short says nothing against a longer one.
         let was_cut = self.cut.take().is_some() || (length < self.usual && excess < SAFETY);
         self.usual = if was_cut { suited.max(self.usual) } else { suited }.min(self.longest);
-        self.longest_in_a_row =
-            if self.usual == self.longest { self.longest_in_a_row + 1 } else { 0 };
+        self.count();
     }
 
     /// Learns from one that would have added too much. Each of its `bends` is the part of the step
@@ -83,7 +100,14 @@ impl Stride {
             bends.map(ending).reduce(f64::min).unwrap_or(factor(excess, ORDER)).min(LONGEST_RETRY);
         self.cut = Some(part * length);
         self.usual = self.usual.min(REBOUND * part * length);
-        self.longest_in_a_row = 0;
+        self.count();
+    }
+
+    fn count(&mut self) {
+        let in_a_row = |count: usize, goes_on: bool| if goes_on { count + 1 } else { 0 };
+        let is_longest = self.usual == self.longest && self.cut.is_none();
+        self.longest_in_a_row = in_a_row(self.longest_in_a_row, is_longest);
+        self.tiny_in_a_row = in_a_row(self.tiny_in_a_row, self.usual < TINY_PART * self.longest);
     }
 }
 
