@@ -74,7 +74,8 @@ def kernels():
     rows, rng = models.random_rows(n, 10), np.random.default_rng(1)
 
     def per_evaluation(chain, jumps):
-        f, options = rng.random(len(chain.states)), {"rtol": 0, "atol": 1e-3}
+        """The tolerance is so loose that every set takes the same kind of step."""
+        f, options = rng.random(len(chain.states)), {"rtol": 0, "atol": 1e-2}
         time = 20 if isinstance(chain, Steps) else 1
         seconds, bounds = timed(
             lambda: (

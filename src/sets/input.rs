@@ -89,12 +89,18 @@ impl<'a> OperatorInput<'a> {
 pub(crate) struct CostRoom(SmallVec<[Lanes; 16]>);
 
 impl CostRoom {
+    /// Room for so many `entries`, which holds anything.
+    #[inline(always)]
+    pub fn slots(&mut self, entries: usize) -> &mut [Lanes] {
+        if self.0.len() < entries {
+            self.0.resize(entries, Lanes::ZERO);
+        }
+        &mut self.0[..entries]
+    }
+
     #[inline(always)]
     pub fn hold(&mut self, costs: impl ExactSizeIterator<Item = Lanes>) -> &[Lanes] {
-        if self.0.len() < costs.len() {
-            self.0.resize(costs.len(), Lanes::ZERO);
-        }
-        let held = &mut self.0[..costs.len()];
+        let held = self.slots(costs.len());
         for (slot, cost) in held.iter_mut().zip(costs) {
             *slot = cost;
         }

@@ -56,15 +56,15 @@ impl RewardedRows {
                         anywhere = anywhere.min(costs.bound(input.values[y] - centre, reward));
                     }
                     let (targets, rewards) = self.0.row(x);
-                    let row = targets.iter().zip(rewards).map(
-                        #[inline(always)]
-                        |(&y, &reward)| match y as usize {
+                    let row = room.slots(targets.len());
+                    for ((cost, &y), &reward) in row.iter_mut().zip(targets).zip(rewards) {
+                        *cost = match y as usize {
                             y if y == model.states => anywhere,
                             y => costs.bound(input.values[y] - centre, reward),
-                        },
-                    );
+                        };
+                    }
                     let least = std::slice::from_mut(out);
-                    model.set.least_in_lanes(x, room.hold(row), least, input.request);
+                    model.set.least_in_lanes(x, row, least, input.request);
                 }
             },
         );

@@ -5,7 +5,7 @@
 //! grid is very fine, Picard steps are cheaper.
 
 use super::budget::{ErrorBudget, Shares};
-use super::picard::{Leg, Picard, least_work_per_time};
+use super::picard::{LegReport, Picard, least_work_per_time};
 use super::uniformisation::StepGrid;
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::integration::Integration;
@@ -145,7 +145,7 @@ impl<'s, 'a> AdaptiveSteps<'s, 'a> {
             None => Picard::new(integration, self.run, self.grid.step_length(now, time))?,
         };
         let end = picard.end_of_leg(integration, time);
-        let Leg { passes, is_calm } =
+        let LegReport { passes, is_calm } =
             picard.advance(integration, end, &self.left.budget, credit)?;
         self.picard = Some(picard);
         self.left.picard_credit = Some((credit - passes).max(0.0));

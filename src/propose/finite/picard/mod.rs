@@ -54,7 +54,7 @@ pub(super) struct Picard<'a> {
 }
 
 /// How the steps between two meetings of the sides went.
-pub(super) struct Leg {
+pub(super) struct LegReport {
     pub passes: f64,
     /// Whether the last steps were as long as they may be, so that rows hardly change.
     pub is_calm: bool,
@@ -89,7 +89,7 @@ impl<'a> Picard<'a> {
         end: f64,
         budget: &ErrorBudget,
         most_passes: f64,
-    ) -> Halting<Leg> {
+    ) -> Halting<LegReport> {
         let most_steps =
             (most_passes / (PASSES_PER_STEP * self.sides.len() as f64) + SPARE_STEPS) as usize;
         let steps =
@@ -99,6 +99,6 @@ impl<'a> Picard<'a> {
         }
         integration.adopt(&Vec::from_iter(self.sides.iter().map(SideSteps::enclosure)))?;
         let passes = PASSES_PER_STEP * steps.iter().sum::<usize>() as f64;
-        Ok(Leg { passes, is_calm: self.sides.iter().all(|side| side.stride.is_calm()) })
+        Ok(LegReport { passes, is_calm: self.sides.iter().all(|side| side.stride.is_calm()) })
     }
 }
