@@ -45,5 +45,6 @@ pub(crate) use restriction::Restriction;
 pub use row_set::RowSet;
 pub(crate) use row_set::Scratch;
 pub use rows::{ANYWHERE, Rows};
+pub(crate) use speed::look_ahead;
 pub use time::Time;
 pub(crate) use validation::{RowSums, check_widths_show, prepare_probabilities};

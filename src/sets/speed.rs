@@ -22,7 +22,7 @@ pub(super) const CORNER_CACHE: isize = 2_000_000;
 
 /// Starts to load what a row a little after `state` will read, if the values outgrow the cache.
 #[inline(always)]
-pub(super) fn look_ahead<T>(values: &[Lanes], rows: &Rows<T>, state: usize) {
+pub(crate) fn look_ahead<T>(values: &[Lanes], rows: &Rows<T>, state: usize) {
     /// The values of this many states fit in a core's own cache.
     const CACHED_STATES: usize = 50_000;
     /// Valuing this many rows takes about as long as a load from memory.

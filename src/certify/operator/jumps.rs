@@ -3,7 +3,7 @@
 use super::terms::JumpCosts;
 use crate::model::Dynamics;
 use crate::numeric::{Lanes, vectorised};
-use crate::sets::{CostRoom, OperatorInput, Rows};
+use crate::sets::{CostRoom, OperatorInput, Rows, look_ahead};
 
 /// The targets and the rewards of each row that has some. The other rows are empty.
 pub(super) struct RewardedRows(Rows<f64>);
@@ -49,6 +49,7 @@ impl RewardedRows {
             #[inline(always)]
             || {
                 for (x, out) in (first..).zip(out) {
+                    look_ahead(input.values, &self.0, x);
                     let centre = input.centre(x);
                     let mut anywhere = Lanes::splat(f64::INFINITY);
                     for &y in candidates.iter().chain(model.open.then_some(&x)) {

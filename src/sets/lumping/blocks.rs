@@ -15,6 +15,7 @@ use crate::sets::input::{CostRoom, OperatorInput, Request};
 use crate::sets::intervals::Intervals;
 use crate::sets::row_set::{IntervalRow, RowSet};
 use crate::sets::rows::Rows;
+use crate::sets::speed::look_ahead;
 use crate::sets::time::Time;
 use crate::sets::total::ANY_TOTAL;
 
@@ -151,6 +152,7 @@ impl RowSet for Blocks {
                 for (block, out) in (first..).zip(out) {
                     let mut least = Lanes::splat(f64::INFINITY);
                     for row in self.rows(block) {
+                        look_ahead(input.values, &self.choices.rows, row);
                         let costs = input.costs(block, self.choices.targets(row));
                         least =
                             least.min(self.choices.row_bound(row, costs, input.request, &mut room));
