@@ -81,7 +81,7 @@ impl<'s, 'a> AdaptiveSteps<'s, 'a> {
         let by_picard = self
             .left
             .picard_credit
-            .map_or(f64::INFINITY, |_| least_work_per_time(self.run, rate, time - now));
+            .map_or(f64::INFINITY, |_| least_work_per_time(integration, self.run, time - now));
         match self.left.picard_credit {
             _ if LEAST_GAIN * work_per_time(self.long_step) < on_grid.min(by_picard) => {
                 self.try_long_step(integration, time)?;

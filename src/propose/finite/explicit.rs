@@ -47,7 +47,7 @@ impl<'a> Explicit<'a> {
         let grid = StepGrid::new(integration, run, run.effort.aim?.fineness);
         let on_grid = grid.passes_between(0.0, horizon);
         let by_picard =
-            horizon * expected_work_per_time(run, rate, grid.typical_length(0.0, horizon));
+            horizon * expected_work_per_time(integration, run, grid.typical_length(0.0, horizon));
         let picard_credit = Some((CREDIT * on_grid).min(MOST_CREDIT * self.passes));
         (by_picard < on_grid && budget.is_above_rounding()).then_some(Self {
             run,

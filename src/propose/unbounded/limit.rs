@@ -167,7 +167,10 @@ impl TimeScale {
         let fading = 1.0 + self.rate * elapsed / of_round.aim.map_or(1.0, |_| FADING_TICKS);
         let faded = of_round
             .with_fineness(|fineness| (fineness / fading).max(fineness.powf(LATE_FINENESS_POWER)));
-        Effort { aim: faded.shared(RUNS_SHARING_AIM).aim, ..faded.shared(RUNS_SHARING_ERROR) }
+        // To meet the tolerance at once, a grid would have to keep to this run's part of the error.
+        let sharing = RUNS_SHARING_ERROR as f64;
+        let aim = faded.with_fineness(|fineness| sharing * fineness).shared(RUNS_SHARING_AIM).aim;
+        Effort { aim, ..faded.shared(RUNS_SHARING_ERROR) }
     }
 }
 

@@ -15,8 +15,10 @@ use crate::certify::finite::flow::Run;
 use crate::certify::finite::integration::Integration;
 use crate::runtime::{Halt, Halting};
 
-/// One step on one side takes about as long as this many passes of uniformisation.
-const PASSES_PER_STEP: f64 = 12.0;
+/// One step on one side takes about as long as this many passes of uniformisation, and this many
+/// entries of a row for each state.
+const PASSES_PER_STEP: f64 = 7.0;
+const ENTRIES_PER_STATE: f64 = 32.0;
 
 /// The sides meet after about this many steps, or later once that is a small part of the time so
 /// far. Each meeting cuts a step short.
@@ -29,22 +31,33 @@ const SPARE_STEPS: f64 = 24.0;
 
 /// Where uniformisation needs steps of `x` ticks, Picard steps have about this many times `x^(2/3)`,
 /// since their error is of the third order in place of the second.
-const TYPICAL_TICKS: f64 = 0.9;
+const TYPICAL_TICKS: f64 = 0.6;
 
 /// They never gain on a grid with longer steps than this.
 const LONGEST_REPLACED_TICKS: f64 = 0.5;
 
 /// The passes in each unit of time, in place of a grid whose steps have this `length`.
-pub(super) fn expected_work_per_time(run: Run, rate: f64, length: f64) -> f64 {
-    if rate * length > LONGEST_REPLACED_TICKS {
+pub(super) fn expected_work_per_time(integration: &Integration, run: Run, length: f64) -> f64 {
+    let ticks = integration.rate() * length;
+    if ticks > LONGEST_REPLACED_TICKS {
         return f64::INFINITY;
     }
-    least_work_per_time(run, rate, TYPICAL_TICKS * (rate * length).powf(2.0 / 3.0) / rate)
+    least_work_per_time(
+        integration,
+        run,
+        TYPICAL_TICKS * ticks.powf(2.0 / 3.0) / integration.rate(),
+    )
 }
 
 /// The passes in each unit of time, if steps are as long as they may be, up to this `length`.
-pub(super) fn least_work_per_time(run: Run, rate: f64, length: f64) -> f64 {
-    run.layout.sides().len() as f64 * PASSES_PER_STEP / length.min(LONGEST_TICKS / rate)
+pub(super) fn least_work_per_time(integration: &Integration, run: Run, length: f64) -> f64 {
+    let sides = run.layout.sides().len() as f64;
+    sides * passes_per_step(integration) / length.min(LONGEST_TICKS / integration.rate())
+}
+
+fn passes_per_step(integration: &Integration) -> f64 {
+    let model = integration.dynamics().model;
+    PASSES_PER_STEP + ENTRIES_PER_STATE * model.states as f64 / model.size as f64
 }
 
 /// Picard steps for all the sides of an integration. Each side has its own lengths.
@@ -90,15 +103,16 @@ impl<'a> Picard<'a> {
         budget: &ErrorBudget,
         most_passes: f64,
     ) -> Halting<LegReport> {
+        let per_step = passes_per_step(integration);
         let most_steps =
-            (most_passes / (PASSES_PER_STEP * self.sides.len() as f64) + SPARE_STEPS) as usize;
+            (most_passes / (per_step * self.sides.len() as f64) + SPARE_STEPS) as usize;
         let steps =
             self.run.runtime.each(&mut self.sides, |side| side.advance(end, budget, most_steps))?;
         if !self.sides.iter().all(|side| side.has_reached(end, budget)) {
             return Err(Halt::Breakdown);
         }
         integration.adopt(&Vec::from_iter(self.sides.iter().map(SideSteps::enclosure)))?;
-        let passes = PASSES_PER_STEP * steps.iter().sum::<usize>() as f64;
+        let passes = per_step * steps.iter().sum::<usize>() as f64;
         Ok(LegReport { passes, is_calm: self.sides.iter().all(|side| side.stride.is_calm()) })
     }
 }
