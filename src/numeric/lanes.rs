@@ -155,14 +155,14 @@ impl IndexMut<usize> for Lanes {
     }
 }
 
-/// Starts to load `lanes` into the cache, without waiting for it.
+/// Starts to load `item` into the cache, without waiting for it.
 #[inline(always)]
 #[allow(unsafe_code, unused_variables)]
-pub(crate) fn prefetch(lanes: &Lanes) {
+pub(crate) fn prefetch<T>(item: &T) {
     // SAFETY: the instruction changes no state, and every x86-64 processor has it.
     #[cfg(target_arch = "x86_64")]
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(lanes).cast());
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(item).cast());
     }
 }

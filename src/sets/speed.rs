@@ -27,8 +27,12 @@ pub(crate) fn look_ahead<T>(values: &[Lanes], rows: &Rows<T>, state: usize) {
     const CACHED_STATES: usize = 50_000;
     /// Valuing this many rows takes about as long as a load from memory.
     const AHEAD: usize = 4;
+    /// In bytes.
+    const CACHE_LINE: usize = 64;
     if values.len() > CACHED_STATES && state + AHEAD < rows.states() {
-        rows.row(state + AHEAD).0.iter().for_each(|&y| prefetch(&values[y as usize]));
+        let (targets, entries) = rows.row(state + AHEAD);
+        targets.iter().for_each(|&y| prefetch(&values[y as usize]));
+        entries.iter().step_by(CACHE_LINE / size_of::<T>()).for_each(prefetch);
     }
 }
 
