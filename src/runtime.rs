@@ -351,7 +351,9 @@ fn new_pool(threads: usize) -> Option<Arc<ThreadPool>> {
     ThreadPoolBuilder::new().num_threads(threads).build().ok().map(Arc::new)
 }
 
-/// As [`new_pool`], but shared by all queries.
+/// As [`new_pool`], but kept for later queries. Those that run at once share the pool for all cores.
+/// One that asks for a number of threads gets them to itself, since a thread that waits in a shared
+/// pool may take on another query, and then holds up its own until that has ended.
 ///
 /// A forked child inherits pools without their threads, so pools belong to a process id. It may
 /// also inherit the lock, held: then it makes a pool for this query alone.
@@ -360,7 +362,8 @@ fn pool(threads: usize) -> Option<Arc<ThreadPool>> {
     static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
     let key = (std::process::id(), threads);
     let Ok(mut pools) = POOLS.try_lock() else { return new_pool(threads) };
-    if let Some((_, pool)) = pools.iter().find(|entry| entry.0 == key) {
+    let is_free = |pool: &Arc<ThreadPool>| threads == 0 || Arc::strong_count(pool) == 1;
+    if let Some((_, pool)) = pools.iter().find(|entry| entry.0 == key && is_free(&entry.1)) {
         return Some(pool.clone());
     }
     new_pool(threads).inspect(|pool| pools.push((key, pool.clone())))

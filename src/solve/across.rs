@@ -114,8 +114,10 @@ impl ParameterGrid {
         let limits = Limits { max_seconds: None, ..options.limits() };
         let threads = limits.thread_count();
         // A point is solved fastest on one thread, while there is a point for every thread. Those
-        // that are left over would leave cores idle, so they may use them all.
-        let first_left_over = points.len() - points.len() % threads;
+        // that are left over would leave cores idle, so they divide all the threads among them.
+        let left_over = points.len() % threads;
+        let first_left_over = points.len() - left_over;
+        let threads_each = threads.div_ceil(left_over.max(1));
         let workers = threads.min(points.len());
         let taken = AtomicUsize::new(0);
         let finished = Mutex::new(0);
@@ -129,7 +131,11 @@ impl ParameterGrid {
         let work = |runtime: &Runtime| {
             let observer =
                 |_| runtime.look_now().map_or(ControlFlow::Break(()), ControlFlow::Continue);
-            let threaded = Options { observer: Some(&observer), ..options.clone() };
+            let threaded = Options {
+                observer: Some(&observer),
+                threads: Some(threads_each),
+                ..options.clone()
+            };
             let serial = Options { threads: Some(1), ..threaded.clone() };
             loop {
                 runtime.look_now()?;
