@@ -233,6 +233,11 @@ impl<'a> Runtime<'a> {
         }
     }
 
+    /// `job` once on each thread. No thread that waits within it can take on another's.
+    pub fn on_each_thread(&self, job: impl Fn() -> Halting + Sync) -> Halting {
+        if self.parallel { rayon::broadcast(|_| job()).into_iter().collect() } else { job() }
+    }
+
     /// `job` on each of many `pieces`. A thread starts with the same portion on every call, which
     /// is then still in its cache, and goes on to help the others from the far end of theirs.
     pub fn in_pieces<P: Send>(

@@ -53,13 +53,13 @@ fn a_point_that_fails_loses_no_other() {
 }
 
 #[test]
-fn only_the_points_that_are_left_over_get_all_the_threads() {
+fn the_points_that_are_left_over_divide_the_threads() {
     let threads_of = |points: usize| -> Vec<usize> {
         let grid = ParameterGrid::new(vec![vec![[1.0; 2]; points]]).unwrap();
         let found = grid.across(&on_threads(3), |_, options| Ok(options.threads.unwrap()));
         found.unwrap().into_iter().map(Result::unwrap).collect()
     };
-    assert_eq!(threads_of(2), [3, 3]);
+    assert_eq!(threads_of(2), [2, 2]);
     assert_eq!(threads_of(3), [1, 1, 1]);
     assert_eq!(threads_of(7), [1, 1, 1, 1, 1, 1, 3]);
 }

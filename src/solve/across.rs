@@ -151,9 +151,9 @@ impl ParameterGrid {
         };
         let outcome = Runtime::run_apart(limits, workers, |runtime| {
             runtime.start_round();
-            runtime.each(0..workers, |_| work(runtime))
+            runtime.on_each_thread(|| work(runtime))
         })?;
-        outcome.map(drop).map_err(|_: Halt| Error::Interrupted)
+        outcome.map_err(|_: Halt| Error::Interrupted)
     }
 }
 
