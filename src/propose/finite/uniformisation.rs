@@ -165,10 +165,13 @@ impl<'a> StepGrid<'a> {
         error.max(error.sqrt()).min(MOST_TICKS) / self.rate
     }
 
-    /// The distance between the times to report on either side of `now`.
+    /// The distance between the times to report on either side of `now`, or the mean distance if
+    /// that is more. Two times may be a single float apart.
     fn spacing(&self, now: f64) -> f64 {
         let (earlier, later) = self.times.split_at(self.times.partition_point(|&time| time <= now));
-        later.first().map_or(f64::INFINITY, |next| next - earlier.last().unwrap_or(&0.0))
+        let here =
+            later.first().map_or(f64::INFINITY, |next| next - earlier.last().unwrap_or(&0.0));
+        here.max(self.horizon / self.times.len() as f64)
     }
 
     fn ticks(&self, length: f64) -> usize {
