@@ -83,6 +83,8 @@ def test_a_long_polytope_row_equals_a_linear_program(discrete):
     f=arrays(float, 5, elements=st.floats(-1, 1)),
 )
 def test_rate_intervals_take_the_worse_end_of_each_entry(lower, width, f):
+    # A positive diagonal is refused where the rows could be probabilities.
+    lower, width = (ends * (1 - np.eye(5)) for ends in (lower, width))
     rise = f - f[:, None]
     expected = np.minimum(lower * rise, (lower + width) * rise).sum(axis=1)
     chain = im.ContinuousChain.from_intervals(lower, lower + width)
