@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod budget;
+mod discrete;
 mod explicit;
 mod frame;
 mod implicit;

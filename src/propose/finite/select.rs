@@ -4,9 +4,9 @@
 //! Explicit steps always open, since they are the cheaper through the first transient, and a chain
 //! that mixes early needs nothing more.
 
+use super::discrete::iterate;
 use super::explicit::Explicit;
 use super::implicit::{Ending, Implicit, incoming_error, raise_ceiling};
-use super::uniformisation::iterate;
 use super::work::{StepBudget, Work};
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::integration::{Checkpoint, Integration};

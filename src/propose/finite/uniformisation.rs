@@ -1,4 +1,4 @@
-//! The grid, ticks and terms of the steps of uniformisation, and the steps of a discrete chain.
+//! The grid, ticks and terms of the steps of uniformisation.
 //!
 //! The two Poisson sums agree while one matrix is best throughout a step, and part by about
 //! `h² / N` where a best row changes. So the steps decide the width, and a precise chain needs only
@@ -12,10 +12,6 @@ use crate::certify::finite::uniformisation::Uniformisation;
 use crate::numeric::UNDERFLOW;
 use crate::propose::grid::{Grid, Unit};
 use crate::runtime::Halting;
-
-/// The discrete steps between two looks at whether the values have mixed, which takes a pass
-/// itself.
-const STEPS_PER_LOOK: f64 = 32.0;
 
 /// The most ticks in one step, which keeps the table of weights small.
 const MOST_TICKS: f64 = 32_768.0;
@@ -53,15 +49,6 @@ const EXTRA_TERMS: f64 = 10.0;
 
 /// The terms that are left out may take this part of the least error that is bearable.
 const TAIL_PART: f64 = 0.1;
-
-/// Takes a discrete chain to its last time.
-pub(super) fn iterate(integration: &mut Integration, run: Run) -> Halting {
-    let mut steps = integration.discrete_steps();
-    step_until(integration, run, f64::INFINITY, |integration, time| {
-        let count = (time - integration.now()).min(STEPS_PER_LOOK).ceil();
-        integration.step_discretely(&mut steps, count as u32)
-    })
-}
 
 /// The planned steps of uniformisation over one horizon.
 #[derive(Clone, Copy)]
