@@ -5,6 +5,7 @@
 use super::defects::{Defect, defects};
 use super::error_lines::LineSearch;
 use super::gauge::{Attention, Gauge, Split};
+use super::gross::GrossValues;
 use super::pace::Failure;
 use super::series::{Precision, Scheme, Series};
 use super::spreading::Spreading;
@@ -41,6 +42,8 @@ pub(super) struct Attempt<'t, 'a> {
     /// It holds the frozen rows, before and after.
     pub resolvent: &'t mut Resolvent<'a>,
     pub attention: Option<&'t Attention<'a>>,
+    /// Those at the end of the step, if errors are measured by them.
+    pub gross: Option<&'t GrossValues>,
     pub until: f64,
     pub length: f64,
     /// The relative error that the step may add.
@@ -91,10 +94,13 @@ impl<'a> Attempt<'_, 'a> {
         let Series { polynomial, last_term } = self.series(enclosure, scheme)?;
         let Some(polynomial) = polynomial else { return Ok(Findings::too_rough(f64::INFINITY)) };
         let end = |x: usize| polynomial.point(polynomial.degree(), x);
-        let gauge = Gauge::new(enclosure, end, self.until, self.attention);
+        let gauge = match self.gross {
+            Some(values) => Gauge::gross(values, self.attention),
+            None => Gauge::new(enclosure, end, self.until, self.attention),
+        };
         let by_last_term = ERROR_PER_LAST_TERM * gauge.worst(|x| last_term[x].abs()) / self.allowed;
         drop(last_term);
-        let is_promising = gauge.may_carry() || by_last_term <= HOPELESS;
+        let is_promising = gauge.has_focus() || by_last_term <= HOPELESS;
         let Some(mut step) =
             ImplicitStep::new(enclosure, polynomial, self.until).filter(|_| is_promising)
         else {
@@ -107,22 +113,20 @@ impl<'a> Attempt<'_, 'a> {
         let mut kinks = self.kinks(&defects, &gauge);
         let mut checks = 1;
         let mut split = Split { relative: f64::INFINITY, cost: f64::INFINITY };
+        let mut cost = f64::INFINITY;
         if roughness.max(kinks) <= HOPELESS {
             checks += self.prove(&mut step, &defects, &gauge)?;
             if step.is_proved() {
-                let scaling = 1.0 + step.start().relative_error();
-                split = gauge.split(|x| step.lines()[x].last.head * scaling, self.allowed);
+                (split, cost) = self.account(&step, &defects, &gauge)?;
             }
         }
 
-        let carried = gauge.present(|x| step.start().carried_errors()[x]);
-        let cost = (split.cost - carried * (1.0 + self.natural_growth)).max(0.0) / self.allowed;
         // Without an occupancy, only the proof shows what the kinks of a fast cycle come to.
         let has_switch = defects.iter().any(|defect| defect.matters_from.is_some());
-        if !gauge.may_carry() && has_switch && cost.is_finite() {
+        if !gauge.has_focus() && has_switch && cost.is_finite() {
             kinks = kinks.max(cost - roughness);
         }
-        let most = if gauge.may_carry() { MOST_CARRYING_COST } else { 1.0 };
+        let most = if gauge.has_focus() { MOST_CARRYING_COST } else { 1.0 };
         let (result, polynomial) = if step.is_proved() && cost <= most {
             let relative = split.relative + ADDITION_ERROR * step.start().relative_error();
             (
@@ -133,6 +137,26 @@ impl<'a> Attempt<'_, 'a> {
             (Err(self.failure(&step, &defects, &gauge, [roughness, kinks])), step.abandon())
         };
         Ok(Findings { roughness, kinks, checked: Some((polynomial, defects)), checks, result })
+    }
+
+    /// How the errors of a proved `step` are held, and its cost.
+    fn account(
+        &mut self,
+        step: &ImplicitStep<'_, 'a>,
+        defects: &[Defect],
+        gauge: &Gauge,
+    ) -> Halting<(Split, f64)> {
+        if gauge.is_gross() {
+            // Earlier errors move between states whatever the length, so only the new ones count.
+            let fresh =
+                self.spreading(step, gauge).fresh_errors(self.resolvent, |x| defects[x].ramp)?;
+            let cost = gauge.least(|x| fresh[x]) / self.allowed;
+            return Ok((Split { relative: 0.0, cost: 0.0 }, cost));
+        }
+        let scaling = 1.0 + step.start().relative_error();
+        let split = gauge.split(|x| step.lines()[x].last.head * scaling, self.allowed);
+        let carried = gauge.present(|x| step.start().carried_errors()[x]);
+        Ok((split, (split.cost - carried * (1.0 + self.natural_growth)).max(0.0) / self.allowed))
     }
 
     /// A defect of this size, over a state's importance, would use all the allowed error.
@@ -148,7 +172,10 @@ impl<'a> Attempt<'_, 'a> {
     /// The polynomial, as accurate as the allowed error needs.
     fn series(&mut self, start: &WeightedEnclosure, scheme: &Scheme) -> Halting<Series> {
         let Self { length, allowed, .. } = *self;
-        let gauge = Gauge::of(start, self.attention);
+        let gauge = match self.gross {
+            Some(values) => Gauge::gross(values, self.attention),
+            None => Gauge::of(start, self.attention),
+        };
         // A value is about as large as its weight makes it, or will soon be.
         let size = |x: usize| start.centre()[x].head.abs().max(gauge.weight(x) - start.offset());
         let rounding = gauge.least(|x| FLOAT_ERROR * size(x) * length * self.resolvent.total(x));
@@ -157,14 +184,14 @@ impl<'a> Attempt<'_, 'a> {
 
         let accuracy = length / (SOLVER_ERROR * allowed);
         let weights = self.resolvent.placed(|x| accuracy * gauge.importance(x));
-        let norm = if gauge.may_carry() { Norm::Sum } else { Norm::Largest };
+        let norm = if gauge.has_focus() { Norm::Sum } else { Norm::Largest };
         drop(gauge);
         scheme.series(start, length, precision, self.resolvent, weights, norm)
     }
 
     /// The error that the regrets should come to.
     fn kinks(&self, defects: &[Defect], gauge: &Gauge) -> f64 {
-        let regret = if gauge.may_carry() {
+        let regret = if gauge.has_focus() {
             gauge.least(|x| defects[x].regret)
         } else {
             gauge.worst(|x| defects[x].regret / self.haste(x))
@@ -179,10 +206,22 @@ impl<'a> Attempt<'_, 'a> {
         defects: &[Defect],
         gauge: &Gauge,
     ) -> Halting<usize> {
-        let Self { length, allowed, rate, .. } = *self;
-        let dynamics = *step.start().dynamics();
-        let spreading = Spreading { dynamics, gauge, length, allowed, ticks: rate * length };
+        let spreading = self.spreading(step, gauge);
         LineSearch { step, resolvent: self.resolvent, spreading }.run(defects)
+    }
+
+    fn spreading<'g>(&self, step: &ImplicitStep<'_, 'a>, gauge: &'g Gauge) -> Spreading<'g>
+    where
+        'a: 'g,
+    {
+        let Self { length, allowed, rate, .. } = *self;
+        Spreading {
+            dynamics: *step.start().dynamics(),
+            gauge,
+            length,
+            allowed,
+            ticks: rate * length,
+        }
     }
 
     fn failure(

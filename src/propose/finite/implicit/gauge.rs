@@ -4,6 +4,7 @@
 //! [`Focus`] it may count by the time that the process spends in the state instead, whichever is
 //! less. Both measures are relative errors, so a step has one allowance for them.
 
+use super::gross::GrossValues;
 use crate::certify::finite::implicit::WeightedEnclosure;
 use crate::numeric::DoubleDouble;
 use crate::propose::linear::{Resolvent, occupancy};
@@ -90,6 +91,8 @@ pub(super) struct Gauge<'a> {
     attention: Option<&'a Attention<'a>>,
     /// The relative error in the answer for each unit of error and of occupancy.
     influence: f64,
+    /// Whether the weights are gross values, of which the proof can hold no multiple.
+    is_gross: bool,
 }
 
 /// A vector of errors, as a multiple of the weights and a rest that is carried.
@@ -109,11 +112,18 @@ impl<'a> Gauge<'a> {
         attention: Option<&'a Attention<'a>>,
     ) -> Self {
         let weight = |x: usize| enclosure.weight(value(x), time).max(f64::MIN_POSITIVE);
-        let weights: Vec<f64> = (0..enclosure.centre().len()).map(weight).collect();
+        Self::with_weights((0..enclosure.centre().len()).map(weight).collect(), attention)
+    }
+
+    pub fn gross(values: &GrossValues, attention: Option<&'a Attention<'a>>) -> Self {
+        Self { is_gross: true, ..Self::with_weights(values.weights().to_vec(), attention) }
+    }
+
+    fn with_weights(weights: Vec<f64>, attention: Option<&'a Attention<'a>>) -> Self {
         let influence = attention.map_or(0.0, |attention| {
             1.0 / attention.mean(|x| weights[x]).max(attention.least_weight)
         });
-        Self { weights, attention, influence }
+        Self { weights, attention, influence, is_gross: false }
     }
 
     /// For the present values of `enclosure`.
@@ -125,8 +135,23 @@ impl<'a> Gauge<'a> {
         self.weights[x]
     }
 
-    pub fn may_carry(&self) -> bool {
+    pub fn has_focus(&self) -> bool {
         self.attention.is_some()
+    }
+
+    pub fn is_gross(&self) -> bool {
+        self.is_gross
+    }
+
+    /// Whether a step may leave errors for the next to carry.
+    pub fn may_carry(&self) -> bool {
+        self.has_focus() || self.is_gross
+    }
+
+    /// The relative error that a step counts if each state adds this `error` to what is carried. It
+    /// is 0 if nothing may be.
+    pub fn carried(&self, error: impl Fn(usize) -> f64) -> f64 {
+        if self.is_gross && !self.has_focus() { self.worst(error) } else { self.occupied(error) }
     }
 
     /// The relative error that a step counts for each unit of error that state `x` gathers.

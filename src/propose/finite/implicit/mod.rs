@@ -9,6 +9,7 @@ mod ceiling;
 mod defects;
 mod error_lines;
 mod gauge;
+mod gross;
 mod ledger;
 mod pace;
 mod series;
@@ -68,7 +69,8 @@ impl<'a> Implicit<'a> {
 
     /// The greatest error that isn't a multiple of the weights, as a relative one.
     pub fn error_beside_weight(&self) -> f64 {
-        self.trajectories.iter().map(Trajectory::error_beside_weight).fold(0.0, f64::max)
+        let of_side = |side: &Trajectory| side.error_beside_weight(self.most_relative);
+        self.trajectories.iter().map(of_side).fold(0.0, f64::max)
     }
 
     /// Roughly the nanoseconds that the steps have taken.

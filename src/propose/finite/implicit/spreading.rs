@@ -90,6 +90,17 @@ impl Spreading<'_> {
         Ok((lines, tolerances))
     }
 
+    /// By state: roughly the error that the `defects` alone leave at the end of the step.
+    pub fn fresh_errors(
+        &self,
+        resolvent: &mut Resolvent,
+        defects: impl Fn(usize) -> Ramp,
+    ) -> Halting<Vec<f64>> {
+        let source = resolvent.placed(|x| defects(x).greatest());
+        let errors = self.solve_roughly(resolvent, 1.0 / self.length, &source)?;
+        Ok((0..errors.len()).map(|x| errors[resolvent.place(x)]).collect())
+    }
+
     /// Raises `lines` so that they meet what they have `missed` too.
     pub fn add(
         &self,
@@ -134,7 +145,7 @@ impl Spreading<'_> {
         let mut unmet = self.unmet(resolvent.rates(), defects, ends);
 
         let mean = |resolvent: &Resolvent, rate: &dyn Fn(usize) -> f64| {
-            length * self.gauge.occupied(|x| rate(resolvent.place(x)))
+            length * self.gauge.carried(|x| rate(resolvent.place(x)))
         };
         let own = mean(resolvent, &|place| defects[place].greatest());
         let harmless = (HARMLESS_BESIDE_OWN * own).max(HARMLESS_BESIDE_ALLOWED * self.allowed);

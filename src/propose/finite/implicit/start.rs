@@ -2,6 +2,7 @@
 //! equations of the frozen rows.
 
 use super::gauge::{Attention, Gauge};
+use super::gross::GrossValues;
 use super::pace::{FINEST_STEP, Pace};
 use super::series::{Following, Scheme};
 use crate::certify::finite::flow::Run;
@@ -44,6 +45,7 @@ const NEGLIGIBLE_START: f64 = 0.01;
 pub(super) struct Start<'a> {
     pub enclosure: WeightedEnclosure<'a>,
     pub attention: Option<Attention<'a>>,
+    pub gross: Option<GrossValues>,
     pub scheme: &'static Scheme,
     pub pace: Pace,
 }
@@ -56,18 +58,31 @@ impl<'a> Start<'a> {
         run: Run<'a>,
         most_relative: f64,
     ) -> Halting<Self> {
-        let relative = run.effort.relative;
         let least = least_weight(run, side);
-        let mut enclosure = integration.weighted(side, |sizes| weight(sizes, least))?;
+        // The proof's own weight is the cheaper, so a first round tries that.
+        let mut is_gross = run.effort.fineness > 1.0;
+        let mut enclosure = integration.weighted(side, |sizes| {
+            is_gross &= may_cancel(&sizes);
+            if is_gross {
+                WeightProposal { sign: Sign::Plus, offset: least }
+            } else {
+                weight(sizes, least)
+            }
+        })?;
+        let gross = is_gross.then(|| GrossValues::new(&enclosure));
+        // Only the misses of earlier rounds show how far below its gross value an answer is.
+        let relative = run.effort.relative / if is_gross { run.effort.fineness } else { 1.0 };
         let focus = run.focus.map(|both| &both[side as usize]);
         let attention =
             focus.and_then(|focus| Attention::new(focus, enclosure.offset(), run.effort.fineness));
 
-        let incoming = Gauge::of(&enclosure, attention.as_ref())
-            .split(|x| enclosure.carried_errors()[x], INCOMING_WASTE * relative);
-        enclosure.make_relative(incoming.relative.min(most_relative).min(MOST_INCOMING));
-        if attention.is_none() {
-            enclosure.make_absolute();
+        if !is_gross {
+            let incoming = Gauge::of(&enclosure, attention.as_ref())
+                .split(|x| enclosure.carried_errors()[x], INCOMING_WASTE * relative);
+            enclosure.make_relative(incoming.relative.min(most_relative).min(MOST_INCOMING));
+            if attention.is_none() {
+                enclosure.make_absolute();
+            }
         }
 
         let dynamics = integration.dynamics();
@@ -88,7 +103,7 @@ impl<'a> Start<'a> {
             scheme.degree(),
             dynamics.model.states,
         );
-        Ok(Self { enclosure, attention, scheme, pace })
+        Ok(Self { enclosure, attention, gross, scheme, pace })
     }
 }
 
@@ -119,6 +134,12 @@ pub(super) fn least_weight(run: Run, side: Side) -> f64 {
         None => run.effort.floor / run.effort.relative.max(FINEST_TOTAL),
     };
     least.max(LEAST_WEIGHT)
+}
+
+/// Whether something is earned, and rewards or values of the other sign may cancel it.
+fn may_cancel(&Sizes { values, earning }: &Sizes) -> bool {
+    let all = values.hull(earning);
+    earning != Enclosure::ZERO && all.low < 0.0 && all.high > 0.0
 }
 
 /// A weight that follows the size of the values, down to the `least`.

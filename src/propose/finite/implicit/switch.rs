@@ -33,7 +33,7 @@ pub(super) fn earliest_switch(
     let states = polynomial.states();
     let mut switching: Vec<usize> =
         (0..states).filter(|&x| defects[x].matters_from.is_some()).collect();
-    if switching.len() > FEW_SWITCHES && !gauge.may_carry() {
+    if switching.len() > FEW_SWITCHES && !gauge.has_focus() {
         switching.retain(|&x| defects[x].regret * gauge.importance(x) > matters * haste(x));
     }
     let point = switching.iter().filter_map(|&x| defects[x].matters_from).min()?;

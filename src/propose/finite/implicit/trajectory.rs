@@ -3,6 +3,7 @@
 use super::attempt::{Attempt, Findings, StepCost};
 use super::defects::Defect;
 use super::gauge::{Attention, Gauge};
+use super::gross::GrossValues;
 use super::ledger::{Charge, Ledger};
 use super::pace::{Pace, Taken};
 use super::series::{Scheme, values_at};
@@ -47,6 +48,8 @@ pub(super) struct Trajectory<'a> {
     resolvent: Option<Resolvent<'a>>,
     scheme: &'static Scheme,
     attention: Option<Attention<'a>>,
+    /// Where gains and losses cancel, these stand in for the weights of the proof.
+    gross: Option<GrossValues>,
     /// The time until which the occupancy isn't widened again.
     widened_until: f64,
     pace: Pace,
@@ -67,13 +70,14 @@ impl<'a> Trajectory<'a> {
         run: Run<'a>,
         most_relative: f64,
     ) -> Halting<Self> {
-        let Start { enclosure, attention, scheme, pace } =
+        let Start { enclosure, attention, gross, scheme, pace } =
             Start::new(integration, side, run, most_relative)?;
         Ok(Self {
             resolvent: None,
             enclosure,
             scheme,
             attention,
+            gross,
             widened_until: 0.0,
             pace,
             ledger: Ledger::default(),
@@ -95,14 +99,20 @@ impl<'a> Trajectory<'a> {
     }
 
     /// The error of the states that move, apart from the multiple of their weights, as a relative
-    /// one.
-    pub fn error_beside_weight(&self) -> f64 {
+    /// one. Under gross values none is a multiple, and only what exceeds `most_relative` counts.
+    pub fn error_beside_weight(&self, most_relative: f64) -> f64 {
         let enclosure = &self.enclosure;
         let error = |x: usize| {
             let error = enclosure.absolute_error() + enclosure.carried_errors()[x];
             if enclosure.dynamics().is_stopped(x) { 0.0 } else { error }
         };
-        Gauge::of(enclosure, self.attention.as_ref()).present(error)
+        let attention = self.attention.as_ref();
+        match &self.gross {
+            Some(values) => {
+                (Gauge::gross(values, attention).present(error) - most_relative).max(0.0)
+            }
+            None => Gauge::of(enclosure, attention).present(error),
+        }
     }
 
     pub fn is_misled(&self) -> bool {
@@ -148,8 +158,11 @@ impl<'a> Trajectory<'a> {
     fn attempt(&mut self, resolvent: &mut Resolvent<'a>, until: f64, allowed: f64) -> Halting {
         let now = self.enclosure.time();
         let length = until - now;
+        let later = |values: &GrossValues| values.after(length, &self.enclosure, resolvent);
+        let gross = self.gross.as_ref().map(later).transpose()?;
         let attempt = Attempt {
             resolvent,
+            gross: gross.as_ref(),
             attention: self.attention.as_ref(),
             until,
             length,
@@ -164,6 +177,7 @@ impl<'a> Trajectory<'a> {
         self.pace.note_roughness(length, roughness);
         match result {
             Ok(StepCost { cost, leaves_carried }) => {
+                self.gross = gross;
                 let has_switched =
                     self.refreeze(resolvent, checked, 1.0, |defect| defect.is_beaten_at_end);
                 let carrying = leaves_carried.then_some(cost);
