@@ -1,5 +1,7 @@
 //! Directed graphs on numbered nodes. Nothing here recurses, so a long queue is no danger.
 
+use crate::runtime::checkpoint;
+
 /// The edges from node `i` lead to `heads[offsets[i]..offsets[i + 1]]`.
 pub(crate) struct Graph {
     offsets: Vec<usize>,
@@ -24,6 +26,7 @@ impl Graph {
     pub fn new(nodes: usize, edges: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         // A counting sort. While edges are placed, `offsets[i + 1]` is the next free slot of `i`.
         let mut offsets = vec![0; nodes + 2];
+        let edges = edges.inspect(|_| checkpoint(1));
         edges.clone().for_each(|(from, _)| offsets[from as usize + 2] += 1);
         for node in 0..nodes {
             offsets[node + 2] += offsets[node + 1];
@@ -44,7 +47,9 @@ impl Graph {
 
     /// The successors of `node`.
     pub fn next(&self, node: usize) -> impl Iterator<Item = usize> + Clone + '_ {
-        self.heads[self.offsets[node]..self.offsets[node + 1]].iter().map(|&to| to as usize)
+        let heads = &self.heads[self.offsets[node]..self.offsets[node + 1]];
+        checkpoint(1 + heads.len());
+        heads.iter().map(|&to| to as usize)
     }
 
     /// Each node's strongly connected component, and their number, by Tarjan's algorithm. No edge

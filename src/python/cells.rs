@@ -60,7 +60,7 @@ pub(super) struct ScannedNumbers {
 }
 
 #[pyfunction]
-pub(super) fn scan_numbers(py: Python, cells: Array<Py<PyAny>>) -> ScannedNumbers {
+pub(super) fn scan_numbers(py: Python, cells: Array<Py<PyAny>>) -> PyResult<ScannedNumbers> {
     let read = |cell: &Py<PyAny>| {
         let cell = cell.bind(py);
         if cell.is_exact_instance_of::<PyFloat>() || cell.is_exact_instance_of::<PyInt>() {
@@ -69,13 +69,13 @@ pub(super) fn scan_numbers(py: Python, cells: Array<Py<PyAny>>) -> ScannedNumber
         plain(cell.cast::<PyString>().ok()?.to_str().ok()?)
     };
     let other = || Plain { value: f64::NAN, mark: 0, is_doubtful: false };
-    let found: Vec<Plain> =
-        cells.as_array().iter().map(|cell| read(cell).unwrap_or_else(other)).collect();
-    ScannedNumbers {
+    let scan = |cell| py.check_signals().map(|()| read(cell).unwrap_or_else(other));
+    let found: Vec<Plain> = cells.as_array().into_iter().map(scan).collect::<PyResult<_>>()?;
+    Ok(ScannedNumbers {
         values: column(py, found.iter().map(|number| number.value).collect()),
         marks: column(py, found.iter().map(|number| number.mark).collect()),
         is_doubtful: column(py, found.iter().map(|number| number.is_doubtful).collect()),
-    }
+    })
 }
 
 /// Cells of different types differ, though True equals 1. One that has no hash equals no other.
@@ -108,6 +108,7 @@ pub(super) fn distinct_cells(
     // Most equal cells are one object, and its address is quicker to look up than its text.
     let mut by_address = HashMap::new();
     for (at, cell) in (0..).zip(cells.as_array()) {
+        py.check_signals()?;
         let code = match by_address.entry(cell.as_ptr()) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
@@ -129,11 +130,12 @@ pub(super) fn distinct_cells(
 
 /// Moves the decimal point of each value by `places`, so that 0.7% is the float nearest to 0.007.
 #[pyfunction]
-pub(super) fn shift_point(py: Python, values: Array<f64>, places: i32) -> Column<f64> {
+pub(super) fn shift_point(py: Python, values: Array<f64>, places: i32) -> PyResult<Column<f64>> {
     let shifted = |value: f64| {
         let text = format!("{value:e}");
         let (digits, exponent) = text.split_once('e')?;
         format!("{digits}e{}", exponent.parse::<i32>().ok()? + places).parse().ok()
     };
-    column(py, values.as_array().iter().map(|&value| shifted(value).unwrap_or(value)).collect())
+    let shift = |&value: &f64| py.check_signals().map(|()| shifted(value).unwrap_or(value));
+    Ok(column(py, values.as_array().iter().map(shift).collect::<PyResult<_>>()?))
 }

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use super::answers::{PyBounds, PyWitnessed};
 use super::arrays::{Array, Column, column, copied};
 use super::enums::PySide;
-use super::options::PyOptions;
+use super::options::{PyOptions, interruptible};
 use super::query::PyQuery;
 use crate::{Chain, Phase, Result, RowSet};
 
@@ -24,7 +24,7 @@ impl PyChain {
         py: Python,
         set: impl FnOnce() -> Result<S> + Send,
     ) -> PyResult<Self> {
-        Ok(Self(py.detach(|| Chain::new(set()?))?))
+        Ok(Self(interruptible(py, || Chain::new(set()?))?))
     }
 }
 

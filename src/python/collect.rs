@@ -126,6 +126,7 @@ impl<'py> Collector<'py> {
 pub(super) fn collect<'py>(transitions: Bound<'py, PyAny>) -> PyResult<Collected> {
     let mut collector = Collector::new(transitions.py());
     for transition in transitions.try_iter()? {
+        transitions.py().check_signals()?;
         let transition = transition?;
         let Some([source, target, value]) = items(&transition) else {
             return Err(refusal(format!("{transition:?} is not a (source, target, value) triple")));
@@ -159,6 +160,7 @@ pub(super) fn explore<'py>(
             refusal(format!("state {state:?}: the rule gave {what:?}; yield (target, value) pairs"))
         };
         for item in moves.try_iter().map_err(|_| malformed(&moves))? {
+            rule.py().check_signals()?;
             let item = item?;
             let [target, value] = items(&item).ok_or_else(|| malformed(&item))?;
             let ends = ends(&value).map(|ends| {

@@ -112,6 +112,7 @@ pub(super) fn split_rows(
     let mut lines = Vec::new();
     let mut texts = Texts { objects: Vec::new(), known: HashMap::new() };
     while !splitter.rest.is_empty() && widths.len() < most_rows {
+        py.check_signals()?;
         let first = cells.len();
         let line = splitter.line;
         loop {

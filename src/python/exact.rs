@@ -4,7 +4,9 @@ use dashu_ratio::RBig;
 use pyo3::prelude::*;
 
 use super::arrays::{Array, Column, column, copied};
+use super::options::interruptible;
 use crate::numeric::{RoundedSum, rounded_sum};
+use crate::runtime::{RATIONAL_WORK, checkpoint};
 use crate::{Error, ErrorKind};
 
 /// Exact numbers, rounded to floats in each way.
@@ -29,7 +31,8 @@ pub(super) fn weighted_sum(
     let columns: Vec<Vec<f64>> = columns.iter().map(copied).collect();
     let length = columns.iter().map(Vec::len).min().unwrap_or(0);
     let sum_at = |x: usize| rounded_sum(weights.iter().zip(columns.iter().map(|column| column[x])));
-    let sums: Vec<RoundedSum> = py.detach(|| (0..length).map(sum_at).collect());
+    let states = (0..length).inspect(|_| checkpoint(RATIONAL_WORK * weights.len()));
+    let sums: Vec<RoundedSum> = interruptible(py, || PyResult::Ok(states.map(sum_at).collect()))?;
     let each = |way: fn(&RoundedSum) -> f64| column(py, sums.iter().map(way).collect());
     Ok(Rounded {
         nearest: each(|sum| sum.nearest),

@@ -5,11 +5,12 @@ use pyo3::prelude::*;
 use super::arrays::{Array, Column, column, copied};
 use super::chain::PyChain;
 use super::enums::PyTime;
+use super::options::interruptible;
 use crate::sets::Stored;
 
 #[pyfunction]
 pub(super) fn lump(py: Python, chain: &PyChain, block_of: Vec<usize>) -> PyResult<PyChain> {
-    Ok(PyChain(py.detach(|| chain.0.lump(&block_of))?))
+    Ok(PyChain(interruptible(py, || chain.0.lump(&block_of))?))
 }
 
 /// The arguments of [`blocks`], which are the fields of [`Stored`].
@@ -30,7 +31,7 @@ pub(super) fn block_rows(
     chain: &PyChain,
     block_of: Vec<usize>,
 ) -> PyResult<Option<BlockRows>> {
-    let stored = py.detach(|| Stored::of(&*chain.0.plain("lumping")?.set, &block_of))?;
+    let stored = interruptible(py, || Stored::of(&*chain.0.plain("lumping")?.set, &block_of))?;
     Ok(stored.map(|stored| BlockRows {
         time: stored.time.into(),
         merged: column(py, stored.merged),

@@ -7,7 +7,9 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use super::arrays::{Column, column};
+use super::options::interruptible;
 use super::refusal::on_line;
+use crate::runtime::checkpoint;
 
 /// Transitions, each with the line that it stands on.
 #[pyclass(frozen, get_all, module = "imarkov._core")]
@@ -165,6 +167,7 @@ fn each_line<'a>(
     mut read: impl FnMut(i32, &'a str) -> Parsed<()>,
 ) -> PyResult<()> {
     (1..i32::MAX).zip(text.lines()).skip(after).try_for_each(|(number, line)| {
+        checkpoint(1 + line.len());
         match line.trim_ascii() {
             "" => Ok(()),
             line => read(number, line).map_err(|problem| on_line(number, &problem)),
@@ -233,7 +236,7 @@ pub(super) fn scan_explicit<'a>(
         actions.extend_to(entries.lines.len(), action?);
         Ok(())
     };
-    py.detach(|| each_line(text, after, read))?;
+    interruptible(py, || each_line(text, after, read))?;
     Ok(ScannedExplicit {
         entries: entries.columns(py)?,
         action_names: actions.names().into_iter().map(String::from).collect(),
@@ -261,6 +264,6 @@ pub(super) fn scan_drn<'a>(py: Python, text: &'a str, after: usize) -> PyResult<
         }
         Ok(())
     };
-    py.detach(|| each_line(text, after, read))?;
+    interruptible(py, || each_line(text, after, read))?;
     Ok(ScannedDrn { entries: entries.columns(py)?, other_lines: others.into_py_any(py)? })
 }

@@ -12,8 +12,9 @@ use crate::{
     Ball, Chain, Constraint, Hulls, Intervals, Parametric, Polytopes, Result, Term, Zeros,
 };
 
-/// A set of fewer terms than this is built sooner than the GIL changes hands.
+/// Building a set takes time for each term, and up to twice as long for each factor in a product.
 const FEW_TERMS: usize = 500;
+const FEW_FACTORS: usize = 8;
 
 #[derive(FromPyObject)]
 pub(super) struct GivenConstraint {
@@ -114,7 +115,8 @@ pub(super) fn unbalanced_state(rates: Matrix, diagonal: Array<f64>) -> PyResult<
 #[pyclass(frozen, name = "Parametric", module = "imarkov._core")]
 pub(super) struct PyParametric {
     pub terms: Arc<Parametric>,
-    is_small: bool,
+    /// Whether a set is built sooner than the GIL changes hands.
+    is_quick: bool,
 }
 
 #[pymethods]
@@ -139,12 +141,13 @@ impl PyParametric {
         };
         let terms = pairs(&first, &second).into_iter().zip(indices.as_array()).map(term);
         let rows = pattern.rows(terms.collect())?;
-        let is_small = rows.stored() < FEW_TERMS;
-        Ok(Self { terms: Arc::new(Parametric::new(time.into(), rows)), is_small })
+        let is_quick = rows.stored() < FEW_TERMS
+            && monomials.iter().filter(|m| m.len() > 1).flatten().count() < FEW_FACTORS;
+        Ok(Self { terms: Arc::new(Parametric::new(time.into(), rows)), is_quick })
     }
 
     fn chain(&self, py: Python, ranges: Vec<[f64; 2]>) -> PyResult<PyChain> {
-        if self.is_small {
+        if self.is_quick {
             return Ok(PyChain(Chain::new(self.terms.set(&ranges)?)?));
         }
         PyChain::build(py, || self.terms.set(&ranges))

@@ -23,6 +23,7 @@ use crate::numeric::rounding::sets::{
     HULL_MOVE_ROUNDING, HULL_SUM_ROUNDING, LEAST_RELATIVE_ROUNDING,
 };
 use crate::numeric::{DoubleDouble, Lanes, sum_error, vectorised};
+use crate::runtime::checkpoint;
 
 /// The kernel's move of a cost may underflow. The term for underflow covers that, in all the
 /// entries of a row, while no mass is above this.
@@ -69,6 +70,7 @@ impl Vertices {
         let mut seen = HashSet::new();
         for vertex in vertices {
             let bits: Vec<_> = vertex.iter().map(|&(i, mass)| (i, mass.to_bits())).collect();
+            checkpoint(1 + bits.len());
             if seen.insert(bits) {
                 for &(i, mass) in vertex {
                     self.entries.push(targets[i as usize], (i, mass));
@@ -114,6 +116,15 @@ impl Vertices {
     fn hulls(&self, state: usize) -> impl Iterator<Item = Range<usize>> {
         let firsts = &self.first_vertices[self.first_hulls[state]..=self.first_hulls[state + 1]];
         firsts.windows(2).map(|pair| pair[0]..pair[1])
+    }
+
+    /// Callers count the work of a row by its targets, which is far too little for a large hull.
+    #[inline(always)]
+    fn checkpoint_if_many(&self, hull: &Range<usize>) {
+        const MANY_VERTICES: usize = 16;
+        if hull.len() >= MANY_VERTICES {
+            checkpoint(hull.len() * self.longest);
+        }
     }
 
     #[inline(always)]
@@ -175,6 +186,7 @@ impl Hulls {
         let relative_move = outward * relative_error;
         let mut bound = base;
         for hull in self.vertices.hulls(state) {
+            self.vertices.checkpoint_if_many(&hull);
             let mut least = Lanes::splat(f64::INFINITY);
             for vertex in hull {
                 let (targets, masses) = self.vertices.entries.row(vertex);
@@ -211,6 +223,7 @@ impl RowSet for Hulls {
         // Many hulls may add to one entry, which must still be within a few roundings.
         let mut sums: SmallVec<[DoubleDouble; 16]> = row.iter().map(|&mass| mass.into()).collect();
         for hull in self.vertices.hulls(state) {
+            self.vertices.checkpoint_if_many(&hull);
             let (least, masses) = least_of(hull.map(|vertex| {
                 let masses = self.vertices.masses(vertex);
                 let terms = masses.iter().map(|&(i, mass)| (mass, costs[i as usize]));

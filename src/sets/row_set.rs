@@ -11,6 +11,7 @@ use super::restriction::Restriction;
 use super::time::Time;
 use crate::numeric::rounding::sets::COST_MOVE_ROUNDING;
 use crate::numeric::{Lanes, vectorised};
+use crate::runtime::checkpoint;
 
 /// A closed, bounded, convex set of rows for each state. States pick their rows independently.
 ///
@@ -160,6 +161,7 @@ impl Scratch {
         self.costs.clear();
         self.costs.extend(set.targets(state).iter().map(|&y| cost(y as usize)));
         self.row.resize(self.costs.len(), 0.0);
+        checkpoint(1 + self.costs.len());
         set.minimise_for(Wanted::Row, state, &self.costs, &mut self.row)
     }
 }
@@ -250,6 +252,7 @@ fn bound_by_minimising<S: RowSet + ?Sized>(
 ) -> f64 {
     let costs: SmallVec<[f64; 32]> = costs.collect();
     let mut row: SmallVec<[f64; 32]> = smallvec![0.0; costs.len()];
+    checkpoint(1 + costs.len());
     set.minimise_for(Wanted::Value, state, &costs, &mut row).outer_end(outward)
 }
 
@@ -265,6 +268,7 @@ fn support_by_minimising<S: RowSet + ?Sized>(
     let mut row = vec![0.0; costs.len()];
     reached.fill(false);
     loop {
+        checkpoint(1 + costs.len());
         if set.minimise(state, &costs, &mut row).value == f64::INFINITY {
             return false;
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::runtime::checkpoint;
 
 /// A target that stands for any state: the entry's mass may go wherever it does most good or harm.
 pub const ANYWHERE: usize = usize::MAX;
@@ -74,6 +75,7 @@ impl<T> Rows<T> {
     }
 
     pub(crate) fn end_row(&mut self) {
+        checkpoint(1 + self.targets.len() - self.offsets[self.states()]);
         self.offsets.push(self.targets.len());
     }
 
@@ -102,6 +104,7 @@ impl<T> Rows<T> {
 
     pub(crate) fn row_mut(&mut self, state: usize) -> (&[u32], &mut [T]) {
         let span = self.span(state);
+        checkpoint(1 + span.len());
         (&self.targets[span.clone()], &mut self.entries[span])
     }
 
@@ -162,6 +165,7 @@ impl<T: Copy> Rows<T> {
         let mut free = lengths;
         free.copy_from_slice(&transposed.offsets[..targets]);
         for x in 0..self.states() {
+            checkpoint(1 + self.span(x).len());
             for (y, entry) in self.iter(x) {
                 transposed.targets[free[y]] = x as u32;
                 transposed.entries[free[y]] = convert(x, entry);

@@ -20,6 +20,12 @@ pub(super) const MOST_LISTED_ROWS: usize = 64;
 /// How many numbers a set of polytopes may keep about the corners that it has visited.
 pub(super) const CORNER_CACHE: isize = 2_000_000;
 
+/// From so many entries on, a polytope has too many corners to walk through them in rationals.
+pub(super) const LONG_ROW: usize = 10;
+
+/// How many of the corners that were guessed to be least such a polytope keeps.
+pub(super) const GUESSED_CORNERS: usize = 64;
+
 /// Starts to load what a row a little after `state` will read, if the values outgrow the cache.
 #[inline(always)]
 pub(crate) fn look_ahead<T>(values: &[Lanes], rows: &Rows<T>, state: usize) {

@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::partition::Partition;
 use super::targets::BlockTargets;
 use crate::numeric::{DoubleDouble, Lanes, vectorised};
+use crate::runtime::checkpoint;
 use crate::sets::estimate::Estimate;
 use crate::sets::input::{CostRoom, OperatorInput, Request};
 use crate::sets::intervals::Intervals;
@@ -39,6 +40,7 @@ impl Blocks {
             let mut seen = HashSet::new();
             for &x in states {
                 for mut row in detailed.interval_rows(x)? {
+                    checkpoint(1 + row.entries.len());
                     row.entries.iter_mut().for_each(|(y, _)| *y = partition.block(*y));
                     // Rates within a block have no effect, unless they use up a bounded total.
                     if detailed.time() == Time::Continuous && row.total == ANY_TOTAL {
@@ -125,6 +127,7 @@ impl RowSet for Blocks {
         let mut has_row = false;
         for row in self.rows(block) {
             let positions = self.targets.positions(row);
+            checkpoint(1 + positions.len());
             let own: SmallVec<[bool; 16]> =
                 positions.iter().map(|&i| allowed[i as usize]).collect();
             let mut found: SmallVec<[bool; 16]> = smallvec![false; own.len()];
@@ -150,6 +153,7 @@ impl RowSet for Blocks {
             #[inline(always)]
             || {
                 for (block, out) in (first..).zip(out) {
+                    checkpoint(self.rows(block).len() * self.targets(block).len());
                     let mut least = Lanes::splat(f64::INFINITY);
                     for row in self.rows(block) {
                         look_ahead(input.values, &self.choices.rows, row);

@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::numeric::{DoubleDouble, Lanes};
+use crate::runtime::checkpoint;
 use crate::sets::estimate::{Estimate, least_of};
 use crate::sets::input::{CostRoom, Request};
 use crate::sets::row_set::{RowSet, runs};
@@ -61,6 +62,7 @@ impl BlockTargets {
             let own_costs: SmallVec<[f64; 16]> =
                 self.positions(row).iter().map(|&i| costs[i as usize]).collect();
             let mut masses: SmallVec<[f64; 16]> = smallvec![0.0; own_costs.len()];
+            checkpoint(1 + own_costs.len());
             (set.minimise(row, &own_costs, &mut masses), (row, masses))
         }));
         // Many entries may lead to one block, and their sum may take only one more rounding.
@@ -85,6 +87,7 @@ impl BlockTargets {
             *least = Lanes::splat(f64::INFINITY);
             for row in rows.clone() {
                 let own_costs = room.hold(self.positions(row).iter().map(|&i| costs[i as usize]));
+                checkpoint(1 + own_costs.len());
                 let mut bound = [Lanes::ZERO];
                 set.least_in_lanes(row, own_costs, &mut bound, request);
                 *least = least.min(bound[0]);

@@ -10,6 +10,7 @@ use smallvec::smallvec;
 
 use super::products::{Few, MOST_JOINED, ParameterGroup, Product};
 use crate::numeric::{DoubleDouble, LAST_BITS};
+use crate::runtime::checkpoint;
 use crate::sets::last_bits::clamp_probability;
 use crate::sets::time::Time;
 
@@ -158,6 +159,7 @@ impl GroupCorners {
     ) -> Self {
         let ranges: Few<[f64; 2]> = parameters.iter().copied().map(range).collect();
         let sum_at = |products: &[Product], corner: usize| {
+            checkpoint(products.len() * parameters.len());
             products.iter().fold(Sum::default(), |Sum { value, size }, product| {
                 let term = (parameters.iter().enumerate())
                     .filter(|(_, parameter)| product.free.contains(parameter))
@@ -183,6 +185,7 @@ impl GroupCorners {
     fn vertices(&self, least: &[Least]) -> Few<ExactVertex> {
         let mut vertices = Few::new();
         for corner in 0..1 << self.parameters {
+            checkpoint(self.columns.len());
             let mut all = Few::new();
             let mut certain = Few::new();
             for column in &self.columns {

@@ -7,6 +7,7 @@ use dashu_ratio::RBig;
 
 use super::program::{Program, exact};
 use super::simplex::{Cache, Corner};
+use super::walks::Walks;
 use crate::sets::estimate::Estimate;
 use crate::sets::last_bits::Wanted;
 use crate::sets::time::Time;
@@ -60,7 +61,7 @@ impl ConstrainedRow {
         let widened = self.widened.get_or_init(|| self.widen());
         if widened.least(costs, cache, |corner| row.copy_from_slice(&corner.row)).is_none() {
             // Every row meets an infinite cost.
-            row.copy_from_slice(&widened.start.row);
+            row.copy_from_slice(&widened.walks.first.row);
         }
         Estimate::dot(row, costs)
     }
@@ -88,13 +89,13 @@ impl ConstrainedRow {
         for &i in &doubtful {
             probe.intervals[i][1] = exact(faint).max(probe.intervals[i][1].clone());
         }
-        let start = probe.first_corner().expect("it holds the widened rows");
+        let walks = Walks::new(probe.first_corner().expect("it holds the widened rows"));
         let no_cache = Cache::with_room(0);
         let mut found = Vec::new();
         while let Some(entry) = doubtful.pop() {
             let mut costs = vec![0.0; intervals.len()];
             costs[entry] = -1.0;
-            let is_rounding = start.minimise(&costs, &no_cache, |corner| {
+            let is_rounding = walks.minimise(&costs, &no_cache, |corner| {
                 doubtful.retain(|&other| corner.row[other] < faint);
                 let sensitivity = corner.sensitivity_of(entry, &probe.relaxations(&corner.row));
                 let mass = corner.row[entry];
@@ -103,7 +104,7 @@ impl ConstrainedRow {
             // For a rate, any room that the given numbers leave is real.
             let has_real_room = |given: &Polytope| {
                 self.time == Time::Continuous
-                    && given.start.minimise(&costs, &no_cache, |corner| corner.row[entry] > 0.0)
+                    && given.walks.minimise(&costs, &no_cache, |corner| corner.row[entry] > 0.0)
             };
             if is_rounding && !self.given.as_ref().is_some_and(has_real_room) {
                 found.push(entry);
@@ -116,26 +117,28 @@ impl ConstrainedRow {
 /// A feasible program, with the corners from which walks start.
 struct Polytope {
     program: Program,
-    start: Corner,
+    walks: Walks,
     /// A starting corner, if there is one, for each set of entries that must be 0.
-    faces: Mutex<HashMap<Vec<bool>, Option<Arc<Corner>>>>,
+    faces: Mutex<HashMap<Vec<bool>, Option<Arc<Walks>>>>,
 }
 
 impl Polytope {
     fn new(program: Program) -> Option<Self> {
-        let start = program.first_corner()?;
-        Some(Self { program, start, faces: Mutex::default() })
+        let walks = Walks::new(program.first_corner()?);
+        Some(Self { program, walks, faces: Mutex::default() })
     }
 
     /// Reads a least corner among those that give no mass to an infinite cost, if there is one.
     fn least<R>(&self, costs: &[f64], cache: &Cache, read: impl FnOnce(&Corner) -> R) -> Option<R> {
         if costs.iter().all(|cost| cost.is_finite()) {
-            return Some(self.start.minimise(costs, cache, read));
+            return Some(self.walks.minimise(costs, cache, read));
         }
         let banned = costs.iter().map(|cost| !cost.is_finite()).collect();
         let face = (self.faces.lock().unwrap_or_else(PoisonError::into_inner))
             .entry(banned)
-            .or_insert_with_key(|banned| self.program.corner_without(banned).map(Arc::new))
+            .or_insert_with_key(|banned| {
+                self.program.corner_without(banned).map(Walks::new).map(Arc::new)
+            })
             .clone()?;
         let finite: Vec<f64> = costs.iter().map(|&c| if c.is_finite() { c } else { 0.0 }).collect();
         Some(face.minimise(&finite, cache, read))

@@ -4,8 +4,11 @@
 //! solver's tolerance.
 
 mod constrained_row;
+mod guess;
 mod program;
 mod set;
 mod simplex;
+mod table;
+mod walks;
 
 pub use set::{Constraint, Polytopes};

@@ -3,6 +3,7 @@
 use dashu_ratio::RBig;
 
 use crate::numeric::LAST_BITS;
+use crate::runtime::{RATIONAL_WORK, checkpoint};
 
 /// How many times the widening of a whole row a [faint](Program::faint) mass can be. Constraints
 /// can magnify the widening, and this allows for weights that differ a few hundredfold.
@@ -10,6 +11,7 @@ const FAINT_WIDENINGS: f64 = 256.0;
 
 /// The rational that a finite float is.
 pub(super) fn exact(value: f64) -> RBig {
+    checkpoint(RATIONAL_WORK);
     RBig::try_from(value).unwrap_or_default()
 }
 
@@ -20,12 +22,6 @@ pub(super) fn rounded(value: &RBig) -> f64 {
 /// The nearest float that is 0 only if `mass` is, so that no transition is lost.
 pub(super) fn rounded_mass(mass: &RBig) -> f64 {
     if mass.is_zero() { 0.0 } else { rounded(mass).max(f64::from_bits(1)) }
-}
-
-/// A float within one rounding of `value`, or NaN if underflow or overflow leaves none.
-pub(super) fn rounded_or_nan(value: &RBig) -> f64 {
-    let nearest = rounded(value);
-    if nearest.is_normal() || value.is_zero() { nearest } else { f64::NAN }
 }
 
 /// The condition `least <= weights · entries <= bound`. Only a row's total has a `least`.

@@ -2,8 +2,8 @@
 //!
 //! A row is minimised millions of times, with costs that change slowly. So corners remember their
 //! neighbours, and the sign of a slope is taken from floating point whenever its error bound
-//! decides it. Every walk starts from the same corner and every sign is exact, so what is
-//! remembered changes the time taken but never the result.
+//! decides it. Every sign is exact, so what is remembered changes the time taken but never the
+//! result.
 
 use std::cmp::Ordering;
 use std::sync::atomic::AtomicIsize;
@@ -12,8 +12,11 @@ use std::sync::{Arc, OnceLock};
 
 use dashu_ratio::RBig;
 
-use super::program::{Inequality, Program, exact, rounded_mass, rounded_or_nan};
+use super::guess::{RoughCorner, Status};
+use super::program::{Inequality, Program, exact, rounded, rounded_mass};
+use super::table::Table;
 use crate::numeric::LAST_BITS;
+use crate::runtime::checkpoint;
 use crate::sets::estimate::Estimate;
 
 /// How many more numbers may be kept about visited corners. It affects only the time taken.
@@ -24,11 +27,11 @@ impl Cache {
         Self(AtomicIsize::new(numbers))
     }
 
-    fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.0.load(Relaxed) <= 0
     }
 
-    fn charge(&self, numbers: usize) {
+    pub fn charge(&self, numbers: usize) {
         self.0.fetch_sub(numbers as isize, Relaxed);
     }
 }
@@ -43,10 +46,8 @@ struct VariableBounds {
     faint: f64,
 }
 
-/// Raising variable `j` by 1 lowers variable `basic[i]` by `table[i][j]`.
 struct Basis {
-    basic: Vec<usize>,
-    table: Vec<Vec<RBig>>,
+    table: Table,
     /// The table in floats. An entry that is NaN leaves each decision to the rationals.
     rounded: Vec<Vec<f64>>,
 }
@@ -77,46 +78,26 @@ impl Program {
     }
 
     /// A corner at which the `banned` entries are 0, if there is one.
-    ///
-    /// This is the dual simplex method with no objective: pivot each stray basic variable to its
-    /// limit.
     pub fn corner_without(&self, banned: &[bool]) -> Option<Corner> {
         if self.intervals.iter().zip(banned).any(|([low, _], &ban)| ban && !low.is_zero()) {
             return None;
         }
         let entries = self.intervals.len();
-        let slacks = self.inequalities.len();
         let mut low: Vec<RBig> = self.intervals.iter().map(|[low, _]| low.clone()).collect();
         let mut high: Vec<Option<RBig>> = (self.intervals.iter().zip(banned))
             .map(|([_, high], &ban)| Some(if ban { RBig::ZERO } else { high.clone() }))
             .collect();
         let mut values = low.clone();
-        let mut table = Vec::new();
-        for (i, Inequality { weights, bound, least, .. }) in self.inequalities.iter().enumerate() {
+        for Inequality { weights, bound, least, .. } in &self.inequalities {
             let terms = weights.iter().zip(&values).map(|(weight, value)| weight * value);
             values.push(terms.fold(exact(*bound), |slack, term| slack - term));
             high.push(least.map(|least| exact(*bound) - exact(least)));
             low.push(RBig::ZERO);
-            let unit = (0..slacks).map(|j| if i == j { RBig::ONE } else { RBig::ZERO });
-            table.push(weights.iter().cloned().chain(unit).collect());
         }
         let relaxations = self.relaxations(&self.highs());
         let limits = VariableBounds { entries, low, high, relaxations, faint: self.faint() };
-        let mut basis = Basis::new((entries..entries + slacks).collect(), table);
-        loop {
-            let stray = (basis.basic.iter().enumerate())
-                .filter_map(|(i, &b)| Some((b, i, &values[b] - limits.passed(b, &values[b])?)))
-                .min_by_key(|stray| stray.0);
-            let Some((_, i, excess)) = stray else {
-                return Some(Corner::new(Arc::new(limits), Arc::new(basis), values));
-            };
-            let (variable, step) = (0..values.len())
-                .filter(|j| !basis.basic.contains(j) && !basis.table[i][*j].is_zero())
-                .map(|j| (j, &excess / &basis.table[i][j]))
-                .find(|(j, step)| limits.toward(*j, step) != Some(&values[*j]))?;
-            basis.shift(&mut values, variable, &step);
-            basis = basis.pivot(i, variable);
-        }
+        let table = Table::of_slacks(entries, &self.inequalities);
+        Corner::settled(Arc::new(limits), table, values)
     }
 }
 
@@ -134,9 +115,8 @@ impl VariableBounds {
 }
 
 impl Basis {
-    fn new(basic: Vec<usize>, table: Vec<Vec<RBig>>) -> Self {
-        let rounded = table.iter().map(|row| row.iter().map(rounded_or_nan).collect()).collect();
-        Self { basic, table, rounded }
+    fn new(table: Table) -> Self {
+        Self { rounded: table.rounded(), table }
     }
 
     /// How far each entry of `row` can move, if each entry outside the basis moves by `LAST_BITS`
@@ -145,33 +125,15 @@ impl Basis {
         let widening_error = LAST_BITS;
         let of_entries = row.iter().map(|mass| widening_error * mass);
         let mut moves: Vec<f64> = of_entries.chain(relaxations.iter().copied()).collect();
-        self.basic.iter().for_each(|&basic| moves[basic] = 0.0);
+        self.table.basic.iter().for_each(|&basic| moves[basic] = 0.0);
         let mut sensitivity = moves[..row.len()].to_vec();
-        for (&basic, weights) in self.basic.iter().zip(&self.rounded) {
+        for (&basic, weights) in self.table.basic.iter().zip(&self.rounded) {
             if let Some(sensitivity) = sensitivity.get_mut(basic) {
                 *sensitivity =
                     weights.iter().zip(&moves).map(|(w, distance)| w.abs() * distance).sum();
             }
         }
         sensitivity
-    }
-
-    fn shift(&self, values: &mut [RBig], variable: usize, step: &RBig) {
-        values[variable] += step;
-        for (&basic, row) in self.basic.iter().zip(&self.table) {
-            values[basic] -= &row[variable] * step;
-        }
-    }
-
-    fn pivot(&self, leaving: usize, entering: usize) -> Self {
-        let scale = &self.table[leaving][entering];
-        let unit: Vec<RBig> = self.table[leaving].iter().map(|entry| entry / scale).collect();
-        let mut table: Vec<Vec<RBig>> = (self.table.iter())
-            .map(|row| row.iter().zip(&unit).map(|(a, b)| a - b * &row[entering]).collect())
-            .collect();
-        let mut basic = self.basic.clone();
-        (table[leaving], basic[leaving]) = (unit, entering);
-        Self::new(basic, table)
     }
 }
 
@@ -183,7 +145,7 @@ impl Corner {
             .any(|(&mass, low)| low.is_zero() && 0.0 < mass && mass < limits.faint);
         let edges = (0..values.len())
             .filter(|j| {
-                !basis.basic.contains(j) && limits.high[*j].as_ref() != Some(&limits.low[*j])
+                !basis.table.basic.contains(j) && limits.high[*j].as_ref() != Some(&limits.low[*j])
             })
             .map(|variable| {
                 let sign = if values[variable] == limits.low[variable] { 1.0 } else { -1.0 };
@@ -191,6 +153,77 @@ impl Corner {
             })
             .collect();
         Self { limits, basis, values, row, sensitivity, has_faint_entry, edges }
+    }
+
+    /// A corner, if there is one, from `values` of which only the basic ones may pass their limits.
+    ///
+    /// This is the dual simplex method with no objective: pivot each stray basic variable to its
+    /// limit.
+    fn settled(
+        limits: Arc<VariableBounds>,
+        mut table: Table,
+        mut values: Vec<RBig>,
+    ) -> Option<Self> {
+        loop {
+            let stray = (table.basic.iter().enumerate())
+                .filter_map(|(i, &b)| Some((b, i, &values[b] - limits.passed(b, &values[b])?)))
+                .min_by_key(|stray| stray.0);
+            let Some((_, i, excess)) = stray else {
+                return Some(Self::new(limits, Arc::new(Basis::new(table)), values));
+            };
+            let (variable, step) = (0..values.len())
+                .filter(|&j| !table.basic.contains(&j) && !table.is_zero(i, j))
+                .map(|j| (j, &excess / table.entry(i, j)))
+                .find(|(j, step)| limits.toward(*j, step) != Some(&values[*j]))?;
+            table.shift(&mut values, &[(variable, step)]);
+            table = table.pivot(i, variable);
+        }
+    }
+
+    /// The corner at which the variables have these `statuses`, or another if there is no such corner.
+    pub fn near(&self, statuses: &[Status]) -> Self {
+        let mut table = self.basis.table.clone();
+        for j in (0..statuses.len()).filter(|&j| statuses[j] == Status::Basic) {
+            let may_leave =
+                |&i: &usize| statuses[table.basic[i]] != Status::Basic && !table.is_zero(i, j);
+            if let Some(leaving) = (0..table.basic.len()).find(may_leave) {
+                table = table.pivot(leaving, j);
+            }
+        }
+        let VariableBounds { low, high, .. } = &*self.limits;
+        let limit =
+            |j: usize| high[j].as_ref().filter(|_| statuses[j] == Status::High).unwrap_or(&low[j]);
+        let steps: Vec<_> = (0..statuses.len())
+            .filter(|&j| !table.basic.contains(&j) && *limit(j) != self.values[j])
+            .map(|j| (j, limit(j) - &self.values[j]))
+            .collect();
+        let mut values = self.values.clone();
+        table.shift(&mut values, &steps);
+        Self::settled(self.limits.clone(), table, values).expect("the polytope has this corner")
+    }
+
+    /// This corner in floating point.
+    pub fn rough(&self) -> RoughCorner {
+        let VariableBounds { low, high, .. } = &*self.limits;
+        let basic = self.basis.table.basic.clone();
+        let status = |(j, value): (usize, &RBig)| match (basic.contains(&j), *value == low[j]) {
+            (true, _) => Status::Basic,
+            (false, true) => Status::Low,
+            (false, false) => Status::High,
+        };
+        let room = |(j, value): (usize, &RBig)| {
+            let above = high[j].as_ref().map_or(f64::INFINITY, |high| rounded(&(high - value)));
+            [rounded(&(value - &low[j])), above]
+        };
+        let values = self.values.iter().enumerate();
+        let statuses = values.clone().map(status).collect();
+        let table = self.basis.rounded.concat();
+        RoughCorner { statuses, room: values.map(room).collect(), basic, table }
+    }
+
+    /// How many numbers this corner and its table hold.
+    pub fn numbers(&self) -> usize {
+        (1 + self.basis.table.basic.len()) * self.values.len()
     }
 
     /// The sensitivity of `entry` if the inequalities have these `relaxations`.
@@ -204,6 +237,7 @@ impl Corner {
         let mut passing: Option<Corner> = None;
         loop {
             let corner = passing.as_ref().unwrap_or(kept);
+            checkpoint(corner.numbers());
             let Some(index) =
                 corner.edges.iter().position(|edge| corner.descends_along(edge, costs))
             else {
@@ -218,9 +252,8 @@ impl Corner {
             let edge = &from.edges[index];
             kept = edge.end.get_or_init(|| {
                 let end = from.follow(edge);
-                let tables =
-                    if Arc::ptr_eq(&end.basis, &from.basis) { 0 } else { end.basis.basic.len() };
-                cache.charge((1 + tables) * end.values.len());
+                let shares_table = Arc::ptr_eq(&end.basis, &from.basis);
+                cache.charge(if shares_table { end.values.len() } else { end.numbers() });
                 Arc::new(end)
             });
         }
@@ -229,16 +262,16 @@ impl Corner {
     /// The exact sign of the reduced cost: from floats if their error decides it, or from
     /// rationals.
     fn descends_along(&self, edge: &Edge, costs: &[f64]) -> bool {
-        let Basis { basic, table, rounded } = &*self.basis;
+        let Basis { table, rounded } = &*self.basis;
         let j = edge.variable;
         let cost = |variable: usize| costs.get(variable).copied().unwrap_or(0.0);
-        let terms = basic.iter().zip(rounded).map(|(&b, row)| (-row[j], cost(b)));
+        let terms = table.basic.iter().zip(rounded).map(|(&b, row)| (-row[j], cost(b)));
         let slope = Estimate::of_terms(terms.chain([(1.0, cost(j))]));
         if slope.value.abs() > slope.error || slope.error == 0.0 && slope.value == 0.0 {
             return edge.sign * slope.value < 0.0;
         }
-        let slope = (basic.iter().zip(table))
-            .fold(exact(cost(j)), |slope, (&b, row)| slope - &row[j] * exact(cost(b)));
+        let slope = (table.basic.iter().enumerate())
+            .fold(exact(cost(j)), |slope, (i, &b)| slope - table.entry(i, j) * exact(cost(b)));
         slope.cmp(&RBig::ZERO) == if edge.sign > 0.0 { Ordering::Less } else { Ordering::Greater }
     }
 
@@ -246,8 +279,9 @@ impl Corner {
     fn follow(&self, edge: &Edge) -> Self {
         let j = edge.variable;
         let sign = exact(edge.sign);
-        let speeds = (self.basis.basic.iter().zip(&self.basis.table).enumerate())
-            .map(|(i, (&basic, row))| (basic, -&row[j] * &sign, Some(i)))
+        let table = &self.basis.table;
+        let speeds = (table.basic.iter().enumerate())
+            .map(|(i, &basic)| (basic, -table.entry(i, j) * &sign, Some(i)))
             .chain([(j, sign.clone(), None)]);
         let (distance, _, leaving) = speeds
             .filter(|(_, speed, _)| !speed.is_zero())
@@ -258,9 +292,9 @@ impl Corner {
             .min()
             .expect("a falling edge moves an entry, and entries are bounded");
         let mut values = self.values.clone();
-        self.basis.shift(&mut values, j, &(distance * sign));
+        table.shift(&mut values, &[(j, distance * sign)]);
         let basis =
-            leaving.map_or_else(|| self.basis.clone(), |i| Arc::new(self.basis.pivot(i, j)));
+            leaving.map_or_else(|| self.basis.clone(), |i| Arc::new(Basis::new(table.pivot(i, j))));
         Self::new(self.limits.clone(), basis, values)
     }
 }

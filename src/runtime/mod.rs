@@ -1,13 +1,23 @@
 //! Threads, deadlines, interruption and progress for one query.
 
+mod checkpoint;
+mod pools;
+#[cfg(test)]
+mod tests;
+
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, mpsc};
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
+use rayon::ThreadPool;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use checkpoint::{Abandoned, Catcher, WORK_PER_LOOK, Watch};
+pub(crate) use checkpoint::{RATIONAL_WORK, checkpoint};
+use pools::{ALL_CORES, kept_pool, new_pool};
 
 use crate::error::{Error, Result};
 use crate::numeric::{Enclosure, vectorised};
@@ -15,10 +25,11 @@ use crate::numeric::{Enclosure, vectorised};
 /// Below this many states and transitions, a pass is over before a second thread wakes.
 pub(crate) const PARALLEL_FROM: usize = 10_000;
 
-/// The work, in transitions, between two looks at the clock.
-const WORK_PER_LOOK: usize = 20_000;
-
 const REPORT_EVERY: Duration = Duration::from_millis(50);
+
+/// How long past its time limit a solver may take to halt by itself, which saves more of its work,
+/// before a [`checkpoint`] abandons it.
+const GRACE_SECONDS: f64 = 0.05;
 
 /// How far a query has come.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -48,7 +59,7 @@ pub(crate) struct Limits<'a> {
 impl Limits<'_> {
     /// How many threads the job may use.
     pub fn thread_count(self) -> usize {
-        self.threads.or_else(|| Some(pool(0)?.current_num_threads())).unwrap_or(1)
+        self.threads.or_else(|| Some(kept_pool(ALL_CORES)?.current_num_threads())).unwrap_or(1)
     }
 }
 
@@ -78,6 +89,8 @@ pub(crate) struct Runtime<'a> {
     started: Instant,
     max_seconds: f64,
     observer: Option<&'a Observer<'a>>,
+    /// The thread that asked, on which alone the observer is called.
+    caller: ThreadId,
     halted: AtomicBool,
     interrupted: AtomicBool,
     work: AtomicUsize,
@@ -118,27 +131,48 @@ impl<'a> Runtime<'a> {
     ) -> Result<T> {
         let runtime = Self::new(limits, pool.is_some());
         let result = match pool {
-            None => Some(job(&runtime)),
+            None => runtime.watched(job),
             Some(pool) => runtime.supervise(&pool, job),
         };
         result.filter(|_| !runtime.interrupted.load(Relaxed)).ok_or(Error::Interrupted)
     }
 
-    /// As [`run`](Self::run), for a `job` of one pass. Handing that to the pool and back would take
-    /// a good part of its time, so the caller's thread takes a portion instead.
+    /// The result of `job`, unless a [`checkpoint`] abandons it.
+    fn watched<T>(&self, job: impl FnOnce(&Self) -> T) -> Option<T> {
+        let is_over = |catcher| self.is_over(catcher);
+        Watch { is_over: &is_over, catcher: Catcher::Job }.catching(|| job(self)).ok()
+    }
+
+    /// Runs a `solver` that a [`checkpoint`] may abandon at the time limit. Whatever it changes
+    /// outside itself must be valid at every moment, as answers that only narrow are.
+    #[allow(dead_code)]
+    pub fn abandonable<T>(&self, solver: impl FnOnce() -> Halting<T>) -> Halting<T> {
+        let is_over = |catcher| self.is_over(catcher);
+        let watch = Watch { is_over: &is_over, catcher: Catcher::Solver };
+        watch.catching(solver).unwrap_or_else(|Abandoned| Err(self.reason()))
+    }
+
+    fn is_over(&self, catcher: Catcher) -> bool {
+        let is_overdue = self.look() > self.max_seconds + GRACE_SECONDS;
+        self.interrupted.load(Relaxed) || (is_overdue && catcher == Catcher::Solver)
+    }
+
+    /// As [`run`](Self::run), for a `job` of one pass, which has no time limit. Handing that to the
+    /// pool and back would take a good part of its time, so the caller's thread takes a portion.
     pub fn run_once<T>(
         limits: Limits<'a>,
         size: usize,
         job: impl FnOnce(&Self) -> Halting<T>,
     ) -> Result<T> {
-        let runtime =
-            Self { helpers: Self::pool(limits, size), ..Self::new(Limits::default(), false) };
-        job(&runtime).map_err(|_| Error::Interrupted)
+        let limits = Limits { max_seconds: None, ..limits };
+        let runtime = Self { helpers: Self::pool(limits, size), ..Self::new(limits, false) };
+        let result = runtime.watched(job).and_then(Halting::ok);
+        result.filter(|_| !runtime.interrupted.load(Relaxed)).ok_or(Error::Interrupted)
     }
 
     fn pool(limits: Limits, size: usize) -> Option<Arc<ThreadPool>> {
         let threaded = size >= PARALLEL_FROM && limits.threads != Some(1);
-        threaded.then(|| pool(limits.threads.unwrap_or(0))).flatten()
+        threaded.then(|| kept_pool(limits.threads.unwrap_or(ALL_CORES))).flatten()
     }
 
     fn new(limits: Limits<'a>, parallel: bool) -> Self {
@@ -148,6 +182,7 @@ impl<'a> Runtime<'a> {
             started: Instant::now(),
             max_seconds: limits.max_seconds.unwrap_or(f64::INFINITY),
             observer: limits.observer,
+            caller: thread::current().id(),
             halted: false.into(),
             interrupted: false.into(),
             work: 0.into(),
@@ -166,11 +201,11 @@ impl<'a> Runtime<'a> {
     ) -> Option<T> {
         let (sender, receiver) = mpsc::channel();
         pool.in_place_scope(|scope| {
-            scope.spawn(move |_| drop(sender.send(job(self))));
+            scope.spawn(move |_| drop(sender.send(self.watched(job))));
             loop {
                 match receiver.recv_timeout(REPORT_EVERY) {
                     Err(mpsc::RecvTimeoutError::Timeout) => self.report(),
-                    finished => return finished.ok(),
+                    finished => return finished.ok().flatten(),
                 }
             }
         })
@@ -182,7 +217,7 @@ impl<'a> Runtime<'a> {
             fraction: f64::from_bits(self.fraction.load(Relaxed)),
             bounds: self.bounds.lock().map_or(None, |bounds| *bounds),
         };
-        let stop = |observer: &Observer| observer(progress).is_break();
+        let stop = |observer: &Observer| Watch::NEVER.over(|| observer(progress)).is_break();
         if !self.interrupted.load(Relaxed) && self.observer.is_some_and(stop) {
             self.interrupted.store(true, Relaxed);
             self.halted.store(true, Relaxed);
@@ -208,16 +243,19 @@ impl<'a> Runtime<'a> {
         if self.interrupted.load(Relaxed) { Halt::Interrupted } else { Halt::TimeLimit }
     }
 
-    fn look(&self) {
+    /// Halts or reports if that is due, and returns the seconds since the start.
+    fn look(&self) -> f64 {
         self.work.store(0, Relaxed);
         let elapsed = self.started.elapsed().as_secs_f64();
         if elapsed > self.max_seconds {
             self.halted.store(true, Relaxed);
         }
         let due = (elapsed / REPORT_EVERY.as_secs_f64()) as u64;
-        if !self.parallel && self.reports.swap(due, Relaxed) != due {
+        if self.reports.load(Relaxed) != due && thread::current().id() == self.caller {
+            self.reports.store(due, Relaxed);
             self.report();
         }
+        elapsed
     }
 
     /// `job` on each of the `items`, side by side if there are threads.
@@ -227,7 +265,8 @@ impl<'a> Runtime<'a> {
         job: impl Fn(I) -> Halting<T> + Send + Sync,
     ) -> Halting<Vec<T>> {
         if self.parallel {
-            items.into_iter().collect::<Vec<I>>().into_par_iter().map(job).collect()
+            let items = items.into_iter().collect::<Vec<I>>().into_par_iter();
+            Watch::current(|watch| items.map(|item| watch.over(|| job(item))).collect())
         } else {
             items.into_iter().map(job).collect()
         }
@@ -235,7 +274,10 @@ impl<'a> Runtime<'a> {
 
     /// `job` once on each thread. No thread that waits within it can take on another's.
     pub fn on_each_thread(&self, job: impl Fn() -> Halting + Sync) -> Halting {
-        if self.parallel { rayon::broadcast(|_| job()).into_iter().collect() } else { job() }
+        if !self.parallel {
+            return job();
+        }
+        Watch::current(|watch| rayon::broadcast(|_| watch.over(&job)).into_iter().collect())
     }
 
     /// `job` on each of many `pieces`. A thread starts with the same portion on every call, which
@@ -263,15 +305,18 @@ impl<'a> Runtime<'a> {
                 std::iter::from_fn(next).try_for_each(&job)
             })
         };
-        let Some(pool) = &self.helpers else {
-            return (0..portions.len())
-                .into_par_iter()
-                .try_for_each(|_| work(rayon::current_thread_index().unwrap_or(0)));
-        };
-        // A job with helpers has no deadline and no observer, so none of them can halt.
-        pool.in_place_scope(|scope| {
-            (1..portions.len()).for_each(|own| scope.spawn(move |_| work(own).unwrap_or(())));
-            work(0)
+        Watch::current(|watch| {
+            let work = |own: usize| watch.over(|| work(own));
+            let Some(pool) = &self.helpers else {
+                return (0..portions.len())
+                    .into_par_iter()
+                    .try_for_each(|_| work(rayon::current_thread_index().unwrap_or(0)));
+            };
+            // A helper halts only on an interrupt, after which the job has no result.
+            pool.in_place_scope(|scope| {
+                (1..portions.len()).for_each(|own| scope.spawn(move |_| work(own).unwrap_or(())));
+                work(0)
+            })
         })
     }
 
@@ -349,27 +394,4 @@ pub(crate) fn rows_per_block(work_per_row: usize) -> usize {
     const GROUP: usize = 16;
     let rows = (BLOCK / work_per_row).max(1);
     if work_per_row > BLOCK * GROUP { rows } else { rows.next_multiple_of(GROUP) }
-}
-
-/// A pool of `threads`, or of one per core for 0; none if the system refuses the threads.
-fn new_pool(threads: usize) -> Option<Arc<ThreadPool>> {
-    ThreadPoolBuilder::new().num_threads(threads).build().ok().map(Arc::new)
-}
-
-/// As [`new_pool`], but kept for later queries. Those that run at once share the pool for all cores.
-/// One that asks for a number of threads gets them to itself, since a thread that waits in a shared
-/// pool may take on another query, and then holds up its own until that has ended.
-///
-/// A forked child inherits pools without their threads, so pools belong to a process id. It may
-/// also inherit the lock, held: then it makes a pool for this query alone.
-fn pool(threads: usize) -> Option<Arc<ThreadPool>> {
-    type Key = (u32, usize);
-    static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
-    let key = (std::process::id(), threads);
-    let Ok(mut pools) = POOLS.try_lock() else { return new_pool(threads) };
-    let is_free = |pool: &Arc<ThreadPool>| threads == 0 || Arc::strong_count(pool) == 1;
-    if let Some((_, pool)) = pools.iter().find(|entry| entry.0 == key && is_free(&entry.1)) {
-        return Some(pool.clone());
-    }
-    new_pool(threads).inspect(|pool| pools.push((key, pool.clone())))
 }
