@@ -54,11 +54,12 @@ class NameFinder:
         return self._known[_key(text)]
 
     def event(self, text: str) -> Event:
-        if _key(text) in self._known:
-            return {self._name(text)}
-        if text.startswith(("not:", "!")):
-            return Not(self.event(text.removeprefix("not:").removeprefix("!")))
-        return {self._name(part) for part in _PART.findall(text) or [text]}
+        is_negated = False
+        while _key(text) not in self._known and text.startswith(("not:", "!")):
+            text, is_negated = text.removeprefix("not:").removeprefix("!"), not is_negated
+        parts = [text] if _key(text) in self._known else _PART.findall(text) or [text]
+        names = {self._name(part) for part in parts}
+        return Not(names) if is_negated else names
 
     def entries(self, text: str) -> Jumps:
         return Jumps(None, self.event(text))

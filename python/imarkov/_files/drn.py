@@ -255,7 +255,7 @@ class _Body:
     ) -> list[FileReward]:
         staying, acting = np.zeros((2, len(self.reward_names), 2, len(self.lines)))
         for table, earned in zip((staying, acting), self._earned.values(), strict=True):
-            if earned:
+            if earned and self.reward_names:
                 table[..., list(earned)] = np.moveaxis(np.array([*earned.values()]), 0, -1)
         rewards = []
         for name, stay, act in zip(self.reward_names, staying, acting, strict=True):

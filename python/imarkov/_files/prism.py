@@ -121,6 +121,14 @@ def _constants(file: InputFile) -> str:
 
 
 def _explored(file: InputFile) -> "Explored":
+    answer = _answer_of_child(file)
+    if isinstance(answer, tuple):
+        problem, line, option = answer
+        raise file.fault(Message(problem, Option(option) if option else ""), line)
+    return answer
+
+
+def _answer_of_child(file: InputFile) -> "Explored | tuple[str, int, str | None]":
     """Explores in another process, which can crash, or be ended, without harm to this one."""
     if not sys.executable or getattr(sys, "frozen", False):
         raise file.fault("there is no Python to explore it with; export it as .tra from PRISM")
@@ -142,9 +150,6 @@ def _explored(file: InputFile) -> "Explored":
             answer: Explored | tuple[str, int, str | None] = pickle.load(output)
         except (EOFError, pickle.UnpicklingError):
             raise file.fault(_crash(child.returncode, log)) from None
-    if isinstance(answer, tuple):
-        problem, line, option = answer
-        raise file.fault(Message(problem, Option(option) if option else ""), line)
     return answer
 
 

@@ -77,7 +77,8 @@ def _corner(grid: Grid, layout: Layout, file: InputFile) -> Heading:
         problem = "the sources seem to stand along the top; transpose the matrix"
         raise file.fault(f"{problem}, or write 'from' in its corner", grid.lines[top])
     words = "|".join(SOURCE_WORDS | TARGET_WORDS)
-    corner = heading_of(re.sub(rf"(?i)\W*(?<![a-z])({words})(?![a-z])(\W*state)?", " ", text))
+    direction = rf"(?i)(?<!\W)\W*+(?<![a-z])({words})(?![a-z])(\W*+state)?"
+    corner = heading_of(re.sub(direction, " ", text))
     if corner.is_unclear and (corner.discrete is not None or corner.has_unread_scale):
         problem = f"the unit in {shortened(text)} isn't understood"
         raise file.fault(f"{problem}; write it as in (1/h), (FIT) or (%)", grid.lines[top])

@@ -27,7 +27,7 @@ _TIMES_TEN = re.compile(r"(?<=\d)\s?[x*]\s?10\s?(?:\^\s?|(?=-\d))")
 _BETWEEN = re.compile(r" to | - |\.{2,3}|[–—]|(?<=[\d%]) ?- ?(?=[\d.])")
 PLUS_MINUS = re.compile(r"±|\+ ?/? ?-")
 _SHARED_EXPONENT = re.compile(
-    r"\(?[\d.,]*[1-9][\d.,]* ?(([-–]|to|\.\.) ?[\d.,]+\)? ?(e|x ?10\^?)|± ?[\d.,]+\)? ?x ?10\^?)-\d.*"
+    r"\(?[0.,]*[1-9][\d.,]* ?(([-–]|to|\.\.) ?[\d.,]+\)? ?(e|x ?10\^?)|± ?[\d.,]+\)? ?x ?10\^?)-\d.*"
 )
 _LONGEST = 400
 #: A total may be rounded to three or four digits.
@@ -64,14 +64,14 @@ class Numbers:
         if not isinstance(cell, str | bool):
             point = number("the value", cell)
             return Value(point, point)
-        text = plain_text(str(cell)[: _LONGEST + 1])
+        if len(text := plain_text(str(cell))) > _LONGEST:
+            raise ModelError(f"{shortened(cell)} is too long for a number; shorten it")
         if _SHARED_EXPONENT.fullmatch(text):
             problem = f"in {shortened(cell)} the exponent may be that of one number or of both"
             raise ModelError(f"{problem}; write it with each")
         text = _TIMES_TEN.sub("e", text)
         text = re.sub(r"(?<![\d.,])10 ?\^ ?", "1e", text)
-        value = (self._quantity(text) or self._range(text)) if len(text) <= _LONGEST else None
-        if value is None:
+        if (value := self._quantity(text) or self._range(text)) is None:
             raise ModelError(
                 f"{shortened(cell)} is not a number; write it as 0.25, 2.5e-1 or 1/4, a range as "
                 "0.2 - 0.3, and a unit as 1/h or FIT"

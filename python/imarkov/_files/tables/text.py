@@ -22,7 +22,8 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OPENING = 100_000
 #: The start of what `write` saves: its headings, its line ends, and a float at the end of a row.
 _WRITTEN = re.compile(
-    r"from,to,(rate|probability|lower (rate|probability),upper \2)\r\n(?s:.*?),\d+(\.\d+|e\S+)+\r\n"
+    r"from,to,(rate|probability|lower (rate|probability),upper \2)\r\n"
+    r"(?s:.*?),\d+(\.\d+(e[-+]\d+)?|e[-+]\d+)\r\n"
 )
 
 

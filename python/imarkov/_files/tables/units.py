@@ -121,7 +121,7 @@ def units_in(text: str) -> tuple[list[Unit], str]:
 def read_unit(text: str) -> Unit | None:
     """The unit that `text` is, such as 'FIT', '[1/h]' or 'failures per million hours'."""
     units, rest = units_in(plain_text(text))
-    is_all = re.fullmatch(r"[\s()\[\]]*(failures?|events?|f)?[\s()\[\]]*", rest)
+    is_all = re.fullmatch(r"[\s()\[\]]*+(failures?|events?|f)?[\s()\[\]]*", rest)
     return units[0] if len(units) == 1 and is_all else None
 
 
