@@ -1,140 +1,234 @@
-"""Least values in exact rationals, or in 200 digits where time is involved. Nothing uses imarkov.
+"""Least values in exact rationals, or in hundreds of bits where time passes. Nothing uses imarkov.
 
-A question is a list of choices for each state. A choice is a vector `[*drift, gain]`, and the
-state's value changes by the least product of a choice with `[*values, 1]`.
+Each state has a list of choices. A choice is a vector `[*drift, gain]`, and the state's value
+changes by the least product of a choice with `[*values, 1]`.
 """
 
-from decimal import Decimal, getcontext
-from fractions import Fraction
+import itertools
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
 
-import numpy as np
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
-from random_sets import dot, solve
-
-DIGITS = 200
-
-# A switch of row is placed within 2^-64 mean holding times, and costs the square of that.
-_FINEST = 64
-_MOST_STEPS = 20_000
+#: Terms of the exponential series over one short step.
+_TERMS = 5
+#: The bits that are kept, beyond those that the horizon and the size of the values use up.
+_SPARE_BITS = 384
+#: Slopes tie if they differ in no more bits than these, beyond the rounding of the steps.
+_TIE_BITS = 60
+_MOST_CYCLE_POLICIES = 30
 
 
 class Undecided(Exception):
-    """The oracle has no answer to this case."""
+    """The oracle gave up on this question."""
 
 
-def decimal(number):
-    number = Fraction(number)
-    return Decimal(number.numerator) / number.denominator
+class NoAnswer(Exception):
+    """The question has no answer, so it is right to refuse it."""
 
 
-def choices(rows, discrete, reward=None, cost=None, stopped=(), discount=0):
-    """`cost(x, y)` is earned on each transition."""
-    n = len(rows)
-    kept = Fraction(Decimal(-discount).exp()).limit_denominator(10**60) if discrete else 1
+class Leg(NamedTuple):
+    """A stretch of time, or a number of steps, with the same choices throughout."""
 
-    def choice(x, row):
-        gain = Fraction(reward[x] if reward else 0)
-        gain += sum(q * cost(x, y) for y, q in enumerate(row)) if cost else 0
-        lost = 1 if discrete else sum(row) + Fraction(discount)
-        return [*(kept * q - lost * (y == x) for y, q in enumerate(row)), gain]
-
-    idle = [[Fraction(0)] * (n + 1)]
-    return [idle if x in stopped else [choice(x, row) for row in rows[x]] for x in range(n)]
+    choices: list
+    discrete: bool
+    time: object
 
 
-def discounted(options, rate):
+class _Watch(NamedTuple):
+    """How closely a policy is watched for a better row."""
+
+    #: A switch is placed within 2^-switch_bits mean holding times, and costs the square of that.
+    switch_bits: int
+    looks_per_doubling: int
+    most_looks: int
+
+
+_QUICK = _Watch(switch_bits=40, looks_per_doubling=2, most_looks=2_000)
+_CLOSE = _Watch(switch_bits=72, looks_per_doubling=64, most_looks=100_000)
+_WATCH = ContextVar("watch", default=_QUICK)
+
+
+@contextmanager
+def closely():
+    """Finds switches of row with more care. A late or missed one makes a least value too high."""
+    token = _WATCH.set(_CLOSE)
+    try:
+        yield
+    finally:
+        _WATCH.reset(token)
+
+
+def rational(number):
+    return fmpq(*number.as_integer_ratio()) if isinstance(number, float) else fmpq(number)
+
+
+def dot(row, values):
+    return sum(p * v for p, v in zip(row, values, strict=True))
+
+
+def decay(exponent):
+    """`exp(-exponent)`."""
+    with ctx.workprec(_SPARE_BITS):
+        return arb(-rational(exponent)).exp().mid().fmpq()
+
+
+def discounted(choices, rate):
     """Policy iteration. A vanishing `rate` gives totals and averages with no graph analysis."""
-    policy = [own[0] for own in options]
+    rows, spans = _stacked(choices)
+    # Whole numbers compare in the same order, with no common divisors to find.
+    table, policy = fmpq_mat(rows).numer_denom()[0], [span[0] for span in spans]
     while True:
-        matrix = [
-            [rate * (x == y) - q for y, q in enumerate(row[:-1])] for x, row in enumerate(policy)
-        ]
-        values = [*solve(matrix, [row[-1] for row in policy]), 1]
-        better = [
-            min([now, *own], key=lambda row, values=values: dot(row, values))
-            for now, own in zip(policy, options, strict=True)
-        ]
-        if better == policy:
-            return values[:-1]
+        matrix = -fmpq_mat([rows[k][:-1] for k in policy])
+        for x in range(len(policy)):
+            matrix[x, x] += rate
+        values = matrix.solve(fmpq_mat([rows[k][-1:] for k in policy])).entries()
+        slopes = (table * fmpq_mat([[v] for v in [*values, 1]]).numer_denom()[0]).entries()
+        if (better := _improved(policy, spans, slopes, tie=0)) == policy:
+            return values
         policy = better
 
 
-def advance(options, discrete, values, time):
-    """Carries the columns of `values`, whose last row multiplies the gains, back through `time`.
+def carry(legs, values):
+    """The least values at the start of `legs`, given those at their end."""
+    if not legs:
+        return values
+    size = int(max(map(abs, values)) + fmpq(1)).bit_length()
+    with ctx.workprec(_bits(legs) + size):
+        column = _column(values)
+        for leg in reversed(legs):
+            column, _ = _Walk(leg, column).finish()
+    return [value.fmpq() for value in column.entries()[:-1]]
 
-    The first column picks the rows. A policy is followed by powers of two of one short step, for
-    as long as it stays best.
-    """
-    tables = [np.array([[*map(decimal, row)] for row in own]) for own in options]
-    fastest = max(abs(table[:, :-1]).max() for table in tables)
-    ticks = int(decimal(time) * fastest) + 1
-    left = int(time) if discrete else 1 << (ticks.bit_length() + _FINEST)
-    step = 1 if discrete or not left else decimal(time) / left
-    tick, noise = 1 if discrete else 1 << _FINEST, Decimal(10) ** (30 - DIGITS) * left
 
-    def best(values, policy):
-        first = values[:, 0]
-        tie = noise * (abs(first).max() * fastest + max(abs(t[:, -1]).max() for t in tables))
-        slopes = [table @ first for table in tables]
-        return tuple(
-            k if own[k] <= own.min() + tie else own.argmin()
-            for own, k in zip(slopes, policy, strict=True)
-        )
-
-    policy, powers, since, size = best(values, (0,) * len(tables)), {}, 0, 0
-    for _ in range(_MOST_STEPS):
-        if not left or not time:
-            return values
-        if policy not in powers:
-            drift = np.array([*map(np.ndarray.__getitem__, tables, policy), 0 * tables[0][0]])
-            powers[policy] = [_exponential(drift * step, terms=1 if discrete else 11)]
-        table, size = powers[policy], min(size, left.bit_length() - 1)
-        while len(table) <= size:
-            table.append(table[-1] @ table[-1])
-        moved = table[size] @ values
-        after = best(moved, policy)
-        if after != policy and size:
-            size -= 1
-            continue
-        values, left = moved, left - (1 << size)
-        since = since + (1 << size) if after == policy else 0
-        reach = since * 4 if since < tick // 32 else since // (32 if since < 512 * tick else 4)
-        policy, size = after, min(size + 2, max(reach.bit_length() - 1, 0))
+def repeated(legs, rate):
+    """Policy iteration on whole cycles of `legs`, each discounted by a vanishing `rate`."""
+    states, size = len(legs[0].choices), rate.denom().bit_length()
+    values, unit = [0] * states, _identity(states + 1)
+    with ctx.workprec(_bits(legs) + size):
+        for _ in range(_MOST_CYCLE_POLICIES):
+            column, cycle = _column(values), unit
+            for leg in reversed(legs):
+                column, steps = _Walk(leg, column).finish()
+                for step in steps:
+                    cycle = (step * cycle).mid()
+            system = (unit * (1 + rate) - cycle).mid().tolist()[:-1]
+            matrix, gains = arb_mat([r[:-1] for r in system]), arb_mat([r[-1:] for r in system])
+            before, values = values, (-matrix.solve(gains, algorithm="approx")).mid().entries()
+            noise = arb(2) ** (-_SPARE_BITS // 2)
+            if all(abs(a - b) <= noise * (abs(b) + noise) for a, b in zip(before, values)):
+                return [value.fmpq() for value in values]
     raise Undecided
 
 
-def _exponential(matrix, terms):
-    total = term = _identity(len(matrix))
-    for k in range(1, terms + 1):
-        term = term @ matrix / k
-        total = total + term
-    return total
+class _Walk:
+    """Follows each policy back through a leg while it is best, by powers of one short step."""
+
+    def __init__(self, leg, column):
+        self.rows, self.spans = _stacked(leg.choices)
+        self.table, self.column = arb_mat(fmpq_mat(self.rows)).mid(), column
+        self.discrete, self.largest = leg.discrete, arb(_largest(self.rows)).mid()
+        self.watch = _WATCH.get()
+        bits = _horizon_bits(leg) + self.watch.switch_bits
+        self.left = int(leg.time) if leg.discrete else 1 << bits
+        self.short_step = fmpq(1) if leg.discrete else leg.time / self.left
+        self.noise = arb(2) ** (_TIE_BITS + self.left.bit_length() - ctx.prec)
+        self.policy, self.powers = [span[0] for span in self.spans], {}
+        self.steps, self.looks = [], 0
+
+    def finish(self):
+        """The values at the start of the leg, and the matrices that led to them."""
+        self.policy, since_switch = self._best(self.column), 0
+        while self.left and not self.is_at_rest:
+            size = min(self._stride(since_switch), self.left).bit_length() - 1
+            if self._step_unless_it_switches(size):
+                since_switch += 1 << size
+                continue
+            for smaller in reversed(range(size)):
+                self._step_unless_it_switches(smaller)
+            self._take(0, self._moved(0))
+            self.policy, since_switch = self._best(self.column), 0
+        return self.column, self.steps
+
+    def _stride(self, since_switch):
+        """One short step shows whether a tie was broken rightly. After it, the strides grow."""
+        if not since_switch:
+            return 1
+        holding_time = 0 if self.discrete else 1 << self.watch.switch_bits
+        patience = self.watch.looks_per_doubling * (2 if self.discrete else 1)
+        return max(max(since_switch, holding_time // 4) // patience, 1)
+
+    def _step_unless_it_switches(self, size):
+        moved = self._moved(size)
+        stays_best = self._best(moved) == self.policy
+        if stays_best:
+            self._take(size, moved)
+        return stays_best
+
+    def _take(self, size, moved):
+        self.column, self.left = moved, self.left - (1 << size)
+        self.steps.append(self.powers[tuple(self.policy)][size])
+
+    def _moved(self, size):
+        """The values after 2^size short steps."""
+        if (policy := tuple(self.policy)) not in self.powers:
+            drift = fmpq_mat([*(self.rows[k] for k in policy), [0] * len(self.rows[0])])
+            terms = 1 if self.discrete else _TERMS
+            self.powers[policy] = [_series(arb_mat(drift) * self.short_step, terms)]
+        powers = self.powers[policy]
+        while len(powers) <= size:
+            powers.append((powers[-1] * powers[-1]).mid())
+        return (powers[size] * self.column).mid()
+
+    def _best(self, column):
+        self.looks += 1
+        if self.looks > self.watch.most_looks:
+            raise Undecided
+        slopes = (self.table * column).mid().entries()
+        tie = self.noise * self.largest * max(map(abs, column.entries()))
+        best = _improved(self.policy, self.spans, slopes, tie)
+        self.is_at_rest = self.left >> _TIE_BITS and all(abs(slopes[k]) <= tie for k in best)
+        return best
+
+
+def _stacked(choices):
+    """All the choices in one list, and the range of each state's."""
+    ends = [0, *itertools.accumulate(map(len, choices))]
+    return [row for own in choices for row in own], [*map(range, ends, ends[1:])]
+
+
+def _improved(policy, spans, slopes, tie):
+    best = (min(span, key=slopes.__getitem__) for span in spans)
+    return [new if slopes[new] + tie < slopes[old] else old for old, new in zip(policy, best)]
+
+
+def _largest(rows):
+    return max(map(abs, itertools.chain(*rows)))
+
+
+def _horizon_bits(leg):
+    """The bits in the number of jumps that the fastest choice could make."""
+    fastest = max(abs(row[x]) for x, own in enumerate(leg.choices) for row in own)
+    return int(leg.time * fastest + 1).bit_length()
+
+
+def _bits(legs):
+    return _SPARE_BITS + 2 * max(map(_horizon_bits, legs))
+
+
+def _column(values):
+    return arb_mat([[value] for value in [*values, 1]]).mid()
 
 
 def _identity(size):
-    return np.array([[Decimal(x == y) for y in range(size)] for x in range(size)])
+    return arb_mat(size, size, 1)
 
 
-def carry(legs, values):
-    """The least values at the start of `legs`, each `(choices, discrete, time)`."""
-    column = np.array([[decimal(v)] for v in [*values, 1]])
-    return [*map(Fraction, _through(legs, column)[:-1, 0])]
-
-
-def _through(legs, columns):
-    getcontext().prec = DIGITS
-    for options, discrete, time in reversed(legs):
-        columns = advance(options, discrete, columns, time)
-    return columns
-
-
-def repeated(legs, states, rate):
-    """Policy iteration on whole cycles of `legs`, each discounted by a vanishing `rate`."""
-    values, unit = [Decimal(0)] * states, _identity(states + 1)
-    for _ in range(30):
-        cycle = _through(legs, np.column_stack([[*values, Decimal(1)], unit]))[:-1, 1:]
-        before, values = values, solve(unit[:-1, :-1] * (1 + rate) - cycle[:, :-1], cycle[:, -1])
-        pairs = zip(before, values, strict=True)
-        if all(abs(a - b) <= Decimal("1e-24") * abs(b) + Decimal("1e-60") for a, b in pairs):
-            return [*map(Fraction, values)]
-    raise Undecided
+def _series(matrix, terms):
+    """The first terms of the exponential."""
+    total = term = _identity(matrix.nrows())
+    for k in range(1, terms + 1):
+        term = term * matrix / k
+        total += term
+    return total.mid()

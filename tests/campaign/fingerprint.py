@@ -6,11 +6,11 @@ don't depend on the clock or on the number of threads, so any difference comes f
 """
 
 import argparse
+import contextlib
 import hashlib
 import json
 import math
 import re
-import signal
 import sys
 import warnings
 from functools import partial
@@ -19,9 +19,10 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-import exact
+import families
 import imarkov as im
-from random_cases import case
+from builders import queue
+from cpu_limit import OutOfTime, cpu_limit
 
 _NUMBERS = ("lower", "upper", "lower_error", "upper_error", "converged", "evaluations")
 
@@ -29,25 +30,11 @@ _NUMBERS = ("lower", "upper", "lower_error", "upper_error", "converged", "evalua
 _MOST_SECONDS = 0.25
 
 
-def small_queries(count):
-    """The campaign's random questions. Some are asked again, for witnesses or constant rates."""
+def random_queries(count):
+    """The campaign's cases."""
     for seed in range(count):
-        try:
-            question = case(seed)
-        except exact.Undecided:
-            continue
-        endless = "repeat=inf" in question.source and "[inf]" in question.arguments
-        name = f"{question.query}{'-endless' * endless}/{seed}"
-        yield f"general/{name}", question.ask
-        if seed % 3 == 0:
-            yield f"witness/{name}", partial(question.ask, witness=True)
-        if seed % 5 == 0:
-            yield f"homogeneous/{name}", partial(_ask_homogeneous, question)
-
-
-def _ask_homogeneous(question, **options):
-    constant = type(question)(**vars(question) | {"chain": question.chain.homogeneous()})
-    return constant.ask(rtol=1e-3, **options)
+        case = families.case(seed)
+        yield f"{case.reading}/{families.family_of(seed)}/{case.query}/{seed}", case.ask
 
 
 def _random_rows(states, per_row):
@@ -67,11 +54,6 @@ def _components(count):
     return rates
 
 
-def _queue(states, arrival, service):
-    rates = [np.full(states - 1, service), np.full(states - 1, arrival)]
-    return sp.csr_array(sp.diags(rates, offsets=[-1, 1]))
-
-
 def large_chains():
     """Chains that reach the vectorised, threaded, implicit and Krylov paths, with a horizon."""
     for cls, time in ((im.ContinuousChain, 0.5), (im.DiscreteChain, 12)):
@@ -89,7 +71,7 @@ def large_chains():
     for relative in (0, 0.1):
         stiff = im.ContinuousChain.from_matrix(_components(5), relative=relative)
         yield f"stiff-{relative}", stiff, 1e6
-    yield "long-queue", im.ContinuousChain.from_matrix(_queue(200, 1.0, 3.0), relative=0.1), 20
+    yield "long-queue", im.ContinuousChain.from_matrix(queue(200, 1.0, 3.0), relative=0.1), 20
 
 
 def large_queries():
@@ -128,20 +110,12 @@ def digest(ask):
     return f"{hashlib.sha256(data).hexdigest()[:16]} after {bounds.evaluations} evaluations"
 
 
-def _time_out(*_):
-    raise TimeoutError
-
-
 def record(queries):
-    signal.signal(signal.SIGPROF, _time_out)
     digests = {}
     for name, ask in queries:
-        try:
-            signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS * (8 if "large/" in name else 1))
+        seconds = _MOST_SECONDS * (8 if "large/" in name else 1)
+        with contextlib.suppress(OutOfTime), cpu_limit(seconds):
             digests[name] = digest(ask)
-            signal.setitimer(signal.ITIMER_PROF, 0)
-        except TimeoutError:
-            pass
     return digests
 
 
@@ -149,11 +123,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["record", "compare"])
     parser.add_argument("file", type=Path)
-    parser.add_argument("--cases", type=int, default=600, help="how many random questions")
+    parser.add_argument("--cases", type=int, default=1000, help="how many random questions")
     parser.add_argument("--only", default="", help="a regular expression for the names to run")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    everything = (*small_queries(arguments.cases), *large_queries())
+    everything = (*random_queries(arguments.cases), *large_queries())
     queries = [(name, ask) for name, ask in everything if re.search(arguments.only, name)]
     if arguments.action == "record":
         digests = record(queries)

@@ -1,33 +1,35 @@
-"""Random sets of every kind, each as a chain and as the exact extreme rows of its set.
-
-The sets are those that docs/guarantee.md defines: their limits give way by `LAST_BITS`.
-A row is a list of Fractions. Its diagonal is a probability in discrete time, and 0 otherwise.
-"""
+"""Random sets of every kind, each as the source of a chain and as its exact extreme rows."""
 
 import itertools
-import math
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from collections import Counter
+from dataclasses import dataclass, field, replace
 
-import imarkov as im
+from flint import fmpq
 
-LAST_BITS = Fraction(1, 2**51)
+import extreme_rows
+from exact import dot, rational
+
+#: A row has at most this many transitions, since it has a corner for each subset of them.
+_MOST_TARGETS = 3
 
 
 @dataclass(frozen=True)
 class Example:
-    chain: object
-    rows: list
+    kind: str
     #: An expression that builds the chain.
     source: str
-
-    def __repr__(self):
-        return self.source
+    #: The extreme rows of each state.
+    rows: list
+    #: How many numbers are unknown, if they lie in a box. Otherwise None.
+    unknowns: int | None = None
+    #: The range of each parameter by its name, and the expression for each entry.
+    ranges: dict = field(default_factory=dict)
+    expressions: list | None = None
 
 
 @dataclass(frozen=True)
 class Style:
-    """How the numbers of one case are drawn."""
+    """How the numbers of one chain are drawn and written."""
 
     rng: object
     discrete: bool
@@ -35,19 +37,32 @@ class Style:
     #: The least and the greatest power of ten of a rate.
     powers: tuple
     #: Whether to draw from a few round numbers, which makes rows tie.
-    ties: bool
+    ties: bool = False
+    #: The chance that a transition exists, that it may vanish, and that a state is absorbing.
+    density: float = 0.6
+    vanishing: float = 0.2
+    absorbing: float = 0.0
+    #: Each state is written as this many copies of itself, which changes no answer.
+    copies: int = 1
+    #: Ends the names of parameters, which must differ between phases.
+    suffix: str = ""
 
     def rate(self):
         if self.ties:
             return self.rng.choice([1, 2, 3]) * 10.0 ** self.rng.choice(self.powers)
         return float(f"{10 ** self.rng.uniform(*self.powers):.3g}")
 
+    def targets(self, x):
+        rng = self.rng
+        others = [y for y in range(self.states) if y != x and rng.random() < self.density]
+        most = 0 if rng.random() < self.absorbing else _MOST_TARGETS
+        return rng.sample(others, min(len(others), most))
+
     def matrix(self):
-        density, states = self.rng.choice([0.4, 0.6, 1]), range(self.states)
-        matrix = [
-            [self.rate() if x != y and self.rng.random() < density else 0.0 for y in states]
-            for x in states
-        ]
+        matrix = [[0.0] * self.states for _ in range(self.states)]
+        for x, row in enumerate(matrix):
+            for y in self.targets(x):
+                row[y] = self.rate()
         for x, row in enumerate(matrix if self.discrete else []):
             if sum(row) > 1 or (sum(row) and self.rng.random() < 0.15):
                 row[:] = [p / sum(row) for p in row]
@@ -57,8 +72,12 @@ class Style:
 
     def ends(self, centre):
         rng = self.rng
-        lower = [[q * rng.choice([0, 0.3, 0.5, 0.999, 1]) for q in row] for row in centre]
-        upper = [[q * rng.choice([1, 1.001, 2, 10]) for q in row] for row in centre]
+
+        def lowered(q):
+            return 0.0 if rng.random() < self.vanishing else q * rng.choice([0.3, 0.5, 0.999, 1])
+
+        lower = [[q and lowered(q) for q in row] for row in centre]
+        upper = [[q and q * rng.choice([1, 1.001, 2, 10]) for q in row] for row in centre]
         if self.discrete:
             upper = [[min(p, 1.0) for p in row] for row in upper]
             for x in (x for x in range(self.states) if centre[x][x]):
@@ -66,79 +85,63 @@ class Style:
                     lower[x][x], upper[x][x] = rng.choice([0.0, centre[x][x] / 3]), 1.0
         return lower, upper
 
-    def example(self, method, arguments, rows, parameters=""):
-        kind = "DiscreteChain" if self.discrete else "ContinuousChain"
-        source = f"im.{kind}.{method}({arguments})"
-        source = f"(lambda {parameters}: {source})()" if parameters else source
-        distinct = [[*map(list, dict.fromkeys(map(tuple, options)))] for options in rows]
-        return Example(eval(source, {"im": im}), distinct, source)
+    def written(self, value, splitter="split"):
+        """The source of `value`. `splitter` names the function that copies its states."""
+        return f"{splitter}({value}, {self.copies})" if self.copies > 1 else str(value)
 
-    def exact(self, row):
-        row = [*map(Fraction, row)]
-        return [p / sum(row) for p in row] if self.discrete else row
+    def vector(self, values):
+        return self.written(values, "np.repeat")
 
-    def box(self, lower, upper):
-        if self.discrete:
-            return laws(lower, upper)
-        return [[*map(Fraction, row)] for row in itertools.product(*zip(lower, upper, strict=True))]
+    def event(self, states):
+        return self.written(set(states), "split_event")
 
+    def call(self, method, arguments):
+        return f"im.{'Discrete' if self.discrete else 'Continuous'}Chain.{method}({arguments})"
 
-def laws(lower, upper):
-    """The extreme probability vectors within intervals."""
-    if list(lower) == list(upper):
-        return [[Fraction(p) / sum(map(Fraction, lower)) for p in lower]]
-    if sum(Fraction(p) + Fraction(math.ulp(p)) / 2 for p in lower if p) >= 1:
-        upper = [high if low else 0 for low, high in zip(lower, upper, strict=True)]
-    return [[p / sum(row) for p in row] for row in _filled(lower, upper, 1, 1)]
+    def boxes(self, lower, upper):
+        return [extreme_rows.box(*ends, self.discrete) for ends in zip(lower, upper, strict=True)]
 
-
-def _filled(lower, upper, least, most):
-    """In every order, entries rise until the total is `most` and then until it is `least`."""
-    lower = [Fraction(low) * (1 - LAST_BITS) for low in lower]
-    upper = [Fraction(high) * (1 + LAST_BITS) for high in upper]
-    for order in itertools.permutations(range(len(lower))):
-        for eager in range(len(lower) + 1 if least < most else 1):
-            row = list(lower)
-            for rank, y in enumerate(order):
-                room = Fraction(most if rank < eager else least) - sum(row)
-                row[y] = min(upper[y], row[y] + max(room, 0))
-            yield row
-
-
-def solve(matrix, right):
-    """Gauss-Jordan elimination; None if the matrix is singular."""
-    rows = [[*row, b] for row, b in zip(matrix, right, strict=True)]
-    for column in range(len(rows)):
-        pivot = rows.pop(max(range(column, len(rows)), key=lambda i: abs(rows[i][column])))
-        if not pivot[column]:
-            return None
-        pivot = [entry / pivot[column] for entry in pivot]
-        rows = [[a - row[column] * b for a, b in zip(row, pivot, strict=True)] for row in rows]
-        rows.insert(column, pivot)
-    return [row[-1] for row in rows]
-
-
-def dot(row, values):
-    return sum(p * v for p, v in zip(row, values, strict=True))
+    def box_example(self, kind, source, lower, upper):
+        free = sum(a < b for a, b in zip(itertools.chain(*lower), itertools.chain(*upper)))
+        is_box = not self.discrete or not free
+        return Example(kind, source, self.boxes(lower, upper), free if is_box else None)
 
 
 def precise(style):
     matrix = style.matrix()
-    return style.example("from_matrix", matrix, [[style.exact(row)] for row in matrix])
+    source = style.call("from_matrix", style.written(matrix))
+    return style.box_example("precise", source, matrix, matrix)
 
 
 def intervals(style):
     lower, upper = style.ends(style.matrix())
-    return style.example("from_intervals", f"{lower}, {upper}", map(style.box, lower, upper))
+    source = style.call("from_intervals", f"{style.written(lower)}, {style.written(upper)}")
+    return style.box_example("intervals", source, lower, upper)
 
 
-def factor(style):
+def proportional(style):
     matrix = style.matrix()
-    lower = [[q / 2 for q in row] for row in matrix]
-    upper = [[q * 2 for q in row] for row in matrix]
+    option, down, up = style.rng.choice(
+        [("factor=2", 0.5, 2), ("relative=0.25", 0.75, 1.25), ("relative=1", 0, 2)]
+    )
+    lower, upper = ([[q * scale for q in row] for row in matrix] for scale in (down, up))
     for x in (x for x in range(style.states) if matrix[x][x]):
-        lower[x][x], upper[x][x] = 0, 1
-    return style.example("from_matrix", f"{matrix}, factor=2", map(style.box, lower, upper))
+        lower[x][x], upper[x][x] = 0.0, 1.0
+    if style.discrete:
+        upper = [[min(p, 1.0) for p in row] for row in upper]
+    source = style.call("from_matrix", f"{style.written(matrix)}, {option}")
+    return style.box_example("relative or factor", source, lower, upper)
+
+
+def rounded(style):
+    matrix, step = style.matrix(), min(style.rate() / 4, 0.01)
+    ceiling = 1.0 if style.discrete else float("inf")
+    lower = [[max(q - step / 2, 0.0) for q in row] for row in matrix]
+    upper = [[min(q + step / 2, ceiling) for q in row] for row in matrix]
+    for x in () if style.discrete else range(style.states):
+        upper[x][x] = 0.0
+    source = style.call("from_matrix", f"{matrix}, rounded={step}")
+    return style.box_example("rounded", source, lower, upper)
 
 
 def exit_rates(style):
@@ -146,99 +149,115 @@ def exit_rates(style):
     lower, upper = style.ends(centre)
     least = [sum(row) * style.rng.choice([0, 0.7, 0.95]) for row in centre]
     most = [sum(row) * style.rng.choice([1.0005, 1.5, 20]) for row in centre]
-    arguments = f"{lower}, {upper}, exit_rates=({least}, {most})"
-    return style.example("from_intervals", arguments, map(_filled, lower, upper, least, most))
+    exits = f"exit_rates=({style.vector(least)}, {style.vector(most)})"
+    source = style.call(
+        "from_intervals", f"{style.written(lower)}, {style.written(upper)}, {exits}"
+    )
+    return Example("exit rates", source, [*map(extreme_rows.with_total, lower, upper, least, most)])
 
 
 def ball(style):
     centre, keep_zeros = style.matrix(), style.rng.random() < 0.5
     radii = [style.rng.choice([0.0, style.rate(), 2 * style.rate()]) for _ in centre]
-
-    def rows(x):
-        # A centre that misses 1 by rounding is rescaled in floats before any mass moves.
-        total = math.fsum(centre[x]) if style.discrete else 1
-        budget = Fraction(radii[x] / 2 * float(1 + LAST_BITS))
-        start = [Fraction(q / total) for q in centre[x]]
-        start[x] = start[x] if style.discrete else budget
-        for receiver, *givers in itertools.permutations(range(style.states)):
-            row, left = list(start), budget
-            for y in givers if start[receiver] or not keep_zeros else []:
-                moved = min(row[y], left)
-                row[y], row[receiver], left = row[y] - moved, row[receiver] + moved, left - moved
-            row[x] *= style.discrete
-            yield style.exact(row)
-
-    arguments = f"{centre}, {radii}, keep_zeros={keep_zeros}"
-    return style.example("from_ball", arguments, map(rows, range(style.states)))
+    rows = [
+        extreme_rows.ball(x, centre[x], radii[x], keep_zeros, style.discrete)
+        for x in range(style.states)
+    ]
+    arguments = f"{style.written(centre)}, {style.vector(radii)}, keep_zeros={keep_zeros}"
+    return Example("ball", style.call("from_ball", arguments), rows)
 
 
 def vertices(style):
     matrices = [style.matrix() for _ in range(style.rng.randint(2, 3))]
-    rows = [[style.exact(matrix[x]) for matrix in matrices] for x in range(style.states)]
-    return style.example("from_vertices", matrices, rows)
+    rows = [[extreme_rows.precise(row, style.discrete) for row in own] for own in zip(*matrices)]
+    source = style.call("from_vertices", f"[{', '.join(map(style.written, matrices))}]")
+    return Example("vertices", source, rows)
 
 
 def contamination(style):
-    matrix, epsilon = style.matrix(), min(style.rate(), 1.0)
-    share, states = Fraction(epsilon), range(style.states)
-    rows = [
-        [[(1 - share) * p + share * (y == z) for y, p in enumerate(row)] for z in states]
-        for row in map(style.exact, matrix)
-    ]
-    return style.example("from_contamination", f"{matrix}, {epsilon}", rows)
+    matrix, epsilon = style.matrix(), min(style.rate(), 0.5)
+    share = rational(epsilon)
+    kept = [[(1 - share) * p for p in extreme_rows.precise(row, True)] for row in matrix]
+    rows = [extreme_rows.plus_anywhere(x, row, share, True) for x, row in enumerate(kept)]
+    source = style.call("from_contamination", f"{style.written(matrix)}, {epsilon}")
+    return Example("contamination", source, rows)
 
 
 def constraints(style):
-    centre, n = style.matrix(), style.states
+    centre = style.matrix()
     lower, upper = style.ends(centre)
-    rows, cuts = [*map(style.box, lower, upper)], {}
-    for x in style.rng.sample(range(n), 2):
+    rows, cuts = style.boxes(lower, upper), {}
+    for x in style.rng.sample(range(style.states), 2):
         weights = [
             style.rng.choice([-3, -1, 0, 1, 2]) / q if q and y != x else 0.0
             for y, q in enumerate(centre[x])
         ]
         bound = dot(weights, centre[x]) + style.rng.choice([0.0137, 0.319])
         cuts[x] = [weights], [bound]
-        # A cut keeps some rows, and meets the segments from those to the others.
-        relaxed = [Fraction(weight) - LAST_BITS * abs(Fraction(weight)) for weight in weights]
-        slacks = [Fraction(bound) - dot(relaxed, row) for row in rows[x]]
-        pairs = dict(zip(map(tuple, rows[x]), slacks, strict=True)).items()
-        rows[x] = [row for row, slack in pairs if slack >= 0] + [
-            [(p * -t + q * s) / (s - t) for p, q in zip(kept, lost, strict=True)]
-            for (kept, s), (lost, t) in itertools.product(pairs, repeat=2)
-            if s > 0 > t
-        ]
-    return style.example("from_constraints", f"{lower}, {upper}, {cuts}", rows)
-
-
-def _widened(low, high):
-    """In a row that subtracts, each end of a range gives way by one float, unless it is exact."""
-    return [
-        math.nextafter(end, outward) if low < high and not (end * 256.0).is_integer() else end
-        for end, outward in [(low, -math.inf), (high, math.inf)]
-    ]
-
-
-def _corner_rows(texts, ranges):
-    subtracts = any("-" in text for text in texts)
-    reach = [_widened(*ends) if subtracts else ends for ends in ranges]
-    corners = (dict(zip("abc", map(Fraction, at), strict=True)) for at in itertools.product(*reach))
-    return [[Fraction(eval(text, {}, at)) for text in texts] for at in corners]
+        rows[x] = extreme_rows.cut(rows[x], weights, bound, style.discrete)
+    ends = f"{style.written(lower)}, {style.written(upper)}"
+    source = style.call("from_constraints", f"{ends}, {style.written(cuts, 'split_constraints')}")
+    return Example("constraints", source, rows)
 
 
 def parameters(style):
     rng, states = style.rng, range(style.states)
-    highs = [min(style.rate(), 0.125) if style.discrete else style.rate() for _ in "ab"]
-    ranges = [(high * rng.choice([0, 0.3, 1]), high) for high in highs]
-    ranges.append(rng.choice([(0.0, 1.0), (0.01, 0.1), (0.9, 0.999999)]))
-    forms = ["0", "0", "a", "b", "a + b", "2 * a", "c * a", "(1 - c) * a", "(1 - c) * b"]
-    texts = [[rng.choice(forms) if x != y else "0" for y in states] for x in states]
-    for x in states if style.discrete else []:
-        texts[x][x] = f"1 - ({' + '.join(texts[x])})"
-    rows = [_corner_rows(row, ranges) for row in texts]
-    triples = ", ".join(f"({x}, {y}, {texts[x][y]})" for x in states for y in states)
-    names = ", ".join(f"{p}=im.Parameter{ends}" for p, ends in zip("abc", ranges, strict=True))
-    return style.example("from_transitions", f"[{triples}]", rows, names)
+    a, b, c = (name + style.suffix for name in "abc")
+    highs = {name: min(style.rate(), 0.125) if style.discrete else style.rate() for name in (a, b)}
+    ranges = {name: (high * rng.choice([0, 0.3, 1]), high) for name, high in highs.items()}
+    ranges[c] = rng.choice([(0.0, 1.0), (0.01, 0.1), (0.9, 0.999999)])
+    forms = [a, b, f"{a} + {b}", f"2 * {a}", f"{c} * {a}", f"(1 - {c}) * {a}", f"(1 - {c}) * {b}"]
+    texts = [["0"] * style.states for _ in states]
+    for x, row in enumerate(texts):
+        for y in style.targets(x):
+            row[y] = rng.choice(forms)
+        if style.discrete:
+            row[x] = f"1 - ({' + '.join(row)})"
+    listed = [(x, y) for x in states for y in states if texts[x][y] != "0" or x == y]
+    triples = f"[{', '.join(f'({x}, {y}, {texts[x][y]})' for x, y in listed)}]"
+    built = style.call("from_transitions", style.written(triples, "split_transitions"))
+    names = ", ".join(f"{p}=im.Parameter(*{ends}, name={p!r})" for p, ends in ranges.items())
+    rows = [extreme_rows.of_parameters(row, ranges) for row in texts]
+    unknowns = sum(low < high and name in triples for name, (low, high) in ranges.items())
+    return Example("parameters", f"(lambda {names}: {built})()", rows, unknowns, ranges, texts)
+
+
+def counts(style):
+    rng, states = style.rng, range(style.states)
+    seen = [[0] * style.states for _ in states]
+    for x, row in enumerate(seen):
+        for y in style.targets(x):
+            row[y] = rng.choice([1, 2, 7, 100])
+        row[x] = round(rng.choice([0, 1, 10]) / style.rate()) if style.discrete else 0
+    spent = [float(f"{(sum(row) + 1) / style.rate():.3g}") for row in seen]
+    strength = rng.choice([0, 0.5, 2, 2])
+    times = "" if style.discrete else f", {style.vector(spent)}"
+    source = style.call("from_counts", f"{style.written(seen)}{times}, strength={strength}")
+    return Example("counts", source, _estimated(style, seen, spent, strength))
+
+
+def paths(style):
+    rng, states = style.rng, range(style.states)
+    visits = [*states, *rng.choices(states, k=rng.choice([0, 5, 20]))]
+    visits = visits if style.discrete else [x for x, _ in itertools.groupby(visits)]
+    # Whole multiples of one power of two add up exactly.
+    unit = 2.0 ** -round(style.powers[0] * 3.3)
+    stays = [(x, rng.randint(1, 9) * unit) for x in visits]
+    moves = Counter(itertools.pairwise(visits))
+    seen = [[moves[x, y] for y in states] for x in states]
+    spent = [sum(time for y, time in stays if y == x) for x in states]
+    source = style.call("from_paths", [visits if style.discrete else stays])
+    return Example("paths", source, _estimated(style, seen, spent, strength=2))
+
+
+def _estimated(style, seen, spent, strength):
+    def rows(x):
+        imagined = rational(strength if any(seen[x]) or not style.discrete else 1)
+        divisor = sum(seen[x]) + imagined if style.discrete else rational(spent[x])
+        known = [count / divisor for count in seen[x]]
+        return extreme_rows.plus_anywhere(x, known, imagined / divisor, style.discrete)
+
+    return [rows(x) for x in range(style.states)]
 
 
 def lumped(style):
@@ -246,16 +265,31 @@ def lumped(style):
     n = style.states
     kind = style.rng.choice([precise, intervals, ball, vertices, parameters])
     detailed, blocks = kind(replace(style, states=n + 1)), [*range(n), n - 1]
-    rows = [{} for _ in range(n)]
-    for x, options in zip(blocks, detailed.rows, strict=True):
-        for *row, last in options:
+    rows = [[] for _ in range(n)]
+    for x, own in zip(blocks, detailed.rows, strict=True):
+        for *row, last in own:
             row[-1] += last
             row[x] *= style.discrete
-            rows[x][tuple(row)] = row
-    rows = [[*options.values()] for options in rows]
-    return Example(detailed.chain.lump(blocks), rows, f"{detailed}.lump({blocks})")
+            rows[x].append(row)
+    rows = [*map(extreme_rows.distinct, rows)]
+    return Example("lumped", f"{detailed.source}.lump({blocks})", rows)
 
 
-def kinds(discrete):
-    both = [precise, intervals, intervals, factor, ball, vertices, constraints, parameters, lumped]
-    return [*both, contamination if discrete else exit_rates]
+def moves(style):
+    """A jump that takes each state to one other, and often renews it."""
+    rng, states = style.rng, range(style.states)
+    targets = {x: rng.choice([x, 0, rng.choice(states)]) for x in states}
+    rows = [[[fmpq(y == targets[x]) for y in states]] for x in states]
+    return Example("moves", style.written(targets, "split_moves"), rows, unknowns=0)
+
+
+def kinds(style):
+    """The kinds of set that suit `style`. Intervals are used most, so they come most often."""
+    found = [precise, *[intervals] * 3, proportional, ball, vertices, counts]
+    found.append(contamination if style.discrete else exit_rates)
+    if style.copies < 50:
+        found += [constraints, parameters]
+    if style.copies == 1:
+        # A rounded matrix is dense.
+        found += [lumped, paths, *[rounded] * (style.states <= _MOST_TARGETS + 1)]
+    return found

@@ -1,14 +1,187 @@
-"""A few cases of the soundness campaign, which keep it in working order."""
+"""The campaign notices what it should: each judge can fail, and each failure is reported."""
 
+import itertools
+import os
+import signal
 import subprocess
 import sys
-from pathlib import Path
+from dataclasses import replace
 
-RUN = Path(__file__).parents[1] / "campaign" / "run.py"
+import numpy as np
+import pytest
+
+if not hasattr(signal, "setitimer"):
+    pytest.skip("the campaign needs a timer of processor time", allow_module_level=True)
+pytest.importorskip("flint")
+
+import families
+import records
+import run
+import workers
+from cases import Case
+from exact import NoAnswer, Undecided
+from shrinking import shrunk
+from verdicts import Outcome, answer, verdict
+
+SECONDS = 20
+PUMP = "im.ContinuousChain.from_intervals([[0, 0.0123], [0.5, 0]], [[0, 0.0234], [1.0, 0]])"
 
 
-def test_random_queries_enclose_the_exact_bounds():
-    command = [sys.executable, RUN, "--seed", "0", "--cases", "12"]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert "not judged: 0" in result.stdout
+def seeds_of(family):
+    return (seed for seed in itertools.count() if families.family_of(seed) == family)
+
+
+def answered(family, wanted=lambda case: True):
+    """Cheap cases with an initial law, whose bounds are right, tight, finite and apart."""
+    for seed in itertools.islice(seeds_of(family), 400):
+        case = families.case(seed)
+        if case.states < 100 and "initial" in case.program() and wanted(case):
+            bounds, own = answer(case, 0.2)
+            if own.outcome != Outcome.PASSED or "atol" in case.options:
+                continue
+            lower, upper = np.ravel(bounds.lower)[-1], np.ravel(bounds.upper)[-1]
+            if 1e-9 < lower < 0.9 * upper < 1e9 and not list(case.judge(bounds)):
+                yield case, bounds
+
+
+def moved(bounds, side, direction):
+    """`bounds`, with one side moved by a little more than its error."""
+    value, error = getattr(bounds, side), getattr(bounds, f"{side}_error")
+    return replace(bounds, **{side: value + direction * (2 * error + 1e-9 * np.abs(value))})
+
+
+def pump_case(arguments="[0, 1.234], 2.0", judge=lambda _: iter(()), **options):
+    return Case(PUMP, "expectation", arguments, options, judge, "intervals", states=2)
+
+
+def raising(error):
+    def judge(_):
+        raise error
+
+    return judge
+
+
+EXACT_JUDGES = [
+    *((family, "") for family in ["unbounded", "limit", "finite", "curve", "many steps"]),
+    *((family, "") for family in ["phased", "endless", "split", "components", "queue"]),
+    *(("several times", query) for query in ["joint_expectation", "posterior"]),
+]
+
+
+@pytest.mark.parametrize(("family", "query"), EXACT_JUDGES)
+def test_an_oracle_rejects_a_bound_that_is_slightly_off_either_way(family, query):
+    case, bounds = next(answered(family, lambda case: query in case.query))
+    for side, direction in itertools.product(["lower", "upper"], [1, -1]):
+        assert next(case.judge(moved(bounds, side, direction))).startswith(side)
+
+
+@pytest.mark.parametrize("relation", ["shuffled(", "split(", "* 9.5367431640625e-07"])
+def test_a_relation_rejects_a_bound_that_is_slightly_off_either_way(relation):
+    case, bounds = next(answered("related", lambda case: relation in case.chain))
+    for direction in [1, -1]:
+        off = replace(bounds, lower=bounds.lower * (1 + direction * 1e-5))
+        assert next(case.judge(off)).startswith("lower")
+
+
+def test_the_constant_reading_must_lie_between_the_general_one_and_its_members():
+    case, bounds = next(answered("constant", lambda case: case.set_kind == "intervals"))
+    general = replace(case, reading="general").ask(witness=False)
+    too_low = replace(bounds, lower=general.lower * (1 - 1e-5), lower_error=0 * bounds.lower)
+    too_high = replace(bounds, lower=bounds.upper * (1 + 1e-9))
+    assert all(next(case.judge(off)).startswith("lower[") for off in [too_low, too_high])
+
+
+def test_the_reported_parameters_must_attain_the_bound():
+    case, bounds = next(answered("constant", lambda case: case.chain.startswith("(lambda")))
+    assert list(case.judge(replace(bounds, lower_parameters=bounds.upper_parameters)))
+
+
+def witnessed_case():
+    def is_plain(case):
+        return (
+            case.chain.startswith("im.ContinuousChain.from_intervals") and "inf" in case.arguments
+        )
+
+    return next(answered("witness", is_plain))
+
+
+def test_a_witness_must_have_the_value_that_it_states():
+    case, bounds = witnessed_case()
+    bounds.lower_witness.value += 2 * bounds.lower_witness.error + 1e-9 * bounds.lower
+    assert "states" in next(case.judge(bounds))
+
+
+def test_a_witness_must_lie_in_the_set():
+    case, bounds = witnessed_case()
+    ((duration, rates),) = bounds.lower_witness
+    faults = []
+    for factor in [1 - 1e-9, 1 + 1e-9]:
+        bounds.lower_witness[0] = duration, rates * factor
+        faults += case.judge(bounds)
+    assert any("leaves the set" in fault for fault in faults)
+
+
+def test_a_witness_must_attain_its_bound():
+    case, bounds = witnessed_case()
+    swapped = replace(bounds, lower_witness=bounds.upper_witness)
+    assert "but the bound is" in next(case.judge(swapped))
+
+
+def test_a_missed_tolerance_fails_even_if_the_oracle_gives_up():
+    assert verdict(pump_case(judge=raising(Undecided)), SECONDS).outcome == Outcome.NOT_JUDGED
+    hurried = pump_case(judge=raising(Undecided), rtol=1e-18, atol=0)
+    assert verdict(hurried, SECONDS).outcome == Outcome.UNCONVERGED
+
+
+def test_a_refusal_is_right_only_if_there_is_no_answer():
+    assert verdict(pump_case("[0, 1], -1", raising(NoAnswer)), SECONDS).outcome == Outcome.REFUSED
+    refused = replace(families.case(next(seeds_of("finite"))), options={"rtol": -1})
+    assert verdict(refused, SECONDS).outcome == Outcome.CRASH
+
+
+def test_only_an_error_within_the_rounding_of_gains_and_losses_is_excused():
+    # By symmetry the exact value is 0.
+    chain = "im.ContinuousChain.from_matrix([[0, 0.3], [0.3, 0]])"
+    case = replace(pump_case(initial={0: 0.5, 1: 0.5}), chain=chain, query="accumulated")
+    case = replace(case, arguments="[1, -1], discount_rate=0.1")
+    for size, outcome in [(1, Outcome.FLOAT_LIMIT), (1e-25, Outcome.UNCONVERGED)]:
+        sized = replace(case, uncancelled=f"[{size}, {size}], discount_rate=0.1")
+        assert verdict(sized, SECONDS).outcome == outcome
+
+
+def test_a_failure_is_shrunk_to_a_script_that_still_fails():
+    case = pump_case(rtol=1e-18, atol=0, initial=0)
+    simpler = shrunk(case, verdict(case, SECONDS), SECONDS)
+    assert len(simpler.program()) < len(case.program()) - len(", initial=0")
+    with pytest.warns(match="missed the tolerance"):
+        exec(simpler.program(), {})  # noqa: S102
+
+
+@pytest.mark.parametrize("family", ["split", "components", "related"])
+def test_the_script_of_a_case_needs_nothing_from_the_campaign(family, capsys):
+    case, bounds = next(answered(family))
+    exec(case.program(), {})  # noqa: S102
+    assert capsys.readouterr().out == f"{bounds}\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the workers must inherit the patch")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_case_that_kills_its_process_is_a_crash_and_the_run_goes_on(monkeypatch):
+    def drawn(seed):
+        return pump_case(judge=lambda _: os._exit(3) if seed == 1 else iter(()))
+
+    monkeypatch.setattr(families, "case", drawn)
+    monkeypatch.setattr(workers, "multiprocessing", workers.multiprocessing.get_context("fork"))
+    found = workers.checked(range(3), jobs=1, limit=SECONDS, shrink=0)
+    assert [record.outcome for record in found] == [Outcome.PASSED, Outcome.CRASH, Outcome.PASSED]
+
+
+def test_a_run_resumes_from_its_log(tmp_path):
+    log, (first, second) = tmp_path / "log", itertools.islice(seeds_of("unbounded"), 2)
+    earlier = workers.check(first, SECONDS, 0)._replace(outcome=Outcome.WRONG_SIDE)
+    log.write_text(earlier.line())
+    command = [sys.executable, run.__file__, "--seed", str(first), "--cases", "2", "--jobs", "2"]
+    result = subprocess.run([*command, "--log", log], capture_output=True, text=True, check=False)
+    assert result.returncode == 1 and f"wrong side, seeds: {first}\n" in result.stdout
+    outcomes = {record.seed: record.outcome for record in records.read([log])}
+    assert outcomes == {first: Outcome.WRONG_SIDE, second: Outcome.PASSED}

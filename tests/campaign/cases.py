@@ -1,0 +1,70 @@
+"""A case: one query as Python source, with its kind and its judge."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import scipy.sparse as sp
+
+import builders
+import imarkov as im
+
+_HELPERS = dict(inspect.getmembers(builders, inspect.isfunction))
+_NAMES = {"im": im, "np": np, "sp": sp, "inf": math.inf, **_HELPERS}
+_IMPORTS = {
+    "inf": "from math import inf",
+    "np": "import numpy as np",
+    "sp": "import scipy.sparse as sp",
+    "im": "import imarkov as im",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    #: The source of the chain.
+    chain: str
+    query: str
+    #: The source of the query's arguments, without its options.
+    arguments: str
+    options: dict
+    #: Takes the bounds, or None if the query was refused, and describes each fault that it finds.
+    judge: Callable
+    set_kind: str
+    states: int
+    reading: str = "general"
+    #: The arguments with the absolute value of the reward, if its values of both signs may cancel.
+    uncancelled: str | None = None
+    #: Whether the manual allows the search of the constant reading to end with a gap.
+    search_may_miss: bool = False
+
+    def ask(self, **options):
+        options = {"threads": 1, "progress": False} | self.options | options
+        names = {"chain": _built(self.chain), "options": options}
+        return eval(f"{self._asked}({self.arguments}, **options)", _NAMES | names)
+
+    def program(self):
+        """A script that repeats the query."""
+        options = "".join(f", {name}={value}" for name, value in self.options.items())
+        parts = [f"chain = {self.chain}\nprint({self._asked}({self.arguments}{options}))"]
+        unused = dict(_HELPERS)
+        while needed := [name for name in unused if _mentions(parts, rf"{name}\(")]:
+            parts = [inspect.getsource(unused.pop(name)) for name in needed] + parts
+        imports = [line for name, line in _IMPORTS.items() if _mentions(parts, rf"{name}\b")]
+        return "\n".join(imports + parts)
+
+    @property
+    def _asked(self):
+        return f"chain{'.homogeneous()' * (self.reading == 'constant')}.{self.query}"
+
+
+@lru_cache(maxsize=4)
+def _built(source):
+    return eval(source, dict(_NAMES))
+
+
+def _mentions(texts, pattern):
+    return any(re.search(rf"(?<![\w.]){pattern}", text) for text in texts)
