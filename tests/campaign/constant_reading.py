@@ -36,9 +36,12 @@ class Search:
     def may_miss(self):
         """Whether the manual allows the search to end with a gap."""
         examples = self.chain.examples
-        if self.question.times == [math.inf] and not self.chain.repeat and not examples[0].ranges:
-            # Rows are independent, so policy iteration finds a constant chain.
-            return False
+        if self.question.times == [math.inf]:
+            if any(example.ranges and _may_vanish(example.rows) for example in examples):
+                return True
+            if not self.chain.repeat and not examples[0].ranges:
+                # Rows are independent, so policy iteration finds a constant chain.
+                return False
         counts = [example.unknowns for example in examples]
         return None in counts or sum(counts) > _FEW_UNKNOWNS
 
@@ -77,6 +80,12 @@ class Search:
             return _rows_at(example, {p: a + float(share) * (b - a) for p, (a, b) in ends.items()})
 
         return self.chain.with_rows([*map(rows, self.chain.examples)])
+
+
+def _may_vanish(rows):
+    """Whether some entry is 0 in one extreme row of its state, and positive in another."""
+    entries = (entry for own in rows for entry in zip(*own, strict=True))
+    return any(any(entry) and not all(entry) for entry in entries)
 
 
 def _rows_at(example, point):

@@ -18,6 +18,8 @@ _SPARE_BITS = 384
 #: Slopes tie if they differ in no more bits than these, beyond the rounding of the steps.
 _TIE_BITS = 60
 _MOST_CYCLE_POLICIES = 30
+#: Less than this counts as 0, since a value that has decayed for ages has too many digits.
+_NEGLIGIBLE = arb(2) ** -4000
 
 
 class Undecided(Exception):
@@ -71,7 +73,7 @@ def dot(row, values):
 def decay(exponent):
     """`exp(-exponent)`."""
     with ctx.workprec(_SPARE_BITS):
-        return arb(-rational(exponent)).exp().mid().fmpq()
+        return _as_rational(arb(-rational(exponent)).exp().mid())
 
 
 def discounted(choices, rate):
@@ -99,7 +101,7 @@ def carry(legs, values):
         column = _column(values)
         for leg in reversed(legs):
             column, _ = _Walk(leg, column).finish()
-    return [value.fmpq() for value in column.entries()[:-1]]
+    return [*map(_as_rational, column.entries()[:-1])]
 
 
 def repeated(legs, rate):
@@ -118,7 +120,7 @@ def repeated(legs, rate):
             before, values = values, (-matrix.solve(gains, algorithm="approx")).mid().entries()
             noise = arb(2) ** (-_SPARE_BITS // 2)
             if all(abs(a - b) <= noise * (abs(b) + noise) for a, b in zip(before, values)):
-                return [value.fmpq() for value in values]
+                return [*map(_as_rational, values)]
     raise Undecided
 
 
@@ -215,6 +217,10 @@ def _horizon_bits(leg):
 
 def _bits(legs):
     return _SPARE_BITS + 2 * max(map(_horizon_bits, legs))
+
+
+def _as_rational(value):
+    return fmpq(0) if abs(value) < _NEGLIGIBLE else value.fmpq()
 
 
 def _column(values):

@@ -84,23 +84,22 @@ def _rows_outside(witness, chain, is_constant):
     """Each piece must lie in the set of the phase that it falls in."""
     cycles = itertools.count() if chain.repeat == math.inf else range(chain.repeat)
     phases = (phase for _ in cycles for phase in chain.phases)
-    left = 0
+    left = slack = 0
     for k, (rows, duration) in enumerate(witness.phases):
-        if not left:
+        # What is left of a phase may be rounding, or room for one more very short piece.
+        if left <= slack and (duration is None or duration > left + slack):
             phase = next(phases)
             left = phase.duration or 0
+            slack = _ROUNDING * left if left < math.inf else 0
         elif is_constant:
             yield f"changes its matrix within a phase, at piece {k}"
-        if (duration is None) != (phase.duration is None) or (duration or 0) > left * (
-            1 + _ROUNDING
-        ):
+        if (duration is None) != (phase.duration is None) or (duration or 0) > left + slack:
             yield f"doesn't keep to the phases at piece {k}"
             return
         for x, (row,) in enumerate(rows):
             if not _is_in_hull(row, phase.rows[x]):
                 yield f"leaves the set in state {x} of piece {k}, with {[*map(float, row)]}"
-        if duration and left < math.inf:
-            left = left - duration if left - duration > _ROUNDING * phase.duration else 0
+        left -= duration if duration and duration < math.inf else 0
 
 
 def _is_in_hull(row, corners):
