@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 
 import judges
 from cases import Case
@@ -114,9 +114,10 @@ def queues(most_states, rng):
         query, arguments, formula, start, loads = rng.choice(questions)
 
         def knowledge(sign):
-            with ctx.workprec(256):
+            # The tail of a Poisson law loses some bits for each level.
+            with ctx.workprec(256 + 4 * level):
                 value = formula(level, *map(arb, loads[sign < 0]))
-            yield 0, Exactly(sign * value.mid().fmpq() + fmpq(0))
+            yield 0, Exactly(sign * value.mid().fmpq())
 
         judge, options = partial(judges.faults, knowledge), {"initial": start, "threads": 2}
         return Case(source, query, arguments, options, judge, "intervals", states)
