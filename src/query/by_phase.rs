@@ -1,51 +1,10 @@
 //! Queries whose functions, events and rewards differ from phase to phase.
 
-use std::collections::BTreeMap;
 use std::mem::discriminant;
-use std::time::Instant;
 
-use super::{Bounds, Evidence, Options, Query};
+use super::{Evidence, Options, Parts, Query};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Timeline;
-
-/// The answers to the parts of a query, each of which has some of its times.
-pub(crate) struct Parts<T> {
-    answers: Vec<T>,
-    /// How many times each part has.
-    sizes: Vec<usize>,
-    /// For each time of the query, its part and its position there.
-    places: Vec<(usize, usize)>,
-}
-
-impl<T> Parts<T> {
-    pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.answers.iter()
-    }
-
-    /// Puts in the order of the query's times the `entries` of the answers, which have equally
-    /// many for each time.
-    pub fn gather<E: Clone>(&self, entries: impl Fn(&T) -> &[E]) -> Vec<E> {
-        let mut all = Vec::new();
-        for &(part, position) in &self.places {
-            let entries = entries(&self.answers[part]);
-            let width = entries.len() / self.sizes[part];
-            all.extend_from_slice(&entries[position * width..][..width]);
-        }
-        all
-    }
-
-    pub fn bounds(&self, of: impl Fn(&T) -> &Bounds) -> Bounds {
-        Bounds {
-            lower: self.gather(|answer| &of(answer).lower),
-            upper: self.gather(|answer| &of(answer).upper),
-            ranges: self.gather(|answer| &of(answer).ranges),
-            start_states: self.answers.first().and_then(|answer| of(answer).start_states),
-            halt: self.answers.iter().find_map(|answer| of(answer).halt),
-            converged: self.answers.iter().all(|answer| of(answer).converged),
-            evaluations: self.answers.iter().map(|answer| of(answer).evaluations).sum(),
-        }
-    }
-}
 
 impl Query {
     /// The query itself, or that of the first phase, which is of the same kind as the others.
@@ -124,35 +83,17 @@ impl Query {
         answer: impl Fn(&Self, &[f64], &Options) -> Result<T>,
     ) -> Result<Parts<T>> {
         options.check(timeline.states)?;
-        let started = Instant::now();
         let (queries, query_of) = self.by_stage(timeline)?;
         let in_force = |time: f64| Ok(query_of[timeline.in_force(time)?]);
-        let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        for (i, &time) in times.iter().enumerate() {
-            groups.entry(in_force(time)?).or_default().push(i);
-        }
+        let owners: Vec<usize> = times.iter().map(|&time| in_force(time)).collect::<Result<_>>()?;
         let evidence = evidence_in_force(&queries, in_force)?;
-
-        let places = vec![(0, 0); times.len()];
-        let mut parts = Parts { answers: Vec::new(), sizes: Vec::new(), places };
-        for (part, (&query, indices)) in groups.iter().enumerate() {
-            let query = match queries[query] {
-                Self::Posterior { function, .. } => {
-                    Self::Posterior { function: function.clone(), evidence: evidence.clone() }
-                }
-                other => other.clone(),
-            };
-            let own_times: Vec<f64> = indices.iter().map(|&i| times[i]).collect();
-            let mut options = options.after(started);
-            options.max_seconds =
-                options.max_seconds.map(|left| left / (groups.len() - part) as f64);
-            parts.answers.push(answer(&query, &own_times, &options)?);
-            parts.sizes.push(indices.len());
-            for (position, &i) in indices.iter().enumerate() {
-                parts.places[i] = (part, position);
+        Parts::new(times, &owners, options, |&owner, times, options| match queries[owner] {
+            Self::Posterior { function, .. } => {
+                let (function, evidence) = (function.clone(), evidence.clone());
+                answer(&Self::Posterior { function, evidence }, times, options)
             }
-        }
-        Ok(parts)
+            other => answer(other, times, options),
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use crate::model::Homogeneous;
 use crate::propose::homogeneous::{
     SPLITTING, Settings, general_tolerance, search, size_for_threads,
 };
-use crate::query::{Options, Query};
+use crate::query::{Options, Parts, Query, Reward};
 use crate::runtime::Runtime;
 
 impl Homogeneous {
@@ -41,19 +41,37 @@ impl Homogeneous {
         times: &[f64],
         options: &Options,
     ) -> Result<HomogeneousBounds> {
+        let timeline = &self.general().timeline;
+        options.check(timeline.states)?;
         if query.needs_splitting() {
             let answer =
                 |part: &Query, times: &[f64], options: &Options| self.answer(part, times, options);
-            let parts = query.split(&self.general().timeline, times, options, answer)?;
-            return Ok(HomogeneousBounds {
-                bounds: parts.bounds(|part| &part.bounds),
-                lower_members: parts.gather(|part| &part.lower_members),
-                upper_members: parts.gather(|part| &part.upper_members),
-            });
+            return Ok(joined(&query.split(timeline, times, options, answer)?));
         }
+        if let Query::Expectation(f) = query
+            && times.contains(&f64::INFINITY)
+            && timeline.final_stage().is_some()
+        {
+            query.checked(timeline)?;
+            // By Lemma "Limit of a member" the long-run average stands for the limit.
+            let average = Query::TimeAverage(Reward::new(f.clone()));
+            let are_limits: Vec<bool> = times.iter().map(|&time| time == f64::INFINITY).collect();
+            let parts = Parts::new(times, &are_limits, options, |&is_limit, times, options| {
+                self.searched(if is_limit { &average } else { query }, times, options)
+            })?;
+            return Ok(joined(&parts));
+        }
+        self.searched(query, times, options)
+    }
+
+    fn searched(
+        &self,
+        query: &Query,
+        times: &[f64],
+        options: &Options,
+    ) -> Result<HomogeneousBounds> {
         let started = Instant::now();
         let timeline = &self.general().timeline;
-        options.check(timeline.states)?;
         let unknowns = Unknowns::new(self, SPLITTING);
         let tolerance = general_tolerance(options);
         let mut brackets =
@@ -67,5 +85,13 @@ impl Homogeneous {
             let outcome = search(&mut brackets, settings, &Nested::new(runtime, started));
             brackets.into_bounds(runtime.evaluations(), outcome.err())
         })
+    }
+}
+
+fn joined(parts: &Parts<HomogeneousBounds>) -> HomogeneousBounds {
+    HomogeneousBounds {
+        bounds: parts.bounds(|part| &part.bounds),
+        lower_members: parts.gather(|part| &part.lower_members),
+        upper_members: parts.gather(|part| &part.upper_members),
     }
 }

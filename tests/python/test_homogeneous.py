@@ -195,6 +195,13 @@ def test_a_constant_chains_limit_is_its_long_run_average():
     assert_encloses(bounds, 1 / 111, 0.09082652, rtol=1e-7)
 
 
+def test_a_periodic_chain_has_its_average_for_a_limit_beside_finite_times():
+    # It alternates, so it is in state 0 at the even times and for half of the time.
+    flip = im.DiscreteChain.from_matrix([[0, 1], [1, 0]], initial=0).homogeneous()
+    shares = np.array([0, 0.5, 1])
+    assert_encloses(flip.probability({0}, [3, math.inf, 4]), shares, shares)
+
+
 @pytest.mark.parametrize("first", [(0.5, 2), im.Parameter(0.5, 2, name="first")])
 def test_a_few_intervals_are_split_like_parameters_and_beside_them(first):
     chain = im.ContinuousChain.from_transitions([(0, 1, first), (1, 2, (0.5, 2))], initial=0)

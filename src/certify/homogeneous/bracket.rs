@@ -9,7 +9,7 @@ use crate::certify::Subproblem;
 use crate::error::Result;
 use crate::model::Chain;
 use crate::numeric::Enclosure;
-use crate::query::{Bounds, Law, Options, Query, Reward, Side};
+use crate::query::{Bounds, Law, Options, Query, Side};
 use crate::runtime::{Halt, Halting};
 
 /// The general solvers: [`Query::answer`].
@@ -154,14 +154,8 @@ impl<'a> Brackets<'a> {
         let subproblem = self.subproblem(place);
         let own_state = || Law::state(place.entry % self.general.entries_per_time());
         let start = self.problem.options.start.clone().unwrap_or_else(own_state);
-        let average = match self.problem.query {
-            Query::Expectation(f) if subproblem.time == f64::INFINITY => {
-                Some(Query::TimeAverage(Reward::new(f.clone())))
-            }
-            _ => None,
-        };
         let bracket = &mut self.sides[place.side as usize][place.entry];
-        Narrowing { problem: &self.problem, bracket, nested, subproblem, start, average }
+        Narrowing { problem: &self.problem, bracket, nested, subproblem, start }
     }
 
     /// Evaluates the member of the bracket at `place` for every entry, and offers it to each.
@@ -198,7 +192,7 @@ impl<'a> Brackets<'a> {
 }
 
 /// For each entry of `bounds`, an enclosure of the value that `side` minimises, under any process
-/// of the chain. By Lemma "Limit of a member" that also holds for a member's long-run average.
+/// of the chain.
 fn spans(bounds: &Bounds, side: Side) -> impl Iterator<Item = Enclosure> {
     let entries = bounds.lower.iter().zip(&bounds.upper);
     entries.map(move |(lower, upper)| side.conjugate(Enclosure::new(lower.low, upper.high)))
@@ -211,9 +205,6 @@ pub(crate) struct Narrowing<'a> {
     nested: &'a Nested<'a>,
     subproblem: Subproblem,
     start: Law,
-    /// For a limit, the long-run average. That is the value of a member, and has tighter general
-    /// bounds; see Lemma "Limit of a member".
-    average: Option<Query>,
 }
 
 impl<'a> Narrowing<'a> {
@@ -231,20 +222,6 @@ impl<'a> Narrowing<'a> {
 
     pub fn start(&self) -> &Law {
         &self.start
-    }
-
-    /// The long-run average that stands for the query, if that is a limit.
-    pub fn average(&self) -> Option<&Query> {
-        self.average.as_ref()
-    }
-
-    /// For a limit, raises the outer end to the general bound on the long-run average.
-    pub fn raise_to_average(&mut self, tolerance: Tolerance) -> Halting {
-        if self.average.is_some() {
-            let least = self.least_value(self.unknowns().model().general(), tolerance)?;
-            self.bracket.raise_outer(least.low);
-        }
-        Ok(())
     }
 
     /// Encloses the least value of a process of `chain`.
@@ -271,7 +248,7 @@ impl<'a> Narrowing<'a> {
         side: Side,
         tolerance: Tolerance,
     ) -> Halting<Option<Enclosure>> {
-        let query = self.average.as_ref().unwrap_or(self.problem.query);
+        let query = self.problem.query;
         let start = Some(self.start.clone());
         let options = Options { start, only: Some(side), ..self.problem.options(tolerance) };
         let found =

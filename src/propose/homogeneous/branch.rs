@@ -53,7 +53,6 @@ impl<'a> BracketSearch<'a> {
         // One matrix attains the general bound of independent rows, so they needn't be split.
         let count =
             if self.is_stationary() { unknowns.parameters() } else { unknowns.whole().len() };
-        self.narrowing.raise_to_average(self.member_tolerance())?;
         let mut cover = self.narrowing.cover(vec![f64::INFINITY; count]);
         for round in 1_usize.. {
             let Some(least) = cover.least_open() else { break };

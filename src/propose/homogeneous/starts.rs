@@ -49,8 +49,7 @@ impl BracketSearch<'_> {
     /// The matrix that attains the general bound of `slice` over unbounded time.
     pub fn best_policy(&self, slice: &Slice) -> Halting<Option<MemberMatrix>> {
         let timeline = &slice.chain().timeline;
-        let average = self.narrowing.average().and_then(|query| query.checked(timeline).ok());
-        let question = average.as_ref().map_or(self.settings.question, |owned| owned.question());
+        let question = self.settings.question;
         let subproblem = self.narrowing.subproblem();
         let bound = &[subproblem.side.conjugate(Enclosure::point(slice.value()))];
         let solver = self.settings.solver;
