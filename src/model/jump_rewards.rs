@@ -85,6 +85,28 @@ impl JumpRewards {
         }
     }
 
+    /// The same rewards for the jumps of a chain that is [unrolled](super::unrolled) by a `period`.
+    /// Its layers share their kinds, since it has no mass that may go anywhere.
+    pub fn unrolled(&self, period: usize) -> Self {
+        let states = self.kinds.len();
+        let mut listed = Rows::empty();
+        for layer in 0..period {
+            let below = (layer + period - 1) % period * states;
+            for x in 0..states {
+                self.listed.iter(x).for_each(|(y, amount)| listed.push((below + y) as u32, amount));
+                listed.end_row();
+            }
+        }
+        Self {
+            source_kinds: self.source_kinds.repeat(period),
+            target_kinds: self.target_kinds.repeat(period),
+            kinds: self.kinds.repeat(period),
+            table: self.table.clone(),
+            listed,
+            ..*self
+        }
+    }
+
     pub fn range(&self) -> Enclosure {
         let listed = (0..self.listed.states()).flat_map(|x| self.listed.row(x).1);
         extremes(self.table.iter().chain(listed).copied())

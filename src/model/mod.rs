@@ -15,6 +15,7 @@ mod set;
 pub(crate) mod timeline;
 pub(crate) mod transition_graph;
 mod unknown_matrix;
+pub(crate) mod unrolled;
 
 pub use chain::{Chain, Phase};
 pub(crate) use clock::Moment;

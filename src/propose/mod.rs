@@ -15,4 +15,5 @@ pub(crate) mod refinement;
 pub(crate) mod scale;
 pub(crate) mod scope;
 pub(crate) mod unbounded;
+mod uniform;
 pub(crate) mod witness;

@@ -3,6 +3,8 @@
 //! Each public method keeps the invariant of Lemma "Flow", whatever its arguments and whatever was
 //! called before. A step that can't be certified is refused with [`Halt::Breakdown`].
 
+mod unrolling;
+
 use std::marker::PhantomData;
 
 use super::implicit::{Sizes, WeightProposal, WeightedEnclosure};
@@ -134,6 +136,11 @@ impl<'a> Integration<'a> {
             .map(move |&lanes| layout.unpack(lanes, side))
     }
 
+    /// The same on all sides, as the layout holds them.
+    pub fn lanes(&self) -> &[Lanes] {
+        &self.values[..self.dynamics.model.states]
+    }
+
     /// The least and the greatest entry of each lane, if the values only mix.
     pub fn mixing_envelope(&self) -> Option<[Lanes; 2]> {
         self.only_mixes.then(|| envelope(&self.values[..self.dynamics.model.states]))
@@ -184,7 +191,11 @@ impl<'a> Integration<'a> {
 
     /// Takes `count` steps of a discrete chain, by Lemma "Discrete steps".
     pub fn step_discretely(&mut self, steps: &mut DiscreteSteps<'a>, count: u32) -> Halting {
-        self.advance(Time::Discrete, self.now() + f64::from(count), |values| {
+        let end = self.now() + f64::from(count);
+        if end - self.now() != f64::from(count) {
+            return Err(Halt::Breakdown);
+        }
+        self.advance(Time::Discrete, end, |values| {
             for _ in 0..count {
                 steps.operator.bound(values, &mut steps.next)?;
                 std::mem::swap(values, &mut steps.next);
@@ -226,6 +237,9 @@ impl<'a> Integration<'a> {
     /// The same in the form that Picard steps advance.
     pub fn centred(&self, side: Side) -> Halting<CentredEnclosure<'a>> {
         self.check_may_part(side)?;
+        if self.dynamics.model.time != Time::Continuous {
+            return Err(Halt::Breakdown);
+        }
         Ok(CentredEnclosure::new(self.dynamics, side, self.runtime, self.now(), self.values(side)))
     }
 
@@ -244,10 +258,10 @@ impl<'a> Integration<'a> {
             return Err(Halt::Breakdown);
         }
         let of_side = |side: Side| if side == first_side { first } else { last };
-        self.advance(Time::Continuous, time, |values| {
+        self.advance(self.dynamics.model.time, time, |values| {
             for (x, lanes) in values[..states].iter_mut().enumerate() {
                 *lanes = layout.pack(|side| of_side(side).enclosure(x));
-                if !lanes.0.iter().all(|end| end.abs() <= LARGEST_ADOPTED) {
+                if !is_modest(lanes) {
                     return Err(Halt::Breakdown);
                 }
             }
@@ -255,15 +269,10 @@ impl<'a> Integration<'a> {
         })
     }
 
-    /// Whether the values of `side` can take continuous steps of their own.
+    /// Whether the values of `side` can take steps of their own.
     fn check_may_part(&self, side: Side) -> Halting {
         self.check_not_lost()?;
-        let is_continuous = self.dynamics.model.time == Time::Continuous;
-        if is_continuous && self.layout.sides().contains(&side) {
-            Ok(())
-        } else {
-            Err(Halt::Breakdown)
-        }
+        if self.layout.sides().contains(&side) { Ok(()) } else { Err(Halt::Breakdown) }
     }
 
     fn check_not_lost(&self) -> Halting {
@@ -288,6 +297,10 @@ impl<'a> Integration<'a> {
         self.position = Position { now: end, validity: Validity::Now, ..self.position };
         Ok(())
     }
+}
+
+fn is_modest(lanes: &Lanes) -> bool {
+    lanes.0.iter().all(|end| end.abs() <= LARGEST_ADOPTED)
 }
 
 #[cfg(test)]

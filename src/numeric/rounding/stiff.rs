@@ -8,7 +8,8 @@ pub(crate) const FORMULA_INFLATION: f64 = 1.0 + 16.0 * UNIT_ROUNDOFF;
 
 /// The cost of a jump at a control point, relative to the sizes of its terms. The error's term has
 /// the most: 3 in a difference of double-doubles, 1 each in the share, the product and the sum of
-/// the two ends, 1 in joining the other terms, and 1 in moving outward.
+/// the two ends, 1 in joining the other terms, and 1 in moving outward. A discount in discrete time
+/// adds 2 in its factor and 1 in the product.
 pub(crate) const POINT_COST_ROUNDING: f64 = 12.0 * UNIT_ROUNDOFF;
 
 /// One state's condition, relative to the sizes of its terms. The slope has the most: 2 in a rise,

@@ -6,6 +6,7 @@ mod discrete;
 mod explicit;
 mod frame;
 mod implicit;
+mod oscillation;
 mod picard;
 mod select;
 mod sharing;

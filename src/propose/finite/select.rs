@@ -77,7 +77,7 @@ fn select<'a>(
     run: Run<'a>,
     mut explicit: Explicit<'a>,
 ) -> Halting {
-    if let Some(work) = Work::estimate(integration, &explicit, run) {
+    if let Some(work) = Work::estimate(integration, explicit.passes(), run) {
         let incoming = incoming_error(integration, run).min(MOST_INCOMING);
         let allowed = run.effort.relative;
         let most_relative = (incoming + OPENING_ERROR * allowed).min(MOST_CARRIED * allowed);

@@ -1,7 +1,6 @@
 //! Estimates of the work of each method, in nanoseconds on a typical processor. No clock is read,
 //! so the choice between methods is the same on every run.
 
-use super::explicit::Explicit;
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::horizon::FiniteHorizon;
 use crate::certify::finite::integration::Integration;
@@ -65,10 +64,9 @@ pub(super) struct Work {
 }
 
 impl Work {
-    /// `None` if implicit steps can't be the cheaper.
-    pub fn estimate(integration: &Integration, method: &Explicit, run: Run) -> Option<Self> {
+    /// `None` if implicit steps can't be cheaper than so many `passes`.
+    pub fn estimate(integration: &Integration, passes: f64, run: Run) -> Option<Self> {
         let model = integration.dynamics().model;
-        let passes = method.passes();
         let pass = PASS + PASS_PER_ENTRY * model.size as f64;
         let all_passes = passes * pass;
         let rounding_dominates =

@@ -57,6 +57,8 @@ pub(crate) struct Resolvent<'a> {
     places: Vec<u32>,
     /// A self-loop has the rate 0.
     rates: Rows<f64>,
+    /// The factor on every rate that is given.
+    kept: f64,
     totals: Vec<f64>,
     exit: f64,
     way: Way,
@@ -86,6 +88,11 @@ pub(crate) struct Solutions<'r, 'a> {
 impl<'a> Resolvent<'a> {
     /// The `rates` set the length of each row, and should be typical of those to come.
     pub fn new(rates: &Rows<f64>, runtime: &'a Runtime<'a>) -> Self {
+        Self::discounted(rates, 1.0, runtime)
+    }
+
+    /// The same for a discrete chain of which a discount has `kept` this part of each row.
+    pub fn discounted(rates: &Rows<f64>, kept: f64, runtime: &'a Runtime<'a>) -> Self {
         let states = rates.states();
         let order = downstream_first(rates);
         let mut places = vec![0; states];
@@ -94,6 +101,7 @@ impl<'a> Resolvent<'a> {
             rates: Rows::blank(order.iter().map(|&x| rates.row(x as usize).0.len())),
             order,
             places,
+            kept,
             totals: vec![0.0; states],
             exit: 1.0,
             way: if states <= FEW_STATES { Way::Elimination } else { Way::Sweeps },
@@ -114,8 +122,9 @@ impl<'a> Resolvent<'a> {
     /// Replaces as much of the row of `state` as it had at first.
     pub fn set_row(&mut self, state: usize, row: impl Iterator<Item = (usize, f64)>) {
         let place = self.place(state);
-        let placed =
-            |(y, rate): (usize, f64)| (self.places[y], if y == state { 0.0 } else { rate });
+        let placed = |(y, rate): (usize, f64)| {
+            (self.places[y], if y == state { 0.0 } else { self.kept * rate })
+        };
         if self.rates.overwrite(place, row.map(placed)) {
             self.totals[place] = self.rates.row(place).1.iter().sum();
             self.factors = None;

@@ -1,14 +1,15 @@
 //! The conditions of Lemma "Error line", one state at a time and four control points at once.
 //! Lemma "Checked conditions" has the rounding.
 
+use super::difference::ForwardDifference;
 use super::polynomial::{MOST_GROUPS, Polynomial, SizedLanes};
-use crate::model::Dynamics;
 use crate::model::dynamics::Candidates;
 use crate::model::policy::Policy;
+use crate::model::{Discount, Dynamics};
 use crate::numeric::rounding::stiff::{CONDITION_ROUNDING, LOWERED_POINT, POINT_COST_ROUNDING};
 use crate::numeric::{DoubleDouble, Lanes, UNDERFLOW, UNIT_ROUNDOFF, sum_error};
 use crate::query::Side;
-use crate::sets::{Hints, Request};
+use crate::sets::{Hints, Request, Time};
 
 /// One state's error at the start of a step and at its end. It is straight in between.
 #[derive(Clone, Copy, Default)]
@@ -38,6 +39,9 @@ pub(super) struct Conditions<'a> {
     lines: Option<&'a [ErrorLine]>,
     /// One over the length of the step, within four roundings.
     pace: f64,
+    /// In discrete time.
+    difference: Option<ForwardDifference>,
+    discount: Discount,
     shares: [[Lanes; 2]; MOST_GROUPS],
     /// For each control point, where mass that may go anywhere does best, if the set has any.
     candidates: Vec<Candidates>,
@@ -56,7 +60,7 @@ struct JumpTerms {
     target: usize,
     mass: f64,
     reward: f64,
-    /// The target's error less the source's, at both ends of the step.
+    /// The target's error less the source's, at both ends of the step, as far as a discount keeps it.
     spread: [f64; 2],
     /// The sum of the sizes of those three, and no less than `η`.
     size: f64,
@@ -81,12 +85,26 @@ impl<'a> Conditions<'a> {
         hints: &'a Hints,
         polynomial: &'a Polynomial,
         lines: Option<&'a [ErrorLine]>,
-        pace: f64,
+        length: f64,
     ) -> Self {
+        let (pace, discount) = (1.0 / length, dynamics.discount_factors());
+        let is_discrete = dynamics.model.time == Time::Discrete;
+        let difference = is_discrete.then(|| ForwardDifference::new(length));
         let (sign, shares, candidates) = (side.sign(), polynomial.shares(), Vec::new());
         let request = Request { outward: Lanes::DOWNWARD, lanes: Lanes::COUNT, hints };
-        let mut all =
-            Self { dynamics, sign, frozen, request, polynomial, lines, pace, shares, candidates };
+        let mut all = Self {
+            dynamics,
+            sign,
+            frozen,
+            request,
+            polynomial,
+            lines,
+            pace,
+            difference,
+            discount,
+            shares,
+            candidates,
+        };
         if dynamics.model.open {
             let states = dynamics.model.states;
             let at = |j: usize| dynamics.candidates(0..states, |y| all.lowered_point(j, y)[0]);
@@ -151,7 +169,9 @@ impl<'a> Conditions<'a> {
                     [to.first.minus_to_f64(from.first), to.last.minus_to_f64(from.last)]
                 });
                 let underflow_error = UNDERFLOW;
-                let size = spread[0].abs() + spread[1].abs() + (reward.abs() + underflow_error);
+                let spread_size = (spread[0].abs() + spread[1].abs()) * self.discount.kept_scale;
+                let size = spread_size + (reward.abs() + underflow_error);
+                let spread = spread.map(|spread| spread * self.discount.kept);
                 JumpTerms { target, mass, reward, spread, size }
             },
         ));
@@ -170,9 +190,9 @@ impl<'a> Conditions<'a> {
         let [mut lowered, mut raised, mut magnitude] = [Lanes::ZERO; 3];
         for (jump, lowered_cost) in jumps.iter().zip(costs) {
             let SizedLanes { value, size } = self.polynomial.difference(group, x, jump.target);
-            let cost = value + jump.reward;
+            let cost = value * self.discount.kept + jump.reward;
             let spread = of_first * jump.spread[0] + of_last * jump.spread[1];
-            let size = size + jump.size;
+            let size = size * self.discount.kept_scale + jump.size;
             let cost_error = size * POINT_COST_ROUNDING;
             *lowered_cost = (cost - spread) - cost_error;
             lowered += *lowered_cost * jump.mass;
@@ -192,8 +212,9 @@ impl<'a> Conditions<'a> {
             let cost = |y: usize| {
                 let difference = self.lowered_point(j, y)[0].minus_to_f64(from);
                 let reward = self.sign * self.dynamics.jump_reward(x, y);
-                let cost_error = POINT_COST_ROUNDING * (difference.abs() + reward.abs());
-                difference + reward - cost_error
+                let cost_error = POINT_COST_ROUNDING
+                    * (difference.abs() * self.discount.kept_scale + reward.abs());
+                difference * self.discount.kept + reward - cost_error
             };
             let (least, _) = self.dynamics.resolve(x, model.states, candidates, cost);
             let of_group = &mut costs[j / Lanes::COUNT * targets.len()..];
@@ -225,10 +246,13 @@ impl<'a> Conditions<'a> {
     /// below on the `least` flows at `w - z`, and one from above on the `raised` flows at `w + z`.
     #[inline(always)]
     fn miss(&self, group: usize, x: usize, least: Lanes, raised: Lanes) -> Lanes {
-        let discount = self.dynamics.discount;
+        let discount = self.discount.drain;
         let reward = self.sign * self.dynamics.reward(x);
         let (points, errors) = (self.polynomial.rounded(group, x), self.error_points(group, x));
-        let rise = self.polynomial.rise(group, x);
+        let rise = match &self.difference {
+            Some(difference) => difference.rise(self.polynomial, group, x),
+            None => self.polynomial.rise(group, x),
+        };
         let line = self.line(x);
         let growth = line.last.minus_to_f64(line.first) * self.pace;
 

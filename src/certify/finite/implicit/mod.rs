@@ -7,13 +7,18 @@
 //!    subsolution and `w + z` a supersolution, so that Lemma "Comparison" applies.
 //! 2. Lemma "Checked conditions" tests them in floating point.
 //! 3. Lemma "Weighted error" joins the step to the earlier ones.
+//!
+//! In discrete time, Lemma "Discrete error line" has a forward difference for the derivative.
 
 mod conditions;
+mod difference;
 mod polynomial;
+mod single;
 mod step;
 mod weighted;
 
 pub(crate) use conditions::{ErrorLine, Margins};
+pub(crate) use difference::SHORTEST_SPAN;
 pub(crate) use polynomial::{MOST_GROUPS, Polynomial};
 pub(crate) use step::ImplicitStep;
 pub(crate) use weighted::{Sign, Sizes, WeightProposal, WeightedEnclosure};

@@ -1,11 +1,13 @@
 //! The proof of one implicit step.
 
 use super::conditions::{Conditions, ErrorLine, Margins, RowRoom};
+use super::difference::SHORTEST_SPAN;
 use super::polynomial::Polynomial;
 use super::weighted::WeightedEnclosure;
 use crate::certify::residual::is_admissible;
 use crate::numeric::{Lanes, vectorised};
 use crate::runtime::{Halt, Halting, rows_per_block};
+use crate::sets::Time;
 
 /// The work of checking one transition at one group of control points, in units of a pass's.
 const CHECK_WORK: usize = 2;
@@ -15,8 +17,7 @@ pub(crate) struct ImplicitStep<'s, 'a> {
     start: &'s mut WeightedEnclosure<'a>,
     polynomial: Polynomial,
     until: f64,
-    /// One over the length.
-    pace: f64,
+    length: f64,
     /// Each state's error, once some has been proposed. Each passes [`covers`](Self::covers).
     lines: Option<Vec<ErrorLine>>,
     /// Which states are known to meet the conditions of Lemma "Error line" for those.
@@ -32,11 +33,17 @@ impl<'s, 'a> ImplicitStep<'s, 'a> {
         until: f64,
     ) -> Option<Self> {
         let states = start.centre().len();
-        let pace = 1.0 / (until - start.time());
-        let is_sound =
-            polynomial.states() == states && pace > 0.0 && pace.is_normal() && start.can_step();
+        let length = until - start.time();
+        let pace = 1.0 / length;
+        let fits_time = start.dynamics().model.time == Time::Continuous
+            || (until.fract() == 0.0 && length >= SHORTEST_SPAN);
+        let is_sound = polynomial.states() == states
+            && pace > 0.0
+            && pace.is_normal()
+            && fits_time
+            && start.can_step();
         let (passed, room) = (vec![false; states], RowRoom::default());
-        is_sound.then_some(Self { start, polynomial, until, pace, lines: None, passed, room })
+        is_sound.then_some(Self { start, polynomial, until, length, lines: None, passed, room })
     }
 
     pub fn start(&self) -> &WeightedEnclosure<'a> {
@@ -86,8 +93,8 @@ impl<'s, 'a> ImplicitStep<'s, 'a> {
         findings: &mut [T],
         summary: impl Fn(usize, &Margins) -> T + Sync,
     ) -> Halting {
-        let Self { start, polynomial, pace, lines, passed, .. } = self;
-        let conditions = conditions(start, polynomial, lines, *pace);
+        let Self { start, polynomial, length, lines, passed, .. } = self;
+        let conditions = conditions(start, polynomial, lines, *length);
         let (model, runtime) = (start.dynamics().model, start.runtime());
         runtime.count((polynomial.degree() + 1) * if model.precise { 1 } else { 2 });
 
@@ -123,8 +130,8 @@ impl<'s, 'a> ImplicitStep<'s, 'a> {
 
     /// Checks state `x` alone.
     pub fn check(&mut self, x: usize) -> Margins {
-        let Self { start, polynomial, pace, lines, room, .. } = self;
-        let conditions = conditions(start, polynomial, lines, *pace);
+        let Self { start, polynomial, length, lines, room, .. } = self;
+        let conditions = conditions(start, polynomial, lines, *length);
         let margins = vectorised(
             #[inline(always)]
             || conditions.of(x, room),
@@ -160,7 +167,7 @@ fn conditions<'c>(
     start: &'c WeightedEnclosure,
     polynomial: &'c Polynomial,
     lines: &'c Option<Vec<ErrorLine>>,
-    pace: f64,
+    length: f64,
 ) -> Conditions<'c> {
     Conditions::new(
         start.dynamics(),
@@ -169,7 +176,7 @@ fn conditions<'c>(
         start.hints(),
         polynomial,
         lines.as_deref(),
-        pace,
+        length,
     )
 }
 

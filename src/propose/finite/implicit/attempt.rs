@@ -217,6 +217,7 @@ impl<'a> Attempt<'_, 'a> {
         let Self { length, allowed, rate, .. } = *self;
         Spreading {
             dynamics: *step.start().dynamics(),
+            drain: step.start().dynamics().discount_factors().drain,
             gauge,
             length,
             allowed,

@@ -38,7 +38,14 @@ pub(in crate::propose::finite) fn raise_ceiling<'a>(
     let mut step = ImplicitStep::new(&mut enclosure, constant, until).ok_or(Halt::Breakdown)?;
     let defects = defects(&mut step, &gauge, f64::INFINITY)?;
     let (allowed, ticks) = (run.effort.relative, integration.rate() * until);
-    let spreading = Spreading { dynamics, gauge: &gauge, length: until, allowed, ticks };
+    let spreading = Spreading {
+        dynamics,
+        drain: dynamics.discount_factors().drain,
+        gauge: &gauge,
+        length: until,
+        allowed,
+        ticks,
+    };
     LineSearch { step: &mut step, resolvent: &mut resolvent, spreading }.run(&defects)?;
     step.take(0.0);
     integration.adopt(&[&enclosure])

@@ -149,7 +149,7 @@ impl LineSearch<'_, '_, '_> {
         let (start, polynomial, lines) =
             (self.step.start(), self.step.polynomial(), self.step.lines());
         let (dynamics, degree) = (start.dynamics(), polynomial.degree());
-        let model = dynamics.model;
+        let (model, kept) = (dynamics.model, dynamics.discount_factors().kept);
         let lowered = |j: usize, x: usize| {
             let share = j as f64 / degree as f64;
             let ErrorLine { first, last } = lines[x];
@@ -163,7 +163,7 @@ impl LineSearch<'_, '_, '_> {
             if let Some(j) = standing.beaten_at.map(usize::from) {
                 let own = lowered(j, x);
                 let reward = |y: usize| start.side().sign() * dynamics.jump_reward(x, y);
-                let cost = |y: usize| lowered(j, y).minus_to_f64(own) + reward(y);
+                let cost = |y: usize| kept * lowered(j, y).minus_to_f64(own) + reward(y);
                 let (least, receiver) = dynamics.resolve(x, model.states, &candidates[j], cost);
                 row.minimise(
                     model,

@@ -40,7 +40,7 @@ impl GrossValues {
         let sources = resolvent.placed(|x| (self.0[x] - least) / length + earned(x));
         let weights = resolvent.placed(|x| length / (SOLVER_ERROR * self.0[x]));
         let later = resolvent
-            .solutions(1.0 / length + dynamics.discount, weights, Norm::Largest)
+            .solutions(1.0 / length + dynamics.discount_factors().drain, weights, Norm::Largest)
             .solve(&sources, None)?;
         Ok(Self((0..later.len()).map(|x| later[resolvent.place(x)].max(0.0) + least).collect()))
     }

@@ -151,6 +151,12 @@ impl Pace {
         self.stride.min(self.limit)
     }
 
+    /// Single steps have crossed this `length`, and with it what had made attempts fail.
+    pub fn note_crossing(&mut self, length: f64) {
+        (self.failure, self.failures_in_a_row) = (None, 0);
+        (self.stride, self.limit) = (self.stride.max(length), RECOVERY * length);
+    }
+
     pub fn note_roughness(&mut self, length: f64, roughness: f64) {
         if roughness > 1.0 || length > TELLING_LENGTH * self.stride {
             self.stride = length * change(roughness, self.degree, STRIDE_CHANGE);

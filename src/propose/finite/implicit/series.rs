@@ -1,6 +1,8 @@
 //! The polynomial of one step. Its slope is a series in the Laguerre polynomials `L_k(t / τ)`.
 //!
 //! Every term needs the same real matrix, `I / τ + α - Q`, so one factorisation serves the step.
+//! In discrete time each power `tⁱ / i!` becomes `binomial(t, i)`, on which a forward difference acts
+//! as a derivative does on the power.
 
 use std::array::from_fn;
 use std::sync::LazyLock;
@@ -9,6 +11,7 @@ use crate::certify::finite::implicit::{MOST_GROUPS, Polynomial, WeightedEnclosur
 use crate::numeric::{DoubleDouble, Lanes, vectorised};
 use crate::propose::linear::{Norm, Resolvent};
 use crate::runtime::Halting;
+use crate::sets::Time;
 
 /// For the degrees 3, 7 and 11, the length of a step over `τ`. Each is a zero of the last Laguerre
 /// polynomial, so that the fastest modes end the step at 0, and the largest one that damps every
@@ -68,17 +71,18 @@ impl Scheme {
             _ => MOST_GROUPS,
         };
         static ALL: LazyLock<[Scheme; MOST_GROUPS]> =
-            LazyLock::new(|| from_fn(|index| Scheme::new(index + 1)));
+            LazyLock::new(|| from_fn(|index| Scheme::new(index + 1, f64::INFINITY)));
         &ALL[groups - 1]
     }
 
-    fn new(groups: usize) -> Self {
+    /// For a span of so many discrete `steps`, which are infinitely many in continuous time.
+    fn new(groups: usize, steps: f64) -> Self {
         let degree = groups * Lanes::COUNT - 1;
         let length_over_scale = LENGTHS_OVER_SCALE[groups - 1];
         let coefficient = |point: usize, k: usize| {
             let mut power = -1.0;
             let terms = (1..=point.min(k + 1)).map(|i| {
-                power *= -length_over_scale / i as f64;
+                power *= -length_over_scale / i as f64 * (1.0 - (i - 1) as f64 / steps);
                 power * choose(k, i - 1) * choose(point, i) / choose(degree, i)
             });
             terms.sum()
@@ -105,9 +109,13 @@ impl Scheme {
         weights: Vec<f64>,
         norm: Norm,
     ) -> Halting<Series> {
+        let is_discrete = start.dynamics().model.time == Time::Discrete;
+        let for_span = is_discrete.then(|| Self::new(self.groups, length));
+        let scheme = for_span.as_ref().unwrap_or(self);
         let pace = self.length_over_scale / length;
         let drifts = drifts(start, resolvent);
-        let mut solutions = resolvent.solutions(pace + start.dynamics().discount, weights, norm);
+        let mut solutions =
+            resolvent.solutions(pace + start.dynamics().discount_factors().drain, weights, norm);
         let states = 0..start.centre().len();
         let last = self.degree() - 1;
         if precision == Precision::Double {
@@ -119,7 +127,7 @@ impl Scheme {
                 terms.push(term);
             }
             return Ok(Series {
-                polynomial: self.in_double_doubles(start.centre(), &terms, resolvent),
+                polynomial: scheme.in_double_doubles(start.centre(), &terms, resolvent),
                 last_term: states.map(|x| terms[last][resolvent.place(x)].head).collect(),
             });
         }
@@ -133,7 +141,7 @@ impl Scheme {
         }
         drop((solutions, b));
         Ok(Series {
-            polynomial: self.in_floats(start.centre(), &terms, resolvent),
+            polynomial: scheme.in_floats(start.centre(), &terms, resolvent),
             last_term: states.map(|x| terms[last][resolvent.place(x)]).collect(),
         })
     }
@@ -196,12 +204,13 @@ impl Scheme {
 /// By place: the slope at the start, under the frozen rows.
 fn drifts(start: &WeightedEnclosure, resolvent: &Resolvent) -> Vec<f64> {
     let dynamics = start.dynamics();
+    let drain = dynamics.discount_factors().drain;
     let values = resolvent.placed(|x| start.centre()[x]);
     let mut drifts = resolvent.placed(|x| {
         let of_jumps =
             |_| start.frozen().row(x).map(|(y, rate)| rate * dynamics.jump_reward(x, y)).sum();
         let earned = dynamics.reward(x) + dynamics.jump_rewards.map_or(0.0, of_jumps);
-        start.side().sign() * earned - dynamics.discount * start.centre()[x].head
+        start.side().sign() * earned - drain * start.centre()[x].head
     });
     for (x, drift) in drifts.iter_mut().enumerate() {
         let own = values[x];

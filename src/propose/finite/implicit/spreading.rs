@@ -61,6 +61,8 @@ const MOST_TICKS_IN_FLOATS: f64 = 1e-4 / UNIT_ROUNDOFF;
 
 pub(super) struct Spreading<'a> {
     pub dynamics: Dynamics<'a>,
+    /// The rate at which a discount takes values away.
+    pub drain: f64,
     pub gauge: &'a Gauge<'a>,
     pub length: f64,
     /// The relative error allowed to the step.
@@ -121,7 +123,7 @@ impl Spreading<'_> {
     /// The `line` of a state that leaves at the rate `total`, raised to meet what it has `missed`
     /// while the other states stay as they are.
     pub fn raised_alone(&self, line: ErrorLine, missed: Ramp, total: f64) -> ErrorLine {
-        let ticks = self.length * (total + self.dynamics.discount);
+        let ticks = self.length * (total + self.drain);
         let gains = [missed.first, missed.last].map(|gain| self.length * gain);
         let [first, last] = own_line(0.0, gains, ticks);
         ErrorLine { first: line.first + first, last: line.last + last }
@@ -170,9 +172,8 @@ impl Spreading<'_> {
     fn solve_roughly(&self, resolvent: &mut Resolvent, pace: f64, b: &[f64]) -> Halting<Vec<f64>> {
         let accuracy = self.length / (ROUGH_ERROR * self.allowed);
         let weights = resolvent.placed(|x| accuracy * self.gauge.importance(x));
-        let mut solution = resolvent
-            .solutions(pace + self.dynamics.discount, weights, Norm::Sum)
-            .solve(b, None)?;
+        let mut solution =
+            resolvent.solutions(pace + self.drain, weights, Norm::Sum).solve(b, None)?;
         solution.iter_mut().for_each(|entry| *entry = entry.max(0.0));
         Ok(solution)
     }
@@ -207,9 +208,9 @@ impl Spreading<'_> {
 
     /// How far lines with these `ends` fall short, at both ends.
     fn unmet(&self, rates: &Rows<f64>, defects: &[Ramp], ends: &[[f64; 2]]) -> Vec<[f64; 2]> {
-        let Self { length, dynamics: Dynamics { discount, .. }, .. } = *self;
+        let Self { length, drain, .. } = *self;
         let unmet = |(x, (defect, &[first, last])): (usize, (&Ramp, &[f64; 2]))| {
-            let mut needs = [defect.first - discount * first, defect.last - discount * last];
+            let mut needs = [defect.first - drain * first, defect.last - drain * last];
             for (y, rate) in rates.iter(x) {
                 needs =
                     [needs[0] + rate * (ends[y][0] - first), needs[1] + rate * (ends[y][1] - last)];
@@ -230,7 +231,7 @@ impl Spreading<'_> {
             total += rate;
             downstream += if y < x { rate } else { 0.0 };
         }
-        let ticks = self.length * (total + self.dynamics.discount);
+        let ticks = self.length * (total + self.drain);
         // If the hub of a fast cycle started higher, the whole cycle would follow, again and again.
         let is_hub = ticks > FAST && 2.0 * downstream < total;
         if !is_hub {
@@ -256,7 +257,7 @@ impl Spreading<'_> {
         tolerances: &Tolerances,
         lines: &mut [ErrorLine],
     ) -> Halting {
-        let exit = 0.5 / self.length + self.dynamics.discount;
+        let exit = 0.5 / self.length + self.drain;
         let weights = tolerances.0.iter().map(|tolerance| 1.0 / tolerance).collect();
         let mut solutions = resolvent.solutions(exit, weights, Norm::Largest);
         let added = if self.ticks > MOST_TICKS_IN_FLOATS {

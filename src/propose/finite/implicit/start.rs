@@ -162,5 +162,5 @@ pub(super) fn frozen_resolvent<'a>(enclosure: &WeightedEnclosure<'a>) -> Resolve
     for x in states {
         rates.overwrite(x, enclosure.frozen().listed(x).map(|(y, rate)| (y as u32, rate)));
     }
-    Resolvent::new(&rates, enclosure.runtime())
+    Resolvent::discounted(&rates, dynamics.discount_factors().kept, enclosure.runtime())
 }

@@ -43,6 +43,7 @@ pub(super) fn earliest_switch(
     let samples: Vec<Vec<f64>> =
         (0..=SAMPLES).map(|i| bernstein(polynomial.degree(), i as f64 / SAMPLES as f64)).collect();
 
+    let kept = start.dynamics().discount_factors().kept;
     let mut best = Choice::default();
     let mut earliest = 1.0_f64;
     for x in switching.into_iter().filter(|&x| defects[x].matters_from == Some(point)) {
@@ -50,7 +51,7 @@ pub(super) fn earliest_switch(
         let lead = |j: usize| {
             let flow = |(y, mass): (usize, f64)| {
                 let change = polynomial.point(j, y).minus_to_f64(polynomial.point(j, x));
-                mass * (change + start.side().sign() * start.dynamics().jump_reward(x, y))
+                mass * (kept * change + start.side().sign() * start.dynamics().jump_reward(x, y))
             };
             let of_best: f64 = best.entries(start.dynamics().model, x).map(flow).sum();
             start.frozen().row(x).map(flow).sum::<f64>() - of_best

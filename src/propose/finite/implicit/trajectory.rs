@@ -9,12 +9,13 @@ use super::pace::{Pace, Taken};
 use super::series::{Scheme, values_at};
 use super::start::{Start, frozen_resolvent};
 use crate::certify::finite::flow::Run;
-use crate::certify::finite::implicit::{Polynomial, WeightedEnclosure};
+use crate::certify::finite::implicit::{Polynomial, SHORTEST_SPAN, WeightedEnclosure};
 use crate::certify::finite::integration::Integration;
 use crate::propose::finite::work::{StepBudget, check_work};
 use crate::propose::linear::Resolvent;
 use crate::query::Side;
 use crate::runtime::Halting;
+use crate::sets::Time;
 
 /// At this relative error the steps give up.
 const USELESS_ERROR: f64 = 0.5;
@@ -27,6 +28,9 @@ const NATURAL_GROWTH: f64 = 0.05;
 /// then good until the second number times that.
 const WIDENING_TIME: f64 = 3.0;
 const WIDENING_LASTS: f64 = 2.0;
+
+/// From here on, floats leave out some whole numbers.
+const EXACT_TIMES: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// How a run of implicit steps ends, from the best to the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -147,12 +151,39 @@ impl<'a> Trajectory<'a> {
             }
             let mut resolvent =
                 self.resolvent.take().unwrap_or_else(|| frozen_resolvent(&self.enclosure));
-            self.attempt(&mut resolvent, until, allowed)?;
+            self.go_on(&mut resolvent, [until, end], allowed)?;
             self.solving = resolvent.work();
             self.resolvent = (self.enclosure.time() < self.horizon).then_some(resolvent);
             reach(self.enclosure.time());
         }
         Ok(Ending::Reached)
+    }
+
+    /// The next attempt, or single steps if time is discrete and that would be too short.
+    fn go_on(
+        &mut self,
+        resolvent: &mut Resolvent<'a>,
+        [until, end]: [f64; 2],
+        allowed: f64,
+    ) -> Halting {
+        let (now, model) = (self.enclosure.time(), self.enclosure.dynamics().model);
+        if model.time == Time::Continuous {
+            return self.attempt(resolvent, until, allowed);
+        }
+        let earliest = now + SHORTEST_SPAN;
+        if until >= earliest || earliest >= EXACT_TIMES {
+            return self.attempt(resolvent, until.floor().max(earliest).min(end), allowed);
+        }
+        while self.enclosure.time() < earliest.min(end) {
+            self.enclosure.step_once()?;
+            self.checks += 1;
+        }
+        let values = self.enclosure.centre().to_vec();
+        for x in self.enclosure.freeze(&values, 0..model.states) {
+            resolvent.set_row(x, self.enclosure.frozen().listed(x));
+        }
+        self.pace.note_crossing(SHORTEST_SPAN);
+        Ok(())
     }
 
     fn attempt(&mut self, resolvent: &mut Resolvent<'a>, until: f64, allowed: f64) -> Halting {

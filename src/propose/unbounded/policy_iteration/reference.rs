@@ -8,6 +8,7 @@ use super::{Mode, PolicyIteration};
 use crate::numeric::DoubleDouble;
 use crate::propose::linear::Solver;
 use crate::propose::unbounded::slack::Mixing;
+use crate::propose::uniform::uniform_numbers;
 use crate::runtime::Halting;
 
 /// Each jump costs a double-double rounding of the values. This many leave them seven digits.
@@ -131,16 +132,4 @@ impl PolicyIteration<'_> {
         }
         Ok((0..nodes).max_by_key(|&node| visits[node]).unwrap_or(start))
     }
-}
-
-/// The same numbers in `[0, 1)` on every call, from a linear congruential generator.
-fn uniform_numbers() -> impl Iterator<Item = f64> {
-    const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
-    const INCREMENT: u64 = 1_442_695_040_888_963_407;
-    let mut state = 0_u64;
-    std::iter::repeat_with(move || {
-        state = state.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT);
-        let leading_bits = state >> (u64::BITS - f64::MANTISSA_DIGITS);
-        leading_bits as f64 / (1_u64 << f64::MANTISSA_DIGITS) as f64
-    })
 }

@@ -148,9 +148,17 @@ impl Trial {
         let values: Vec<DoubleDouble> = self.frozen_at.iter().map(|&value| value.into()).collect();
         let mut frozen = Policy::new(&model);
         Residual::new(&dynamics, self.side, &values).adopt_least_rows(&mut frozen, 0..model.states);
-        let (lines, pace) = (self.lines.as_deref(), 1.0 / self.length);
+        let (lines, length) = (self.lines.as_deref(), self.length);
         let hints = Hints::new(dynamics.model.set.hinted_rows());
-        job(&Conditions::new(&dynamics, self.side, &frozen, &hints, &self.polynomial, lines, pace));
+        job(&Conditions::new(
+            &dynamics,
+            self.side,
+            &frozen,
+            &hints,
+            &self.polynomial,
+            lines,
+            length,
+        ));
     }
 
     /// Checks that the misses of the first few states cover the exact ones, and are tight.
