@@ -58,6 +58,14 @@ impl<'a> Answers<'a> {
         starts
     }
 
+    /// Those of them from which an answer is still too wide, where there is one time.
+    pub fn open_starts(&self, states: usize) -> Vec<bool> {
+        if self.options.start.is_some() {
+            return self.starts(states);
+        }
+        (0..states).map(|x| self.misses_among(x..x + 1).next().is_some()).collect()
+    }
+
     /// The answer from `state` at the first time, where the options have no initial law.
     pub fn of_state(&self, side: Side, state: usize) -> Enclosure {
         self.sides[side as usize][state]

@@ -10,6 +10,14 @@ use crate::sets::Time;
 pub(crate) struct PeriodicComponent {
     /// A process that stays in the component visits these in turn. Their number is the period.
     pub cyclic_classes: Vec<Vec<usize>>,
+    /// Whether no row leaves it.
+    pub is_closed: bool,
+}
+
+/// The least common multiple of the periods of the `components`, or `usize::MAX` if that is less.
+pub(crate) fn common_period(components: &[PeriodicComponent]) -> usize {
+    let periods = components.iter().map(|component| component.cyclic_classes.len());
+    periods.fold(1, |common, period| common.saturating_mul(period / gcd(common, period)))
 }
 
 /// Those of the end `components` that are periodic, by Lemma "Cyclic classes". In continuous time
@@ -29,15 +37,20 @@ pub(crate) fn periodic_components(
     for component in components.iter().filter(|component| component.len() > 1) {
         component.iter().for_each(|&x| inside[x] = true);
         let graph = qualitative.graph(component, &inside, &mut position)?;
-        component.iter().for_each(|&x| inside[x] = false);
         let (period, depths) = period_and_depths(&graph);
         if period > 1 {
             let mut cyclic_classes = vec![Vec::new(); period];
             for (&x, depth) in component.iter().zip(depths.into_iter().flatten()) {
                 cyclic_classes[depth % period].push(x);
             }
-            periodic.push(PeriodicComponent { cyclic_classes });
+            let mut is_closed = true;
+            for &x in component {
+                let mut targets = qualitative.targets(x, |_| true)?.into_iter().flatten();
+                is_closed &= targets.all(|y| inside.get(y) == Some(&true));
+            }
+            periodic.push(PeriodicComponent { cyclic_classes, is_closed });
         }
+        component.iter().for_each(|&x| inside[x] = false);
     }
     Ok(periodic)
 }

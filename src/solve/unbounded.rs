@@ -27,10 +27,10 @@ pub(crate) fn unbounded<'a>(
         regular(division.rest(), division.rest_question(), answers, runtime)
     };
     let mut answers = division.answers(options);
-    let outcome = match division.end() {
+    let outcome = runtime.abandonable(|| match division.end() {
         None => solve_rest(&mut answers),
         Some(end) => Prefix { division: &division, end, runtime }.solve(&mut answers, solve_rest),
-    };
+    });
     match outcome {
         Ok(refusal) => refusal?,
         Err(halt) => answers.note(Err(halt)),

@@ -86,12 +86,26 @@ pub(crate) struct Equations<'a> {
 }
 
 impl Equations<'_> {
-    /// Narrows `answers` by what the candidates of `proposer` prove.
-    pub fn narrow(&self, answers: &mut Answers, proposer: &impl Proposer) -> Halting {
+    pub fn states(&self) -> usize {
+        self.dynamics.model.states
+    }
+
+    /// Whether the values can be measured from any origin.
+    pub fn takes_an_origin(&self) -> bool {
+        matches!(self.quantity, Quantity::Average { .. })
+    }
+
+    /// Narrows `answers` by what the candidates of `proposer` prove. An average is measured from
+    /// `origin`, which Lemma "Change of origin" adds back.
+    pub fn narrow(&self, answers: &mut Answers, origin: f64, proposer: &impl Proposer) -> Halting {
+        let origin = if self.takes_an_origin() && origin.is_finite() { origin } else { 0.0 };
+        let origin = Enclosure::point(origin);
         let sides =
             Layout::new(answers.options.sides()).merged_if(self.dynamics.model.precise).sides();
-        let found = self.runtime.each(sides, |&side| self.enclose(side, proposer))?;
-        answers.record(0, Enclosure::ZERO, |side, x| {
+        let starts = answers.open_starts(self.dynamics.model.states);
+        let found =
+            self.runtime.each(sides, |&side| self.enclose(side, &starts, origin, proposer))?;
+        answers.record(0, origin, |side, x| {
             // A precise chain is solved on one side, which serves for both.
             let solved = sides.iter().position(|&solved| solved == side).unwrap_or(0);
             sides[solved].conjugate(found[solved][x])
@@ -99,8 +113,14 @@ impl Equations<'_> {
         Ok(())
     }
 
-    /// Encloses each state's value in the minimised question of `side`.
-    fn enclose(&self, side: Side, proposer: &impl Proposer) -> Halting<Vec<Enclosure>> {
+    /// Encloses each state's value in the minimised question of `side`, if it matters to the `starts`.
+    fn enclose(
+        &self,
+        side: Side,
+        starts: &[bool],
+        origin: Enclosure,
+        proposer: &impl Proposer,
+    ) -> Halting<Vec<Enclosure>> {
         let Self { dynamics, runtime, .. } = *self;
         let problem = match &self.quantity {
             Quantity::Probability { target } => {
@@ -111,9 +131,13 @@ impl Equations<'_> {
             }
             Quantity::Total { .. } => greatest_total(dynamics, side, runtime),
             Quantity::DiscountedTotal => discounted_total(dynamics, side, runtime),
-            Quantity::Average { components } => return self.average(components, side, proposer),
+            Quantity::Average { components } => {
+                return self.average(components, side, origin, proposer);
+            }
         };
-        problem?.enclose(runtime, |certificate| proposer.solve_stopping(certificate))
+        problem?
+            .reduced_to(starts, runtime)?
+            .enclose(runtime, |certificate| proposer.solve_stopping(certificate))
     }
 
     /// A process stops in an end component for its gain: Lemma "Long-run averages".
@@ -121,12 +145,13 @@ impl Equations<'_> {
         &self,
         components: &[Vec<usize>],
         side: Side,
+        origin: Enclosure,
         proposer: &impl Proposer,
     ) -> Halting<Vec<Enclosure>> {
         let mut certificate = GainCertificate::new(self.dynamics, side, components, self.runtime);
         proposer.solve_gains(&mut certificate)?;
         let groups: Vec<Group> = (components.iter().zip(certificate.into_gains()))
-            .map(|(states, payoff)| Group { states, payoff })
+            .map(|(states, gain)| Group { states, payoff: gain - side.conjugate(origin) })
             .collect();
         least_payoff(self.dynamics.model, &groups, proposer, self.runtime)
     }

@@ -79,7 +79,7 @@ impl<'a> GainCertificate<'a> {
         report: &mut Report,
     ) -> Halting<bool> {
         let Self { dynamics, components, runtime, .. } = *self;
-        let least = self.with_residual(index, proposal, |residual| {
+        let least = self.with_residual(&components[index], proposal, |residual| {
             least_drift(dynamics.model, residual, &components[index], runtime, report)
         });
         let Some(least) = least.transpose()? else { return Ok(false) };
@@ -88,11 +88,18 @@ impl<'a> GainCertificate<'a> {
         Ok(least >= 0.0)
     }
 
-    /// Bounds the gain of the component with this `index` from above.
-    pub fn bound_above(&mut self, index: usize, proposal: GainAndBias) -> Halting {
+    /// Bounds the gain of the component with this `index` from above, by a process that stays in
+    /// the states of it that are `kept`.
+    pub fn bound_above(
+        &mut self,
+        index: usize,
+        kept: impl Fn(usize) -> bool,
+        proposal: GainAndBias,
+    ) -> Halting {
         let Self { dynamics, components, runtime, .. } = *self;
-        let greatest = self.with_residual(index, proposal, |residual| {
-            greatest_drift(dynamics.model, residual, components[index].iter().copied(), runtime)
+        let part: Vec<usize> = components[index].iter().copied().filter(|&x| kept(x)).collect();
+        let greatest = self.with_residual(&part, proposal, |residual| {
+            greatest_drift(dynamics.model, residual, part.iter().copied(), runtime)
         });
         let Some(greatest) = greatest.transpose()? else { return Ok(()) };
         let high = gain_plus(proposal.gain, greatest).high;
@@ -100,17 +107,18 @@ impl<'a> GainCertificate<'a> {
         Ok(())
     }
 
-    /// Calls `pass` with `G h - g` on a component, unless the `proposal` is inadmissible.
+    /// Calls `pass` with `G h - g` on some `states`, unless there are none or the `proposal` is
+    /// inadmissible.
     fn with_residual<T>(
         &mut self,
-        index: usize,
+        states: &[usize],
         proposal: GainAndBias,
         pass: impl FnOnce(&Residual) -> T,
     ) -> Option<T> {
         let GainAndBias { gain, bias } = proposal;
-        let states = self.components[index].iter().copied();
+        let states = states.iter().copied();
         let has_bias = |x: usize| bias.get(x).copied().is_some_and(is_admissible);
-        if !is_admissible(gain) || !states.clone().all(has_bias) {
+        if states.len() == 0 || !is_admissible(gain) || !states.clone().all(has_bias) {
             return None;
         }
         states.clone().for_each(|x| self.bias[x] = bias[x]);

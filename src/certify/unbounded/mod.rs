@@ -11,6 +11,7 @@
 pub(crate) mod drifts;
 pub(crate) mod equations;
 pub(crate) mod gain;
+mod late;
 pub(crate) mod limit;
 pub(crate) mod nodes;
 mod proposer;

@@ -50,6 +50,23 @@ impl Nodes {
         states.clone_into(&mut self.open_states);
     }
 
+    /// Leaves only the states that `is_kept` open, and returns the former number of each node.
+    pub fn retain(&mut self, is_kept: impl Fn(usize) -> bool) -> Vec<usize> {
+        let mut renumbered = vec![NO_NODE; self.count];
+        let mut former = Vec::new();
+        for &x in &self.open_states {
+            let node = self.node_of[x] as usize;
+            if is_kept(x) && renumbered[node] == NO_NODE {
+                renumbered[node] = former.len() as u32;
+                former.push(node);
+            }
+            self.node_of[x] = if is_kept(x) { renumbered[node] } else { NO_NODE };
+        }
+        self.open_states.retain(|&x| is_kept(x));
+        self.count = former.len();
+        former
+    }
+
     fn add(&mut self, states: &[usize]) {
         states.iter().for_each(|&x| self.node_of[x] = self.count as u32);
         self.count += 1;

@@ -28,6 +28,9 @@ pub(crate) struct StoppingProblem<'a> {
     given: Vec<Option<f64>>,
     /// For each node that may stop.
     payoffs: Vec<Option<Enclosure>>,
+    /// The states that have been left out. They stand as `+∞` among the given values, but no open
+    /// state lists one as a target.
+    ignored: Vec<usize>,
 }
 
 impl<'a> StoppingProblem<'a> {
@@ -47,7 +50,30 @@ impl<'a> StoppingProblem<'a> {
                 payoffs[node] = Some(group.payoff);
             }
         }
-        Self { dynamics, side, nodes, given, payoffs }
+        Self { dynamics, side, nodes, given, payoffs, ignored: Vec::new() }
+    }
+
+    /// The same problem without the open states to which no list of targets leads from the `starts`.
+    pub(super) fn reduced_to(mut self, starts: &[bool], runtime: &Runtime) -> Halting<Self> {
+        let model = self.dynamics.model;
+        let mut is_needed = starts.to_vec();
+        let mut pending: Vec<usize> = (0..model.states).filter(|&x| starts[x]).collect();
+        while let Some(x) = pending.pop() {
+            let targets = if self.given[x].is_none() { model.set.targets(x) } else { &[] };
+            runtime.spend(1 + targets.len())?;
+            for &y in targets {
+                // Mass that may go anywhere needs every state.
+                let Some(seen) = is_needed.get_mut(y as usize) else { return Ok(self) };
+                pending.extend((!std::mem::replace(seen, true)).then_some(y as usize));
+            }
+        }
+        self.ignored =
+            self.nodes.open_states().iter().copied().filter(|&x| !is_needed[x]).collect();
+        self.ignored.iter().for_each(|&x| self.given[x] = Some(f64::INFINITY));
+        // The states of a node lead to each other, so it is kept whole or not at all.
+        let kept = self.nodes.retain(|x| is_needed[x]);
+        self.payoffs = kept.into_iter().map(|node| self.payoffs[node]).collect();
+        Ok(self)
     }
 
     pub fn dynamics(&self) -> Dynamics<'a> {
@@ -88,7 +114,8 @@ impl<'a> StoppingProblem<'a> {
         propose: impl FnOnce(&mut StoppingCertificate) -> Halting,
     ) -> Halting<Vec<Enclosure>> {
         let known = |given: &Option<f64>| given.map_or(Enclosure::ANYTHING, Enclosure::point);
-        let proved = self.given.iter().map(known).collect();
+        let mut proved: Vec<Enclosure> = self.given.iter().map(known).collect();
+        self.ignored.iter().for_each(|&x| proved[x] = Enclosure::ANYTHING);
         let mut certificate = StoppingCertificate { problem: self, runtime, proved };
         if self.nodes.count() > 0 {
             propose(&mut certificate)?;

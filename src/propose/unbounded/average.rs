@@ -53,7 +53,8 @@ pub(super) fn solve_gains(
         iteration.iterate(&mut criterion, MOST_STEPS)?;
         if iteration.evaluate(Toward::Above)? {
             let proposal = GainAndBias { gain: iteration.gain(), bias: iteration.values() };
-            certificate.bound_above(index, proposal)?;
+            // The other states may take so long to leave that their biases have lost all digits.
+            certificate.bound_above(index, iteration.recurrent_states(), proposal)?;
         }
     }
     Ok(())

@@ -4,20 +4,27 @@ use super::proposer::PolicyProposer;
 use super::slack::Slack;
 use crate::certify::Answers;
 use crate::certify::finite::flow::Run;
-use crate::certify::unbounded::limit::{Limit, SideLimits, Snapshot};
+use crate::certify::unbounded::limit::{Limit, Residue, Residues, Snapshot};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::Model;
 use crate::model::periods::PeriodicComponent;
-use crate::numeric::Enclosure;
+use crate::model::qualitative::Qualitative;
+use crate::model::unrolled::Unrolled;
+use crate::model::{Dynamics, Model};
+use crate::numeric::extremes;
 use crate::propose::effort::steered_run;
 use crate::propose::refinement::refine;
-use crate::query::{Effort, Question};
+use crate::query::{Effort, Question, Side};
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::sets::Time;
 
 /// The most ticks of the fastest clock, and in discrete time the most work, before giving up.
 const MOST_TICKS: f64 = 1e24;
-const MOST_WORK: f64 = 4e9;
+const MOST_WORK: f64 = 2e10;
+
+/// Comparing the residues of a period may have this much work. It goes through them twice, and for
+/// this many more steps, in which the limits of the states that are soon left come right.
+const MOST_COMPARING: usize = 1_000_000_000;
+const SETTLING_STEPS: usize = 32;
 
 /// The work of a discrete step beyond its transitions.
 const WORK_PER_STEP: usize = 50;
@@ -47,9 +54,6 @@ const STALLED_WIDTH: f64 = 0.99;
 const MIXED_WIDTH: f64 = 4.0;
 const MIXED_ROUNDING: f64 = 1e-13;
 
-/// The steps for each state in which an oscillation may die, if a process can leave it.
-const PATIENCE_PER_STATE: f64 = 4.0;
-
 /// Where steps follow their errors, a run's fineness need only fade after about so many ticks.
 const FADING_TICKS: f64 = 256.0;
 
@@ -61,6 +65,7 @@ enum DoublingEnd {
     /// The answers are tight, or only a finer round can help.
     Mixed,
     OutOfTime,
+    OutOfWork,
     Oscillating(Error),
 }
 
@@ -74,7 +79,7 @@ pub(crate) fn solve_limit(
     let mut ending = DoublingEnd::Mixed;
     refine(runtime, answers, question.first_guess(answers.options), |end, effort, answers| {
         // No finer round would end otherwise.
-        if matches!(ending, DoublingEnd::Mixed) {
+        if matches!(ending, DoublingEnd::Mixed | DoublingEnd::OutOfTime) {
             let start = limit.start(answers.options.sides(), end.of(question.range()));
             ending = follow_until_mixed(limit, start, effort, answers, runtime)?;
         }
@@ -82,7 +87,7 @@ pub(crate) fn solve_limit(
     })?;
     match ending {
         DoublingEnd::Mixed => {}
-        DoublingEnd::OutOfTime => answers.note(Err(Halt::WorkLimit)),
+        DoublingEnd::OutOfTime | DoublingEnd::OutOfWork => answers.note(Err(Halt::WorkLimit)),
         DoublingEnd::Oscillating(refusal) => return Ok(Err(refusal)),
     }
     Ok(Ok(()))
@@ -96,38 +101,30 @@ fn follow_until_mixed(
     answers: &mut Answers,
     runtime: &Runtime,
 ) -> Halting<DoublingEnd> {
-    let clock = TimeScale::new(limit.model());
-    // An oscillation that no process can leave is there for good; another gets time to die.
-    let patience = match limit.components() {
-        [_] => 0.0,
-        _ => clock.latest.min(PATIENCE_PER_STATE * limit.model().states as f64),
-    };
+    let clock = TimeScale::new(limit.model(), runtime);
     let proposer = PolicyProposer::new(Slack::of_effort(effort), runtime);
     let mut time = 0.0;
     let mut last_width = f64::INFINITY;
     loop {
-        let found = snapshot.narrow(answers, &proposer)?;
+        let residue = snapshot.narrow(answers, &proposer)?;
+        if !answers.converged() && residue.compare(residues(limit), answers)? == Residues::Apart {
+            return Ok(DoublingEnd::Oscillating(refusal(limit, &residue, answers, runtime)?));
+        }
         let width = answers.misses().map(|miss| miss.value.width()).fold(0.0, f64::max);
         let has_stalled = width > STALLED_WIDTH * last_width;
         last_width = width;
-        let is_done = |found: &SideLimits| {
-            !answers.misses().any(|miss| miss.side == found.side)
-                || (has_stalled && has_mixed(limit, &snapshot, found))
+        let is_done = |&side: &Side| {
+            !answers.misses().any(|miss| miss.side == side)
+                || (has_stalled && has_mixed(limit, &snapshot, &residue, side))
         };
-        if found.iter().all(is_done) {
+        if answers.options.sides().iter().all(is_done) {
             return Ok(DoublingEnd::Mixed);
         }
-        if has_stalled && time > patience {
-            let oscillates = |component: &&PeriodicComponent| {
-                has_classes_apart(&snapshot, component)
-                    && may_be_entered(limit.model(), component, answers)
-            };
-            if let Some(component) = limit.periodic_components().iter().find(oscillates) {
-                return Ok(DoublingEnd::Oscillating(refusal(component)));
-            }
+        if let Some(ending) = clock.ending(time) {
+            return Ok(ending);
         }
-        if time > clock.latest {
-            return Ok(DoublingEnd::OutOfTime);
+        if time == 0.0 && is_worth_unrolling(limit) {
+            limit.unroll()?;
         }
         let run = steered_run(runtime, snapshot.layout(), clock.effort_after(time, effort));
         let length = clock.length_after(time);
@@ -136,35 +133,63 @@ fn follow_until_mixed(
     }
 }
 
-/// The time scale of a chain.
-struct TimeScale {
-    time: Time,
-    /// The largest exit rate.
-    rate: f64,
-    /// No run starts after this time.
-    latest: f64,
+/// How many residues to go through.
+fn residues(limit: &Limit) -> usize {
+    let affordable = MOST_COMPARING / (limit.model().size + WORK_PER_STEP);
+    limit.period().saturating_mul(2).saturating_add(SETTLING_STEPS).min(affordable)
 }
 
-impl TimeScale {
-    fn new(model: &Model) -> Self {
+/// Whether unrolling is possible, and there are states whose residues nothing else tells apart.
+fn is_worth_unrolling(limit: &Limit) -> bool {
+    let closed = limit.periodic_components().iter().filter(|component| component.is_closed);
+    let settled: usize = closed.flat_map(|component| &component.cyclic_classes).map(Vec::len).sum();
+    settled < limit.model().states
+        && (2..=Unrolled::longest_period(limit.model())).contains(&limit.period())
+}
+
+/// The time scale of a chain, in one round.
+struct TimeScale<'a> {
+    model: &'a Model,
+    /// The largest exit rate.
+    rate: f64,
+    runtime: &'a Runtime<'a>,
+    /// The evaluations of earlier rounds.
+    earlier: u64,
+}
+
+impl<'a> TimeScale<'a> {
+    fn new(model: &'a Model, runtime: &'a Runtime<'a>) -> Self {
         let rate = model.largest_exit_rate().max(SLOWEST_RATE);
-        let latest = match model.time {
-            Time::Continuous => MOST_TICKS / rate,
-            Time::Discrete => MOST_WORK / (model.size + WORK_PER_STEP) as f64,
-        };
-        Self { time: model.time, rate, latest }
+        Self { model, rate, runtime, earlier: runtime.evaluations() }
+    }
+
+    /// The evaluations that this round has spent on a discrete chain, whose steps may have to be
+    /// taken one by one.
+    fn discrete_evaluations(&self) -> f64 {
+        let is_discrete = self.model.time == Time::Discrete;
+        if is_discrete { (self.runtime.evaluations() - self.earlier) as f64 } else { 0.0 }
+    }
+
+    /// Why no run should start at `elapsed`, if none should.
+    fn ending(&self, elapsed: f64) -> Option<DoublingEnd> {
+        let work = self.discrete_evaluations() * (self.model.size + WORK_PER_STEP) as f64;
+        if work > MOST_WORK {
+            return Some(DoublingEnd::OutOfWork);
+        }
+        (elapsed * self.rate > MOST_TICKS).then_some(DoublingEnd::OutOfTime)
     }
 
     /// The length of the run that starts at `elapsed`.
     fn length_after(&self, elapsed: f64) -> f64 {
-        let is_stiff = self.time == Time::Continuous && elapsed * self.rate > STIFF_TICKS;
+        let is_stiff = elapsed * self.rate > STIFF_TICKS.max(self.discrete_evaluations());
         let growth = if is_stiff { STIFF_GROWTH } else { 1.0 };
         (growth * elapsed).max(FIRST_TICKS / self.rate)
     }
 
-    /// The effort of that run. As the values mix, a change of row matters less and less.
+    /// The effort of that run. As the values mix, a change of row matters less and less. A fine
+    /// round without an aim comes only after that has proved wrong.
     fn effort_after(&self, elapsed: f64, of_round: Effort) -> Effort {
-        let fading = 1.0 + self.rate * elapsed / of_round.aim.map_or(1.0, |_| FADING_TICKS);
+        let fading = of_round.aim.map_or(1.0, |_| 1.0 + self.rate * elapsed / FADING_TICKS);
         let faded = of_round
             .with_fineness(|fineness| (fineness / fading).max(fineness.powf(LATE_FINENESS_POWER)));
         // To meet the tolerance at once, a grid would have to keep to this run's part of the error.
@@ -174,38 +199,43 @@ impl TimeScale {
     }
 }
 
-/// Whether the limits `found` for the late states are nearly as narrow as the snapshot itself.
-fn has_mixed(limit: &Limit, snapshot: &Snapshot, found: &SideLimits) -> bool {
-    let value = |x: usize| snapshot.value(found.side, x);
-    let widest = limit.late_states().map(|x| value(x).width()).fold(0.0, f64::max);
+/// Whether the limits of the late states along a `residue` are nearly as narrow as the snapshot
+/// itself.
+fn has_mixed(limit: &Limit, snapshot: &Snapshot, residue: &Residue, side: Side) -> bool {
     limit.late_states().all(|x| {
-        found.limits[x].width() <= MIXED_WIDTH * widest + MIXED_ROUNDING * value(x).magnitude()
+        let value = snapshot.value(side, x);
+        let explained = MIXED_WIDTH * value.width() + MIXED_ROUNDING * value.magnitude();
+        residue.limit(side, x).width() <= explained
     })
 }
 
-/// Whether all values in one cyclic class lie below all those in another, on some side. If no
-/// process can leave the component they then do so for ever, by Lemma "Oscillation".
-fn has_classes_apart(snapshot: &Snapshot, component: &PeriodicComponent) -> bool {
-    snapshot.layout().sides().iter().any(|&side| {
-        let hulls = component.cyclic_classes.iter().map(|class| snapshot.hull(side, class));
-        let common = hulls.fold(Enclosure::ANYTHING, Enclosure::meet);
-        common.low > common.high
-    })
-}
-
-/// Whether the process may reach `component` from a state in which it may start.
-fn may_be_entered(model: &Model, component: &PeriodicComponent, answers: &Answers) -> bool {
-    let mut leads_there = vec![false; model.states];
-    leads_there[component.cyclic_classes[0][0]] = true;
-    model.mark_ancestors(&mut leads_there, |_| true);
-    answers.starts(model.states).into_iter().zip(leads_there).any(|(starts, leads)| starts && leads)
-}
-
-fn refusal(component: &PeriodicComponent) -> Error {
+/// Names the periodic component whose classes are furthest apart, among those that the process may
+/// reach from a state in which it may start.
+fn refusal(
+    limit: &Limit,
+    residue: &Residue,
+    answers: &Answers,
+    runtime: &Runtime,
+) -> Halting<Error> {
+    let model = limit.model();
+    let mut reached = answers.starts(model.states);
+    let starts = (0..model.states).filter(|&x| reached[x]).collect();
+    let downstream = Qualitative::new(Dynamics::plain(model), runtime).downstream_of(starts)?;
+    downstream.into_iter().for_each(|x| reached[x] = true);
+    let spread = |PeriodicComponent { cyclic_classes, .. }: &PeriodicComponent| {
+        let of_side = |&side: &Side| {
+            extremes(cyclic_classes.iter().map(|class| residue.limit(side, class[0]).low)).width()
+        };
+        let widest = answers.options.sides().iter().map(of_side).fold(0.0, f64::max);
+        if reached[cyclic_classes[0][0]] { widest } else { f64::NEG_INFINITY }
+    };
+    let components = limit.periodic_components();
+    let component = (components.iter())
+        .fold(&components[0], |best, next| if spread(next) > spread(best) { next } else { best });
     let problem = format!(
-        "the chain returns to it only at multiples of {} steps, so expectations there oscillate \
-         and have no limit; ask for time_average instead",
+        "the chain returns to it only at multiples of {} steps, so the expectation oscillates \
+         and has no limit; ask for time_average instead",
         component.cyclic_classes.len()
     );
-    Error::new(ErrorKind::Undefined, problem).in_state(component.cyclic_classes[0][0])
+    Ok(Error::new(ErrorKind::Undefined, problem).in_state(component.cyclic_classes[0][0]))
 }

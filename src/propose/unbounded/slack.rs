@@ -70,7 +70,7 @@ impl Slack {
     pub fn of_effort(effort: Effort) -> Self {
         Self {
             relative: PART_OF_RELATIVE * effort.relative,
-            absolute: PART_OF_ABSOLUTE * effort.floor,
+            absolute: (FINER_ABSOLUTE * effort.floor).max(UNDERFLOW),
             mixing: if effort.fineness > 1.0 { Mixing::Metastable } else { Mixing::Ordinary },
         }
     }

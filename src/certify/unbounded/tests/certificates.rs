@@ -206,7 +206,7 @@ fn gain_from(gain: DoubleDouble, bias: &[f64]) -> Enclosure {
         let components = [vec![0, 1]];
         let mut certificate = GainCertificate::new(dynamics, Side::Lower, &components, runtime);
         certificate.bound_below(0, proposal, &mut |_| {}).unwrap();
-        certificate.bound_above(0, proposal).unwrap();
+        certificate.bound_above(0, |_| true, proposal).unwrap();
         certificate.into_gains()[0]
     })
 }

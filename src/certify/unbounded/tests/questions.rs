@@ -61,7 +61,9 @@ impl Proposer for Hostile {
                 let bias: Vec<_> = (0..states).map(|x| guess(assignment, x)).collect();
                 let proposal = GainAndBias { gain: guess(assignment, 0), bias: &bias };
                 certificate.bound_below(index, proposal, &mut |_| {})?;
-                certificate.bound_above(index, proposal)?;
+                for part in 0..1 << states {
+                    certificate.bound_above(index, |x| part >> x & 1 == 1, proposal)?;
+                }
             }
         }
         Ok(())
@@ -79,7 +81,7 @@ fn check_enclosed(model: &Model, owned: &OwnedQuestion, bounds: &[[Exact; 2]]) {
         let mut honest = vacuous();
         match Approach::new(model, question, runtime).unwrap().unwrap() {
             Approach::Equations(equations) => {
-                equations.narrow(&mut hostile, &Hostile).unwrap();
+                equations.narrow(&mut hostile, 1.0, &Hostile).unwrap();
                 solve_equations(&equations, &mut honest, runtime).unwrap();
             }
             Approach::Limit(limit) => {

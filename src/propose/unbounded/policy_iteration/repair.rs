@@ -80,6 +80,15 @@ impl PolicyIteration<'_> {
         self.choose_reference(start)
     }
 
+    /// Tells the states that the policy on an end component visits again and again.
+    pub fn recurrent_states(&self) -> impl Fn(usize) -> bool {
+        let nodes = self.nodes.count();
+        let is_start = |node: usize| self.mode.reference().is_none_or(|start| start == node);
+        let mut reached: Vec<bool> = (0..nodes).map(is_start).collect();
+        Graph::new(nodes, self.edges()).mark_reachable(&mut reached, |_| true);
+        move |x| self.nodes.of(x).is_some_and(|node| reached[node])
+    }
+
     /// Gives the other nodes of an end component rows that lead to each node that `is_goal`.
     pub(super) fn attract_to(&mut self, is_goal: impl Fn(usize) -> bool) -> Halting {
         let Self { nodes, goal, policy, qualitative, .. } = self;
