@@ -7,6 +7,7 @@ use dashu_ratio::RBig;
 
 use super::program::{Program, exact};
 use super::simplex::{Cache, Corner};
+use super::verified::EnclosedProgram;
 use super::walks::Walks;
 use crate::sets::estimate::Estimate;
 use crate::sets::last_bits::Wanted;
@@ -23,6 +24,8 @@ pub(super) struct ConstrainedRow {
     given: Option<Polytope>,
     /// Its numbers are long and most rows never need it, so it is formed on first use.
     widened: OnceLock<Polytope>,
+    /// Only a long row needs it.
+    enclosed: OnceLock<EnclosedProgram>,
 }
 
 impl ConstrainedRow {
@@ -30,7 +33,8 @@ impl ConstrainedRow {
     pub fn new(time: Time, program: Program) -> Option<Self> {
         let given = Polytope::new(program.clone());
         let is_feasible = given.is_some() || Polytope::new(program.widened()).is_some();
-        is_feasible.then_some(Self { time, program, given, widened: OnceLock::new() })
+        let (widened, enclosed) = Default::default();
+        is_feasible.then_some(Self { time, program, given, widened, enclosed })
     }
 
     /// At a least corner of the given polytope, the value is a constant plus a term for each
@@ -45,6 +49,11 @@ impl ConstrainedRow {
         row: &mut [f64],
         cache: &Cache,
     ) -> Estimate {
+        if matches!(wanted, Wanted::Value)
+            && let Some(estimate) = self.verified(costs, row)
+        {
+            return estimate;
+        }
         let read_given = |corner: &Corner| {
             row.copy_from_slice(&corner.row);
             // An entry of infinite cost is held at 0, even where it is basic.
@@ -64,6 +73,13 @@ impl ConstrainedRow {
             row.copy_from_slice(&widened.walks.first.row);
         }
         Estimate::dot(row, costs)
+    }
+
+    /// The least value of a long row, if floats prove it.
+    fn verified(&self, costs: &[f64], row: &mut [f64]) -> Option<Estimate> {
+        let given = self.given.as_ref().filter(|_| costs.iter().all(|cost| cost.is_finite()))?;
+        let guess = given.walks.guess(costs)?;
+        self.enclosed.get_or_init(|| EnclosedProgram::new(&self.program)).least(&guess, costs, row)
     }
 
     /// The widened polytope, without the entries that only widening would open. If a constraint

@@ -1,4 +1,4 @@
-//! The simplex method in floating point. It only says where the exact walk should start.
+//! The simplex method in floating point. What it finds is only a guess.
 
 use crate::runtime::checkpoint;
 
@@ -28,16 +28,23 @@ pub(super) struct RoughCorner {
     pub basic: Vec<usize>,
     /// The rows, end to end.
     pub table: Vec<f64>,
+    /// The reduced cost of each variable.
+    pub slopes: Vec<f64>,
 }
 
 impl RoughCorner {
-    /// The statuses at a corner that is probably least, by always taking the steepest edge.
-    pub fn least(mut self, costs: &[f64]) -> Vec<Status> {
+    /// Each basic variable, with its row of the table.
+    pub fn rows(&self) -> impl Iterator<Item = (usize, &[f64])> {
+        self.basic.iter().copied().zip(self.table.chunks(self.statuses.len()))
+    }
+
+    /// A corner that is probably least, by always taking the steepest edge.
+    pub fn least(mut self, costs: &[f64]) -> Self {
         let variables = self.statuses.len();
         let least_slope = LEAST_SLOPE * costs.iter().fold(0.0, |most, cost| cost.abs().max(most));
         let mut slopes = costs.to_vec();
         slopes.resize(variables, 0.0);
-        for (&basic, row) in self.basic.iter().zip(self.table.chunks(variables)) {
+        for (basic, row) in self.rows() {
             eliminate(&mut slopes, row, basic);
         }
         for _ in 0..MOST_STEPS_PER_VARIABLE * variables {
@@ -47,7 +54,7 @@ impl RoughCorner {
                 eliminate(&mut slopes, &self.pivot(leaving, entering), entering);
             }
         }
-        self.statuses
+        Self { slopes, ..self }
     }
 
     fn steepest(&self, slopes: &[f64], least_slope: f64) -> Option<usize> {
@@ -78,6 +85,7 @@ impl RoughCorner {
             self.room[variable][0] += speed * distance;
             self.room[variable][1] -= speed * distance;
         }
+        self.room[stopped][usize::from(speed > 0.0)] = 0.0;
         self.statuses[entering] = Status::Basic;
         self.statuses[stopped] = if speed > 0.0 { Status::High } else { Status::Low };
         leaving

@@ -19,6 +19,9 @@ use crate::sets::speed::CORNER_CACHE;
 use crate::sets::time::Time;
 use crate::sets::total::ANY_TOTAL;
 
+/// The most numbers in the simplex table of one row. A few such tables take some gigabytes.
+const LARGEST_TABLE: usize = 10_000_000;
+
 /// The condition that a weighted sum of one row's entries is at most `bound`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Constraint {
@@ -54,6 +57,8 @@ impl Polytopes {
                 let [weights, sizes] = [RBig::ONE, RBig::ZERO].map(|n| vec![n; intervals.len()]);
                 inequalities.push(Inequality { weights, sizes, bound: most, least: Some(least) });
             }
+            check_size(intervals.len(), inequalities.len())
+                .map_err(|error| error.in_state(state))?;
             let problem = "no row meets both its intervals and its constraints; relax one";
             let row = ConstrainedRow::new(base.time(), Program { intervals, inequalities });
             let row =
@@ -78,6 +83,17 @@ impl fmt::Debug for Polytopes {
             .field("constrained_states", &self.constrained.keys())
             .finish_non_exhaustive()
     }
+}
+
+fn check_size(entries: usize, inequalities: usize) -> Result<()> {
+    if inequalities * (entries + inequalities) <= LARGEST_TABLE {
+        return Ok(());
+    }
+    let problem = format!(
+        "{inequalities} constraints on {entries} transitions need a table past the limit of \
+         {LARGEST_TABLE} numbers; drop those that the others imply"
+    );
+    Err(Error::new(ErrorKind::TooLarge, problem))
 }
 
 /// The `constraint` on the entries of its row, among which a continuous diagonal is not.

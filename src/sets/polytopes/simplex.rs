@@ -218,7 +218,15 @@ impl Corner {
         let values = self.values.iter().enumerate();
         let statuses = values.clone().map(status).collect();
         let table = self.basis.rounded.concat();
-        RoughCorner { statuses, room: values.map(room).collect(), basic, table }
+        RoughCorner { statuses, room: values.map(room).collect(), basic, table, slopes: Vec::new() }
+    }
+
+    #[cfg(test)]
+    pub fn value(&self, costs: &[f64]) -> RBig {
+        self.values
+            .iter()
+            .zip(costs)
+            .fold(RBig::ZERO, |sum, (mass, &cost)| sum + mass * exact(cost))
     }
 
     /// How many numbers this corner and its table hold.

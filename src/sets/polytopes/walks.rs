@@ -27,12 +27,15 @@ impl Walks {
 
     /// Reads a least corner. New corners are kept while `cache` has room.
     pub fn minimise<R>(&self, costs: &[f64], cache: &Cache, read: impl FnOnce(&Corner) -> R) -> R {
-        match &self.rough {
+        match self.guess(costs) {
             None => self.first.minimise(costs, cache, read),
-            Some(rough) => {
-                self.near(rough.clone().least(costs), cache).minimise(costs, cache, read)
-            }
+            Some(guess) => self.near(guess.statuses, cache).minimise(costs, cache, read),
         }
+    }
+
+    /// A corner that is probably least, if the row is long.
+    pub fn guess(&self, costs: &[f64]) -> Option<RoughCorner> {
+        self.rough.clone().map(|rough| rough.least(costs))
     }
 
     fn near(&self, statuses: Vec<Status>, cache: &Cache) -> Arc<Corner> {
