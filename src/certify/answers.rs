@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::numeric::Enclosure;
 use crate::query::{Bounds, Options, Side};
-use crate::runtime::{Halt, Halting};
+use crate::runtime::{Halt, Halting, checkpoint};
 
 /// Enclosures that start as each time's possible range and only ever narrow.
 pub(crate) struct Answers<'a> {
@@ -31,9 +31,15 @@ impl<'a> Answers<'a> {
     /// `ranges` holds the values that are possible at each time.
     pub fn new(options: &'a Options<'a>, states: usize, ranges: Vec<Enclosure>) -> Self {
         let per_time = if options.start.is_some() { 1 } else { states };
-        let all: Vec<_> =
-            ranges.iter().flat_map(|&range| std::iter::repeat_n(range, per_time)).collect();
-        Self { options, per_time, ranges, sides: [all.clone(), all], wanted: None, halt: None }
+        let sides = [(); 2].map(|()| {
+            let mut side = Vec::with_capacity(ranges.len() * per_time);
+            for &range in &ranges {
+                checkpoint(per_time);
+                side.resize(side.len() + per_time, range);
+            }
+            side
+        });
+        Self { options, per_time, ranges, sides, wanted: None, halt: None }
     }
 
     /// Answers at one time for each start state, of which only the `wanted` matter. The options
@@ -95,6 +101,7 @@ impl<'a> Answers<'a> {
         for &side in sides {
             let entries = &mut self.sides[side as usize][time * self.per_time..][..self.per_time];
             for (state, entry) in entries.iter_mut().enumerate() {
+                checkpoint(1);
                 let found = match &self.options.start {
                     Some(law) => side.conjugate(law.least(|x| side.conjugate(value(side, x)))),
                     None => value(side, state),
@@ -133,6 +140,7 @@ impl<'a> Answers<'a> {
     fn misses_among(&self, entries: Range<usize>) -> impl Iterator<Item = Miss> {
         self.options.sides().iter().flat_map(move |&side| {
             entries.clone().filter_map(move |i| {
+                checkpoint(1);
                 let value = self.sides[side as usize][i];
                 let range = self.ranges[i / self.per_time];
                 let tolerance = self.options.allowed(value, range);
@@ -159,9 +167,14 @@ impl<'a> Answers<'a> {
         let converged = self.converged();
         let per_time = self.per_time;
         let [lower, upper] = self.sides.map(|side| {
-            let entries = order.iter().flat_map(|&time| &side[time * per_time..][..per_time]);
-            // Adding 0 turns -0 into 0.
-            entries.map(|entry| Enclosure::new(entry.low + 0.0, entry.high + 0.0)).collect()
+            let mut ordered = Vec::with_capacity(order.len() * per_time);
+            for &time in order {
+                checkpoint(per_time);
+                let entries = side[time * per_time..][..per_time].iter();
+                // Adding 0 turns -0 into 0.
+                ordered.extend(entries.map(|each| Enclosure::new(each.low + 0.0, each.high + 0.0)));
+            }
+            ordered
         });
         let ranges = order.iter().map(|&time| self.ranges[time]).collect();
         let start_states = self.options.start.is_none().then_some(per_time);

@@ -16,8 +16,14 @@ pub(super) const NUMBERS: [(Side, Part); 4] = [
     (Side::Upper, Enclosure::width),
 ];
 
-fn each(py: Python, enclosures: &[Enclosure], part: Part) -> Column<f64> {
-    column(py, enclosures.iter().copied().map(part).collect())
+fn each(py: Python, enclosures: &[Enclosure], part: Part) -> PyResult<Column<f64>> {
+    const PER_LOOK: usize = 100_000;
+    let mut numbers = Vec::with_capacity(enclosures.len());
+    for some in enclosures.chunks(PER_LOOK) {
+        numbers.extend(some.iter().copied().map(part));
+        py.check_signals()?;
+    }
+    Ok(column(py, numbers))
 }
 
 /// The [`NUMBERS`], and how the query went.
@@ -37,10 +43,10 @@ impl PyBounds {
         let [lower, upper, lower_error, upper_error] =
             NUMBERS.map(|(side, part)| each(py, bounds.side(side), part));
         let converted = Self {
-            lower,
-            upper,
-            lower_error,
-            upper_error,
+            lower: lower?,
+            upper: upper?,
+            lower_error: lower_error?,
+            upper_error: upper_error?,
             converged: bounds.converged,
             stop: bounds.stop().into(),
             evaluations: bounds.evaluations,
@@ -61,6 +67,7 @@ pub(super) struct PyPiece {
 
 impl PyPiece {
     fn new(py: Python, Piece { duration, matrix, .. }: Piece) -> PyResult<Py<Self>> {
+        py.check_signals()?;
         let mut offsets = vec![0];
         let mut targets = Vec::new();
         let mut entries = Vec::new();
@@ -98,8 +105,8 @@ impl PyWitness {
                 .into_iter()
                 .map(|piece| PyPiece::new(py, piece))
                 .collect::<PyResult<_>>()?,
-            low: each(py, &values, |value| value.low),
-            high: each(py, &values, |value| value.high),
+            low: each(py, &values, |value| value.low)?,
+            high: each(py, &values, |value| value.high)?,
             start,
             converged,
         };

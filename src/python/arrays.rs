@@ -3,6 +3,8 @@
 use numpy::{Element, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
+use super::signals::interruptible;
+use crate::model::graph::Graph;
 use crate::{Result, Rows};
 
 /// An array that comes from Python.
@@ -23,6 +25,21 @@ pub(super) fn column<T: Element>(py: Python, values: Vec<T>) -> Column<T> {
 /// The entries of two arrays, side by side.
 pub(super) fn pairs(first: &Array<f64>, second: &Array<f64>) -> Vec<[f64; 2]> {
     first.as_array().iter().zip(second.as_array()).map(|(&a, &b)| [a, b]).collect()
+}
+
+/// The stable order that sorts entries by their `sources`, which are among so many `states`.
+#[pyfunction]
+pub(super) fn order_by_source(
+    py: Python,
+    sources: Array<u32>,
+    states: usize,
+) -> PyResult<Column<usize>> {
+    let sources = copied(&sources);
+    let order = interruptible(py, || {
+        let entries_of = Graph::new(states, sources.iter().copied().zip(0..));
+        PyResult::Ok((0..states).flat_map(|x| entries_of.next(x)).collect())
+    })?;
+    Ok(column(py, order))
 }
 
 /// The low and the high end of each of some intervals.

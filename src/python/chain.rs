@@ -5,8 +5,9 @@ use pyo3::prelude::*;
 use super::answers::{PyBounds, PyWitnessed};
 use super::arrays::{Array, Column, column, copied};
 use super::enums::PySide;
-use super::options::{PyOptions, interruptible};
+use super::options::PyOptions;
 use super::query::PyQuery;
+use super::signals::interruptible;
 use crate::{Chain, Phase, Result, RowSet};
 
 #[pyclass(frozen, name = "Chain", module = "imarkov._core")]

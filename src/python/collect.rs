@@ -10,6 +10,11 @@ use crate::Error;
 use crate::error::ErrorKind;
 use crate::sets::clamp_probability;
 
+/// A rule may give so many transitions for each of `max_states`, which counts as at least
+/// `LEAST_STATES` for this. The same holds for a PRISM program.
+const TRANSITIONS_PER_STATE: usize = 50;
+const LEAST_STATES: usize = 1_000_000;
+
 /// Transitions between the states' numbers.
 #[pyclass(frozen, get_all, module = "imarkov._core")]
 pub(super) struct Collected {
@@ -20,7 +25,7 @@ pub(super) struct Collected {
     low: Column<f64>,
     high: Column<f64>,
     /// Each value that is neither a number nor a pair, after the position of its transition.
-    others: Vec<(usize, Py<PyAny>)>,
+    others: Py<PyList>,
 }
 
 struct Collector<'py> {
@@ -30,7 +35,7 @@ struct Collector<'py> {
     targets: Vec<i32>,
     lows: Vec<f64>,
     highs: Vec<f64>,
-    others: Vec<(usize, Py<PyAny>)>,
+    others: Bound<'py, PyList>,
 }
 
 fn refusal(problem: String) -> PyErr {
@@ -81,7 +86,7 @@ impl<'py> Collector<'py> {
             targets: Vec::new(),
             lows: Vec::new(),
             highs: Vec::new(),
-            others: Vec::new(),
+            others: PyList::empty(py),
         }
     }
 
@@ -98,15 +103,21 @@ impl<'py> Collector<'py> {
         Ok(number)
     }
 
-    fn add(&mut self, pair: [i32; 2], ends: Option<[f64; 2]>, value: Bound<'py, PyAny>) {
+    fn add(
+        &mut self,
+        pair: [i32; 2],
+        ends: Option<[f64; 2]>,
+        value: Bound<'py, PyAny>,
+    ) -> PyResult<()> {
         if ends.is_none() {
-            self.others.push((self.sources.len(), value.unbind()));
+            self.others.append((self.sources.len(), value))?;
         }
         let [low, high] = ends.unwrap_or_default();
         self.sources.push(pair[0]);
         self.targets.push(pair[1]);
         self.lows.push(low);
         self.highs.push(high);
+        Ok(())
     }
 
     fn finish(self) -> Collected {
@@ -117,7 +128,7 @@ impl<'py> Collector<'py> {
             targets: column(py, self.targets),
             low: column(py, self.lows),
             high: column(py, self.highs),
-            others: self.others,
+            others: self.others.unbind(),
         }
     }
 }
@@ -132,7 +143,7 @@ pub(super) fn collect<'py>(transitions: Bound<'py, PyAny>) -> PyResult<Collected
             return Err(refusal(format!("{transition:?} is not a (source, target, value) triple")));
         };
         let pair = [collector.number(&source)?, collector.number(&target)?];
-        collector.add(pair, ends(&value), value);
+        collector.add(pair, ends(&value), value)?;
     }
     Ok(collector.finish())
 }
@@ -148,6 +159,7 @@ pub(super) fn explore<'py>(
     for start in &starts {
         collector.number(start)?;
     }
+    let most_transitions = TRANSITIONS_PER_STATE.saturating_mul(max_states.max(LEAST_STATES));
     let mut source = 0;
     while source < collector.states.len() {
         let state = collector.states.get_item(source)?;
@@ -170,7 +182,13 @@ pub(super) fn explore<'py>(
                 continue;
             }
             let pair = [source as i32, collector.number(&target)?];
-            collector.add(pair, ends, value);
+            collector.add(pair, ends, value)?;
+            if collector.sources.len() > most_transitions {
+                return Err(refusal(format!(
+                    "the rule gave more than {most_transitions} transitions, the last from \
+                     {state:?}; see that it ends, or raise max_states"
+                )));
+            }
             if collector.states.len() > max_states {
                 return Err(refusal(format!(
                     "the rule reached more than max_states={max_states} states, the last being \

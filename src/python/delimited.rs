@@ -128,6 +128,7 @@ pub(super) fn split_rows(
         widths.push((cells.len() - first) as i64);
         lines.push(line);
     }
-    let cells = column(py, cells.iter().map(|&i| texts.objects[i].clone_ref(py)).collect());
+    let object = |&i: &usize| py.check_signals().map(|()| texts.objects[i].clone_ref(py));
+    let cells = column(py, cells.iter().map(object).collect::<PyResult<_>>()?);
     Ok(SplitRows { cells, widths: column(py, widths), lines: column(py, lines) })
 }

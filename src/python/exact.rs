@@ -4,7 +4,7 @@ use dashu_ratio::RBig;
 use pyo3::prelude::*;
 
 use super::arrays::{Array, Column, column, copied};
-use super::options::interruptible;
+use super::signals::interruptible;
 use crate::numeric::{RoundedSum, rounded_sum};
 use crate::runtime::{RATIONAL_WORK, checkpoint};
 use crate::{Error, ErrorKind};

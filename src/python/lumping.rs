@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use super::arrays::{Array, Column, column, copied};
 use super::chain::PyChain;
 use super::enums::PyTime;
-use super::options::interruptible;
+use super::signals::interruptible;
 use crate::sets::Stored;
 
 #[pyfunction]

@@ -19,6 +19,7 @@ mod query;
 mod refusal;
 mod scan;
 mod sets;
+mod signals;
 
 use pyo3::prelude::*;
 
@@ -28,6 +29,7 @@ mod _core {
     use super::{
         across::{PyBatch, PyOutcomes},
         answers::{PyBounds, PyPiece, PyWitness, PyWitnessed},
+        arrays::order_by_source,
         cells::{DistinctCells, ScannedNumbers, distinct_cells, scan_numbers, shift_point},
         chain::{PyChain, PyPhaseEnd, phased},
         collect::{Collected, collect, explore},

@@ -1,14 +1,11 @@
-//! The options of a query, and running long work without the GIL, so that Ctrl-C can stop it.
-
-use std::ops::ControlFlow;
-use std::sync::OnceLock;
+//! The options of a query, and running it without the GIL.
 
 use pyo3::prelude::*;
 
 use super::arrays::{Array, pairs};
 use super::enums::PySide;
-use crate::runtime::{Limits, Runtime};
-use crate::{Law, Observer, Options, Progress, Result};
+use super::signals::{interruptible, observed};
+use crate::{Law, Options, Progress, Result};
 
 #[pyclass(frozen, name = "Law", module = "imarkov._core")]
 pub(super) struct PyLaw(Law);
@@ -61,37 +58,9 @@ impl PyOptions {
                 .map(drop)
         };
         observed(report, |observer| {
-            py.detach(|| query(&Options { observer: Some(observer), ..self.options.clone() }))
+            let options = Options { observer: Some(observer), ..self.options.clone() };
+            // This also covers what a query does before it starts a runtime of its own.
+            interruptible(py, || query(&options))
         })
     }
-}
-
-/// Runs `job` without the GIL. Ctrl-C stops it at a [checkpoint](crate::runtime::checkpoint).
-pub(super) fn interruptible<T: Send, E: Send>(
-    py: Python,
-    job: impl FnOnce() -> std::result::Result<T, E> + Send,
-) -> PyResult<T>
-where
-    PyErr: From<E>,
-{
-    let watched = |observer: &Observer| {
-        let limits = Limits { observer: Some(observer), ..Limits::default() };
-        py.detach(|| Runtime::run(limits, 0, |_| job()))
-    };
-    Ok(observed(|_, _| Ok(()), watched)??)
-}
-
-/// Gives `job` an observer that stops it on Ctrl-C or on an exception in `report`, and raises that.
-fn observed<T>(
-    report: impl Fn(Python, Progress) -> PyResult<()> + Sync,
-    job: impl FnOnce(&Observer) -> Result<T>,
-) -> PyResult<T> {
-    let raised = OnceLock::new();
-    let result = job(&|progress| {
-        let outcome = Python::attach(|py| py.check_signals().and_then(|()| report(py, progress)));
-        let Err(error) = outcome else { return ControlFlow::Continue(()) };
-        raised.get_or_init(|| error);
-        ControlFlow::Break(())
-    });
-    raised.into_inner().map_or_else(|| Ok(result?), Err)
 }

@@ -3,12 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::PyList;
 
 use super::arrays::{Column, column};
-use super::options::interruptible;
 use super::refusal::on_line;
+use super::signals::interruptible;
 use crate::runtime::checkpoint;
 
 /// Transitions, each with the line that it stands on.
@@ -33,7 +33,7 @@ pub(super) struct ScannedExplicit {
 pub(super) struct ScannedDrn {
     entries: Py<ScannedEntries>,
     /// Every other line, after its number.
-    other_lines: Py<PyAny>,
+    other_lines: Py<PyList>,
 }
 
 /// The error is the problem with the line.
@@ -265,5 +265,9 @@ pub(super) fn scan_drn<'a>(py: Python, text: &'a str, after: usize) -> PyResult<
         Ok(())
     };
     interruptible(py, || each_line(text, after, read))?;
-    Ok(ScannedDrn { entries: entries.columns(py)?, other_lines: others.into_py_any(py)? })
+    let other_lines = PyList::empty(py);
+    others
+        .into_iter()
+        .try_for_each(|other| py.check_signals().and_then(|()| other_lines.append(other)))?;
+    Ok(ScannedDrn { entries: entries.columns(py)?, other_lines: other_lines.unbind() })
 }

@@ -180,6 +180,7 @@ impl<T: Copy> Rows<T> {
         let mut start = 0;
         let mut kept = 0;
         for x in 0..self.states() {
+            checkpoint(1 + self.offsets[x + 1] - start);
             for i in start..self.offsets[x + 1] {
                 if keep(x, self.targets[i] as usize, self.entries[i]) {
                     (self.targets[kept], self.entries[kept]) = (self.targets[i], self.entries[i]);

@@ -16,8 +16,8 @@ use crate::runtime::Runtime;
 /// The most entries in the function of a joint expectation.
 pub(crate) const MOST_JOINT_ENTRIES: usize = 4_000_000;
 
-/// The most answers, times by states, that one query returns.
-const MOST_ANSWERS: usize = 100_000_000;
+/// The most answers, times by states, that one query returns. Each takes 64 bytes on its way.
+const MOST_ANSWERS: usize = 50_000_000;
 
 impl Chain {
     /// Applies the lower or upper rate or transition operator once, in plain floating point. Of the
@@ -136,17 +136,7 @@ impl Chain {
         times: &[f64],
         options: &Options,
     ) -> Result<(Vec<f64>, Vec<usize>)> {
-        if options.start.is_none() && times.len().saturating_mul(self.states()) > MOST_ANSWERS {
-            return Err(Error::new(
-                ErrorKind::TooLarge,
-                format!(
-                    "{} times for each of {} states is past the limit of {MOST_ANSWERS} answers; \
-                     give an initial law, or fewer times",
-                    times.len(),
-                    self.states()
-                ),
-            ));
-        }
+        check_answers(times.len(), if options.start.is_some() { 1 } else { self.states() })?;
         let mut distinct: Vec<f64> = times.iter().map(|time| time + 0.0).collect();
         distinct.sort_by(f64::total_cmp);
         distinct.dedup();
@@ -202,4 +192,15 @@ impl Chain {
         let most = extremes(exits).high * question.jump_range().magnitude() * horizon;
         check_finite("most that the jumps can earn", most)
     }
+}
+
+fn check_answers(times: usize, start_states: usize) -> Result<()> {
+    if times.saturating_mul(start_states) <= MOST_ANSWERS {
+        return Ok(());
+    }
+    let problem = format!(
+        "{times} times for each of {start_states} states is past the limit of {MOST_ANSWERS} \
+         answers; give an initial law, or fewer times"
+    );
+    Err(Error::new(ErrorKind::TooLarge, problem))
 }

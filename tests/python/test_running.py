@@ -1,5 +1,6 @@
 """Threads, interruption, time limits, progress, pickling and forking."""
 
+import itertools
 import math
 import os
 import pickle
@@ -96,6 +97,72 @@ def test_ctrl_c_stops_a_query_within_a_fifth_of_a_second(discrete):
         stopped, next_answer = map(float, process.communicate(timeout=10)[0].split())
     assert stopped - sent < 0.2
     assert next_answer == 1
+
+
+def cut_rows(states, cuts):
+    rng = np.random.default_rng(0)
+    centre = (1 - np.eye(states)) / states
+    weights = rng.normal(size=(cuts, states))
+    constraints = {
+        x: (weights, weights @ (centre[x] - np.eye(states)[x]) + 0.02) for x in range(states)
+    }
+    return im.ContinuousChain.from_constraints(centre / 2, centre * 2, constraints)
+
+
+def linked_parameters():
+    product = math.prod(1 + im.Parameter(1, 2) for _ in range(10))
+    product *= math.prod(im.Parameter(1, 2) for _ in range(6))
+    return im.ContinuousChain.from_transitions([(0, 1, product), (0, 2, product)])
+
+
+def endless_rule():
+    return im.ContinuousChain.explore(0, lambda _: itertools.repeat((1, 0)))
+
+
+@posix_only
+@pytest.mark.parametrize("build", [lambda: cut_rows(100, 20), linked_parameters, endless_rule])
+def test_ctrl_c_stops_building(build):
+    """In processor time, which a busy machine doesn't stretch."""
+    usual = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        start = time.process_time()
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+        with pytest.raises(KeyboardInterrupt):
+            build()
+        assert time.process_time() - start < 0.5
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, usual)
+
+
+@posix_only
+def test_ctrl_c_ends_the_queries_that_a_sweep_has_started():
+    script = """
+        import signal, imarkov as im, models
+        query = models.endless_query(False)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        try:
+            im.sweep(lambda point: query(), {"point": [0]})
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+    # Python waits for the sweep's threads before it exits.
+    with python_process(script) as process:
+        assert process.communicate(timeout=10)[0] == "stopped\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts the threads in /proc")
+def test_no_pool_is_kept_for_each_number_of_threads():
+    chain = im.DiscreteChain.from_matrix(models.random_rows(2000, 6))
+    before = len(os.listdir("/proc/self/task"))
+    for threads in range(20, 1, -1):
+        chain.probability(0, 1, threads=threads)
+    # The threads of a pool that is dropped end in their own time.
+    deadline = time.monotonic() + 10
+    while len(os.listdir("/proc/self/task")) > before + 2:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 @both_times

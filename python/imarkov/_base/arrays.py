@@ -7,6 +7,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from .._core import order_by_source
+from . import limits
 from .errors import ModelError
 from .scalars import number
 
@@ -33,7 +35,7 @@ class Pattern(NamedTuple):
     @classmethod
     def of(cls, size: int, sources: Integers, targets: Integers) -> tuple["Pattern", Integers]:
         """The pattern of entries in any order, and the order that sorts them into it."""
-        order = np.argsort(sources, kind="stable")
+        order = order_by_source(sources.astype(np.uint32), size).view(np.intp)
         offsets = np.zeros(size + 1, np.int64)
         np.cumsum(np.bincount(sources, minlength=size), out=offsets[1:])
         return cls(offsets, targets[order].astype(np.int32, copy=False)), order
@@ -64,6 +66,8 @@ class Matrix(NamedTuple):
 
 def floats(what: str, given: object) -> Floats:
     """A new array of real numbers."""
+    if isinstance(given, range):
+        limits.ENTRIES.check(what, limits.length_of(given))
     try:
         if _has_masked(given):
             problem = "masked entries"
@@ -99,8 +103,10 @@ def matrix(what: str, given: object) -> Matrix:
     shape = source.shape
     if len(shape) != 2 or shape[0] != shape[1] or not shape[0]:
         raise ModelError(f"{what} has shape {shape}; give a square matrix, a row for each state")
+    limits.STATES.check(what, shape[0])
     if isinstance(source, np.ndarray):
-        result = sp.csr_array(source)
+        blocks = [sp.csr_array(source[rows]) for rows in limits.pieces(*shape)]
+        result = blocks[0] if len(blocks) == 1 else sp.csr_array(sp.vstack(blocks, "csr"))
     elif source.format == "csr":
         parts = (floats(what, source.data), source.indices.copy(), source.indptr.copy())
         result = sp.csr_array(parts, shape=shape)

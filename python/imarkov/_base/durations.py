@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from . import limits
 from .arrays import Floats, floats
 from .errors import ModelError
 from .scalars import number
@@ -37,6 +38,8 @@ def duration(what: str, value: object, unit: TimeUnit | None) -> float:
 
 def durations(what: str, given: object, unit: TimeUnit | None) -> Floats:
     """A new array of `duration`s."""
+    if isinstance(given, range):
+        limits.ENTRIES.check(what, limits.length_of(given))
     try:
         array = np.asarray(given)
     except ValueError:

@@ -14,6 +14,9 @@ from .text import listed
 
 #: Comparing a name with more than this would keep the user waiting for an error.
 _MOST_NAMES_COMPARED = 20_000
+#: Printing, comparing and pickling a name take a few frames of Python's stack for each level.
+_DEEPEST_NESTING = 200
+_NESTS = (tuple, frozenset, list, set)
 _PACKAGE = __name__.partition(".")[0]
 
 
@@ -103,8 +106,20 @@ def reworded(error: ModelError, *, before: str = "", after: str | Message = "") 
     return caused_by(error._cause, Message(before, error._message, after), error._states)
 
 
+def check_nesting(what: str, value: object) -> None:
+    """Refuse a value that is too deep for Python to print or compare."""
+    level = [value]
+    for _ in range(_DEEPEST_NESTING + 1):
+        # By identity, since a list may hold itself many times.
+        if not (nests := {id(each): each for each in level if isinstance(each, _NESTS)}):
+            return
+        level = [inner for nest in nests.values() for inner in nest]
+    raise ModelError(f"{what} is nested over {_DEEPEST_NESTING} levels deep; flatten it")
+
+
 def unknown(what: str, name: object, known: Iterable[Hashable]) -> ModelError:
     """The error for a name that isn't among `known`, suggesting the nearest."""
+    check_nesting(f"a {what}", name)
     by_text = {folded(other): other for other in islice(known, _MOST_NAMES_COMPARED)}
     typed = folded(name)
     if nearest := difflib.get_close_matches(typed, by_text):

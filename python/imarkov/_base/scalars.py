@@ -6,7 +6,7 @@ from typing import SupportsFloat, cast
 
 import numpy as np
 
-from .errors import ModelError, reworded
+from .errors import ModelError, check_nesting, reworded
 
 #: What `float` takes, though it is no number.
 _NOT_NUMBERS = (str, bytes, np.timedelta64, np.datetime64, type(np.ma.masked))
@@ -29,6 +29,7 @@ def number(what: str, value: object) -> float:
             raise reworded(reason, before=f"{what} is {value!r}: ") from None
         except (TypeError, ValueError, OverflowError):
             pass
+    check_nesting(what, value)
     raise ModelError(f"{what} is {value!r}; give a number")
 
 
@@ -45,6 +46,7 @@ def interval_ends(what: str, value: object) -> tuple[float, float]:
     is_sequence = isinstance(value, tuple | list) or bool(getattr(value, "ndim", None))
     ends = cast(Collection[object], value) if is_sequence else (value, value)
     if len(ends) != 2:
+        check_nesting(what, value)
         raise ModelError(f"{what} is {value!r}; give a number or a (low, high) pair")
     low, high = ends
     return number(what, low), number(what, high)

@@ -11,7 +11,8 @@ from typing import TypeGuard, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import ModelError, unknown
+from . import limits
+from .errors import ModelError, check_nesting, unknown
 
 T = TypeVar("T")
 
@@ -30,25 +31,29 @@ class States:
             raise ModelError(f"states is {names!r}; give a list of names")
         if isinstance(names, Mapping) and _are_positions(names.values()):
             names = sorted(names, key=names.__getitem__)
+        names = limits.STATES.checked("the chain", names)
         names = as_list(names) if isinstance(names, np.ndarray) else names
         self.names: Sequence[Hashable] = names if isinstance(names, range) else tuple(names)
         if not self.names:
             raise ModelError("the chain has no states; give a transition, or list them in states=")
         if isinstance(names, range):
             return
-        if not distinct and len(self._positions) < len(self):
-            twice = Counter(self.names).most_common(1)[0][0]
-            raise ModelError(f"the state {twice!r} is listed twice; give each its own name")
         if (at := first_missing(self.names)) is not None:
             raise ModelError(
                 f"{self.names[at]!r} marks a missing value, and can't be a state; fill it in, or "
                 "leave out what is missing"
             )
+        if not distinct and len(self._positions) < len(self):
+            twice = Counter(self.names).most_common(1)[0][0]
+            raise ModelError(f"the state {twice!r} is listed twice; give each its own name")
 
     @cached_property
     def _positions(self) -> dict[Hashable, int]:
+        positions: dict[Hashable, int] = {}
         try:
-            return dict(zip(self.names, range(len(self)), strict=True))
+            for piece in limits.pieces(len(self)):
+                positions.update(zip(self.names[piece], range(len(self))[piece], strict=True))
+            return positions
         except TypeError as error:
             raise ModelError(f"a state is of an {error}; use a tuple or a string") from None
 
@@ -91,13 +96,21 @@ def _are_positions(values: Collection[object]) -> bool:
 def as_list(values: Iterable[T]) -> list[T]:
     """The entries as Python's own objects, but for times, which NumPy would make bare integers."""
     is_time = isinstance(values, np.ndarray) and values.dtype.kind in "mM"
-    return list(values.tolist() if hasattr(values, "tolist") and not is_time else values)
+    if hasattr(values, "tolist") and not is_time:
+        return list(values.tolist())
+    return list(limits.ENTRIES.checked("a sequence", values))
 
 
 def is_missing(value: object) -> bool:
     """Whether `value` is None, NaN, NaT, NA or masked, or a tuple with one of the last four."""
+    if isinstance(value, tuple | frozenset):
+        check_nesting("a name", value)
+    return _is_or_has_missing(value)
+
+
+def _is_or_has_missing(value: object) -> bool:
     if isinstance(value, tuple):
-        return any(entry is not None and is_missing(entry) for entry in value)
+        return any(entry is not None and _is_or_has_missing(entry) for entry in value)
     if value is None or value is np.ma.masked or type(value).__name__ == "NAType":
         return True
     differs = value != value  # noqa: PLR0124 (what marks NaN and NaT, of any type)
@@ -156,8 +169,10 @@ def _integers_sorted(seen: Sequence[Hashable]) -> list[int] | None:
     if not integral:
         return None
     places = [i for i, state in enumerate(seen) if type(state) in integral]
-    ranked = sorted(places, key=cast("Sequence[int]", seen).__getitem__)
-    if ranked == places:
+    integers = [cast("int", seen[i]) for i in places]
+    fit = max(map(abs, map(int, integers))) < 2**63
+    ranked = np.array(places)[np.argsort(np.array(integers, np.int64 if fit else object))]
+    if np.array_equal(ranked, places):
         return None
     order = np.arange(len(seen))
     order[places] = ranked

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeAlias
 
+from .._base import limits
 from .._base.docstrings import documented
 from .._input.aliases import AnyName, Duration, Labelled
 from .._models.phases import Run, phased_model
@@ -54,7 +55,7 @@ class PhasedChain(Chain):
     """
 
     def __init__(self, phases: Iterable[PhaseLike], repeat: float = 1) -> None:
-        given = list(phases) if isinstance(phases, Iterable) else []
+        given = limits.PHASES.checked("the chain", phases) if isinstance(phases, Iterable) else []
         super().__init__(phased_model([_unwrapped(phase) for phase in given], repeat))
 
     def homogeneous(self) -> HomogeneousChain:

@@ -52,10 +52,11 @@ def transitions(model: Model) -> Entries:
     sources, targets = rows.pattern.sources(), rows.pattern.targets
     rewards = (reward.in_detail() for reward in model.space.rewards.values())
     size = rows.pattern.size
-    earns = np.isin(pair_keys(sources, targets, size), ranked_pairs(rewards, size))
+    keys = pair_keys(sources, targets, size)
+    earns = np.isin(keys, ranked_pairs(rewards, size))
     can_happen = (rows.high > 0) & (rows.discrete | (sources != targets))
     kept = np.flatnonzero(earns | can_happen)
-    kept = kept[np.lexsort((targets[kept], sources[kept]))]
+    kept = kept[np.argsort(keys[kept], kind="stable")]
     lines = np.zeros(len(kept), np.int32)
     return Entries(sources[kept], targets[kept], rows.low[kept], rows.high[kept], lines)
 

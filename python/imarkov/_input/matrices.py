@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import scipy.sparse as sp
 
+from .._base import limits
 from .._base.arrays import Floats, Integers, Mask, Matrix, matrix, sparse_or_floats
 from .._base.errors import Cause, ModelError, reworded
 from .._base.messages import Message, Option
@@ -55,7 +56,7 @@ def absorbing_names(absorbing: object, states: States) -> list[Hashable]:
     is_one = isinstance(absorbing, str) or states.find(absorbing) is not None
     if is_one or not isinstance(absorbing, Iterable):
         return [] if absorbing is None else [absorbing]
-    names = list(absorbing)
+    names = list(limits.STATES.checked("absorbing", absorbing))
     is_mask = len(names) > 2 and all(isinstance(name, bool | np.bool_) for name in names)
     if is_mask or isinstance(absorbing, Mapping) or getattr(absorbing, "dtype", None) == bool:
         raise ModelError("absorbing is a mask or a dict; give a set of states")

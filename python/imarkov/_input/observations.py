@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from .._base import limits
 from .._base.durations import TimeUnit, duration, durations
 from .._base.errors import ModelError
 from .._base.scalars import LARGEST_INPUT
@@ -39,8 +40,9 @@ def counts_of_paths(paths: object, unit: TimeUnit | None, *, discrete: bool) -> 
         )
         sojourns = [] if discrete else [_sojourn(i, j, pair, unit) for j, pair in enumerate(path)]
         visited = _checked_states(i, path if discrete else [state for state, _ in sojourns])
-        seen.update(dict.fromkeys(visited))
-        counts.update(pairwise(visited))
+        for piece in limits.pieces(len(visited)):
+            seen.update(dict.fromkeys(visited[piece]))
+            counts.update(pairwise(visited[piece.start : piece.stop + 1]))
         for state, time in sojourns:
             stays.setdefault(state, []).append(time)
     if not seen:

@@ -79,7 +79,9 @@ class Reward:
     __array_ufunc__ = None
 
     def __init__(self, f: Function) -> None:
-        self._terms: tuple[Term[GivenPart], ...] = (Term(Fraction(1), GivenFunction(f)),)
+        self._terms: tuple[Term[GivenPart], ...] = (
+            f._terms if isinstance(f, Reward) else (Term(Fraction(1), GivenFunction(f)),)
+        )
 
     @staticmethod
     def _of(terms: Iterable[Term[GivenPart]]) -> Reward:

@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
+from .._base import limits
 from .._base.arrays import Floats, Mask, floats, is_array
 from .._base.durations import TimeUnit, checked_unit
-from .._base.errors import ModelError, unknown
+from .._base.errors import ModelError, check_nesting, unknown
 from .._base.scalars import number
 from .._base.states import States, is_missing
 from .._input.labelled import by_name, columns_by_name, in_order
@@ -62,6 +63,7 @@ class StateSpace:
 
     def _definitions(self, what: str, given: object) -> Iterable[tuple[Hashable, object]]:
         for name, value in columns_by_name(f"{what}s", given).items():
+            check_nesting(f"the name of a {what}", name)
             if self.states.find(name) is not None or name in self.labels:
                 raise ModelError(f"the {what} {name!r} has the name of a state or label; rename it")
             if isinstance(value, Unusable):
@@ -77,12 +79,16 @@ class StateSpace:
             mask[position] = True
             return mask
         if isinstance(event, Not):
-            return ~self.event(event.event)
+            is_negated = False
+            while isinstance(event, Not) and self.states.find(event) is None:
+                event, is_negated = event.event, not is_negated
+            return self.event(event) ^ is_negated
         if isinstance(event, AbstractSet):
             positions = {member: self.states.find(member) for member in event}
             mask = np.zeros(size, bool)
             mask[[x for x in positions.values() if x is not None]] = True
             for member in (member for member, x in positions.items() if x is None):
+                check_nesting("the event", member)
                 mask |= self.event(member)
             return mask
         if callable(event):
@@ -104,6 +110,8 @@ class StateSpace:
         size = len(self.states)
         if np.ma.is_masked(given):
             raise ModelError("the event has masked entries; give True or False for each state")
+        if isinstance(given, range):
+            limits.ENTRIES.check("the event", limits.length_of(given))
         mask = np.asarray(given, dtype=object if isinstance(given, list) else None)
         boolean = mask.dtype == bool or all(isinstance(x, bool | np.bool_) for x in mask.flat)
         if not boolean or mask.shape != (size,):

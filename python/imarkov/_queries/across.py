@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .. import _core
+from .._base import limits
 from .._base.arrays import Floats, floats
 from .._base.errors import ModelError
 from .._base.progress import Progress
@@ -93,6 +94,7 @@ def ask_across(
     shape = tuple(len(axis) for axis in (times, start_states) if axis is not None)
     form = Form(shape, times, start_states, model.space.time_unit, question.unit)
 
+    limits.ANSWERS.check("the sweep", math.prod(map(len, axes.grid.values())) * math.prod(shape))
     answers = PartialSweep({name: values.copy() for name, values in axes.grid.items()}, resume)
     missing = answers.missing()
     batch = _core.Batch(axes.ranges, axes.axis_of, missing, math.prod(shape))

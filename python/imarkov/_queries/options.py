@@ -1,5 +1,6 @@
 """The options that every query takes."""
 
+import threading
 from contextvars import ContextVar
 from typing import TypedDict
 
@@ -27,6 +28,8 @@ class QueryOptions(TypedDict, total=False):
 
 #: Options for the queries in this context that don't give their own.
 DEFAULT_OPTIONS: ContextVar[QueryOptions | None] = ContextVar("imarkov_options", default=None)
+#: Set once the caller has given up on the queries in this context, which Ctrl-C doesn't reach.
+CANCELLED: ContextVar[threading.Event | None] = ContextVar("imarkov_cancelled", default=None)
 #: Off where the caller reports for many queries at once.
 WARN_IF_WIDE = ContextVar("imarkov_warn_if_wide", default=True)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._base import limits
 from .._base.arrays import Floats
 from .._base.durations import duration
 from .._base.errors import ModelError
@@ -19,7 +20,8 @@ def total_duration(model: Model) -> float:
 
 def sample_times(model: Model, points: int, until: Duration | None) -> Floats:
     """Evenly spaced times, with each end of a phase and the last time before it."""
-    space = model.space
+    space, points = model.space, whole("points", points)
+    limits.TIMES.check("the sample", points)
     end = total_duration(model) if until is None else duration("until", until, space.time_unit)
     if not 0 <= end < np.inf:
         raise ModelError(f"until is {end}; give a finite time within the chain's duration")
@@ -29,7 +31,7 @@ def sample_times(model: Model, points: int, until: Duration | None) -> Floats:
         raise ModelError(f"over {_MOST_SAMPLED_PHASES:,} phases can't be drawn; lower until")
     ends = np.array([each.time for each in found], float)
     just_before = np.array([each.just_before for each in found], float)
-    even = np.linspace(0, end, whole("points", points))
+    even = np.linspace(0, end, points)
     if model.discrete:
         even, just_before = even.round(), ends - 1
     times = np.concatenate([even, ends, just_before])

@@ -1,13 +1,14 @@
 """Each query in numbers: its events as masks, its functions as arrays, and its times."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from .._base import limits
 from .._base.arrays import Floats, Mask, floats
 from .._base.durations import TimeUnit, duration, durations
 from .._base.errors import ModelError, reworded
@@ -26,6 +27,9 @@ from .._models.rounded_rewards import Enclosure, FloatReward
 from .._models.state_space import StateSpace
 from .._sets.kinds import IntervalSet
 from .options import QueryOptions
+
+#: NumPy's arrays can have no more axes. Only a chain of one state gets so far.
+_JOINT_TIMES = limits.Limit(32, "times", "ask for fewer")
 
 
 class AskedTimes(NamedTuple):
@@ -56,6 +60,8 @@ def times_of(what: str, t: object, model: Model) -> AskedTimes:
         return AskedTimes([number(what, t)])
     if t is None:
         raise ModelError(f"{what} is None; give a time, or math.inf")
+    if isinstance(t, range | list | tuple) or getattr(t, "ndim", 0):
+        limits.TIMES.check(what, limits.length_of(cast("Sized", t)))
     times = durations(what, t, model.space.time_unit)
     if times.ndim > 1:
         raise ModelError(f"{what} has shape {times.shape}; give one time or a flat sequence")
@@ -125,6 +131,7 @@ def joint_expectation(model: Model, f: object, t: Times) -> Question:
     with NamedRefusals(states.names):
         # Refuses a table that is too large, before it is made.
         model.core.joint_entries(len(times))
+    _JOINT_TIMES.check("the joint expectation", len(times))
     shape = (len(states),) * len(times)
     if callable(f):
         histories = product(states.names, repeat=len(times))
@@ -166,6 +173,8 @@ def _evidence(space: StateSpace, observations: object) -> _Evidence:
     if isinstance(observations, Mapping) or is_series(observations):
         observations = list(observations.items())
     pairs = as_sequence("observations", observations, form)
+    distinct = {id(pair[-1]) for pair in pairs if isinstance(pair, tuple | list) and pair}
+    limits.LIKELIHOODS.check("the evidence", len(distinct) * len(space.states))
     evidence = _Evidence([], [], [])
     known: dict[int, int] = {}
     for i, pair in enumerate(pairs):

@@ -18,7 +18,7 @@ from .._models.initial_laws import ParsedLaw, parse_law
 from .._models.model import Model
 from .._results.bounds import Bounds
 from .._results.values import Values
-from .options import DEFAULT_ATOL, DEFAULT_OPTIONS, DEFAULT_RTOL, QueryOptions
+from .options import CANCELLED, DEFAULT_ATOL, DEFAULT_OPTIONS, DEFAULT_RTOL, QueryOptions
 from .questions import Question
 from .tolerance import SHORTFALLS, warn_if_wide
 from .witnesses import along_times, witness_of
@@ -126,7 +126,15 @@ def core_options(
     if (seconds := options.get("max_seconds")) is not None:
         seconds = number("max_seconds", seconds)
     start = None if law is None else law.core
-    return _core.Options(start, rtol, atol, only, threads, seconds, report)
+    cancelled = CANCELLED.get()
+
+    def watch(round_: int, fraction: float, bounds: str | None) -> None:
+        if cancelled and cancelled.is_set():
+            raise KeyboardInterrupt
+        if report:
+            report(round_, fraction, bounds)
+
+    return _core.Options(start, rtol, atol, only, threads, seconds, watch)
 
 
 def bounds_of(

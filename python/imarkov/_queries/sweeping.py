@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
+from .._base import limits
 from .._base.errors import ModelError, ToleranceWarning, warn
 from .._base.progress import Progress
 from .._base.states import as_list
@@ -12,24 +13,19 @@ from .._base.text import shown
 from .._results.partial_sweep import PartialSweep
 from .._results.sweep import Sweep, SweepError, SweepGrid
 
-_MOST_POINTS = 10_000_000
-
 
 def checked_grid(grid: Mapping[str, Iterable[object]]) -> SweepGrid:
     if not isinstance(grid, Mapping) or not grid or not all(isinstance(n, str) for n in grid):
         raise ModelError("the grid must be a dict from one or more names to lists of values")
-    axes: SweepGrid = {}
+    axes = {}
     for name, values in grid.items():
         if isinstance(values, str | set | frozenset) or not np.iterable(values):
             raise ModelError(f"the grid has {values!r} for {name!r}; give a list of values")
-        axes[name] = as_list(values)
-        if not axes[name]:
+        axes[name] = limits.POINTS.checked("the grid", values)
+        if not len(axes[name]):
             raise ModelError(f"the grid has no values for {name!r}; give at least one")
-    if (count := math.prod(map(len, axes.values()))) > _MOST_POINTS:
-        raise ModelError(
-            f"the grid has {count:,} points, and the limit is {_MOST_POINTS:,}; split it"
-        )
-    return axes
+    limits.POINTS.check("the grid", math.prod(map(len, axes.values())))
+    return {name: as_list(axis) for name, axis in axes.items()}
 
 
 def completed(

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base import limits
 from .._base.arrays import Floats, Integers
 from .._base.durations import TimeUnit
 from .._base.errors import ModelError
@@ -85,6 +86,8 @@ class PartialSweep:
         if isinstance(outcome, BaseException):
             self._failures[index] = outcome
             return
+        if self._first is None:
+            limits.ANSWERS.check("the sweep", self.count * np.size(outcome.lower))
         numbers = outcome.lower, outcome.upper, outcome.lower_error, outcome.upper_error
         try:
             self._store(index, index, Form.of(outcome), numbers)

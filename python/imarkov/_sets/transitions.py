@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._base.arrays import Floats, Indices, Matrix, Pattern
-from .._base.errors import ModelError, ModelWarning, warn
+from .._base.errors import ModelError, ModelWarning, check_nesting, warn
 from .._base.refusals import NamedRefusals
 from .._base.states import States, ordered
 from .._base.text import MOST_LISTED, listed
@@ -99,6 +99,7 @@ def _numbered(
     expressions: dict[int, Expression] = {}
     for at, value in collected.others:
         if not isinstance(value, Expression):
+            check_nesting("the value of a transition", value)
             source, target = states.names[sources[at]], states.names[targets[at]]
             raise ModelError(
                 f"transition {source!r} -> {target!r}: the value is {value!r}; give a number, a "
@@ -156,8 +157,12 @@ def warn_of_unreachable(
     from scipy.sparse import csgraph
 
     pattern = rows.pattern if isinstance(rows, IntervalSet) else rows.terms.pattern
-    graph = Matrix(pattern, np.ones(len(pattern.targets))).sparse()
-    distances = csgraph.dijkstra(graph, indices=np.array(starts), unweighted=True, min_only=True)
-    if lost := [states.names[x] for x in np.flatnonzero(np.isinf(distances))[: MOST_LISTED + 1]]:
+    # The search starts from one more state, which leads to the starts.
+    targets = np.concatenate([pattern.targets, starts], dtype=np.int32, casting="same_kind")
+    with_root = Pattern(np.append(pattern.offsets, len(targets)), targets)
+    graph, root = Matrix(with_root, np.ones(len(targets))).sparse(), pattern.size
+    is_lost = np.ones(root + 1, bool)
+    is_lost[csgraph.breadth_first_order(graph, root, return_predecessors=False)] = False
+    if lost := [states.names[x] for x in np.flatnonzero(is_lost)[: MOST_LISTED + 1]]:
         problem = f"no transitions lead from the initial state to {listed(lost)}"
         warn(ModelWarning(f"{problem}; check the spelling"))

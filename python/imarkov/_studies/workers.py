@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from contextvars import copy_context
+from itertools import pairwise
 from typing import Protocol, TypeAlias, cast
 
 from .._base.errors import ModelError
 from .._base.progress import Progress
-from .._queries.options import DEFAULT_OPTIONS, WARN_IF_WIDE
+from .._queries.options import CANCELLED, DEFAULT_OPTIONS, WARN_IF_WIDE
 from .._results.bounds import Bounds
 from .._results.partial_sweep import Outcome, PartialSweep
 from .._results.sweep import Point
@@ -62,8 +63,11 @@ def run_points(
 
         pending: dict[Future[list[Outcome]], list[int]] = {}
         stack.callback(lambda: [future.cancel() for future in pending])
-        for start in range(0, len(missing), size):
-            chunk = missing[start : start + size]
+        # One point shows whether the answers will fit in memory, so the first goes by itself.
+        first_end = min(chunk_size or 1, len(missing))
+        ends = [0, *range(first_end, len(missing), size), len(missing)] if missing else []
+        for start, end in pairwise(ends):
+            chunk = missing[start:end]
             try:
                 future = executor.submit(_work, query, answers.points(chunk), threads, stop)
             except RuntimeError as error:
@@ -103,6 +107,7 @@ def _work(
     def outcomes() -> Iterable[Outcome]:
         DEFAULT_OPTIONS.set({"threads": threads, "progress": False})
         WARN_IF_WIDE.set(False)
+        CANCELLED.set(stop)
         for point in points:
             if stop and stop.is_set():
                 return

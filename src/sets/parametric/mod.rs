@@ -9,6 +9,7 @@ mod corners;
 mod products;
 mod row;
 mod set;
+mod size;
 mod term;
 
 pub use set::Parametric;

@@ -1,6 +1,7 @@
 //! A matrix of terms, and the set that it gives for some ranges.
 
 use super::row::ParametricRow;
+use super::size::check_corners;
 use super::term::Term;
 use crate::error::{Error, ErrorKind, Result};
 use crate::numeric::LAST_BITS;
@@ -32,6 +33,7 @@ impl Parametric {
     /// only where each parameter is in one transition.
     pub fn set(&self, ranges: &[[f64; 2]]) -> Result<Hulls> {
         check_ranges(ranges)?;
+        check_corners(&self.terms, ranges)?;
         let mut base = Rows::empty();
         let mut totals = Vec::with_capacity(self.terms.states());
         let mut vertices = Vertices::new();

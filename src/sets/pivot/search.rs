@@ -5,6 +5,7 @@ use std::array::from_fn;
 
 use super::dual::PivotRow;
 use crate::numeric::{Lanes, sum_error, vectorised, whole};
+use crate::runtime::checkpoint;
 use crate::sets::hints::Hint;
 
 /// In a row with more entries, trying all candidates is slower than narrowing a bracket.
@@ -80,6 +81,7 @@ fn by_brackets(row: &impl PivotRow, costs: &[Lanes], stale: Option<Hint>) -> Lan
         #[inline(always)]
         || {
             for tries in 0..=costs.len() {
+                checkpoint(costs.len());
                 let tried = pivot;
                 let found = row.dual(costs, tried).bound(costs.len(), Lanes::ZERO);
                 if !(found.too_high + found.too_low).any_positive() {

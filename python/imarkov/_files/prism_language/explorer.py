@@ -20,6 +20,7 @@ Choice: TypeAlias = tuple[int, int, list[Outcome]]
 
 #: Limits on work, as multiples of `max_states`, which counts as at least `_LEAST_BUDGET` for them.
 _TRANSITIONS_PER_STATE, _TRIALS_PER_STATE, _LEAST_BUDGET = 50, 5, 1_000_000
+_VALUES_PER_STATE = 100
 _FILE_NAME = "<program>"
 #: The option that lifts those limits.
 _LIMIT = "max_states"
@@ -126,6 +127,8 @@ class Explorer:
         choices, action_rewards = result["choices"], result["action_rewards"]
         one_choice_only = self._program.type == "mdp"
         most_transitions = _TRANSITIONS_PER_STATE * self._budget
+        values_each = len(self._variables) + len(self._program.labels) + len(nothing)
+        most_values = _VALUES_PER_STATE * self._budget
         numbers = {state: number for number, state in enumerate(states)}
 
         for source, state in enumerate(states):
@@ -149,6 +152,9 @@ class Explorer:
                     highs.append(high)
             if len(states) > self._max_states:
                 raise self._too_many_states()
+            if len(states) * values_each + len(action_rewards) > most_values:
+                problem = f"the variables, labels and rewards have over {most_values:,} values"
+                raise Fault(f"{problem}; raise ", option=_LIMIT)
             if len(targets) > most_transitions:
                 raise Fault(
                     f"there are over {most_transitions:,} transitions; raise ", option=_LIMIT

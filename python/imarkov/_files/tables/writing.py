@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator
 from itertools import chain as concatenated
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from ..._base.arrays import Indices
 from ..._base.errors import ModelError
 from ..._base.extras import require
+from ..._base.limits import pieces
 from ..._base.states import ordered
 from ..._models.model import Model
 from ..cells import written_names
@@ -34,9 +36,11 @@ def write_text(model: Model, path: Path) -> None:
 
 def write_workbook(model: Model, path: Path) -> None:
     openpyxl = require("openpyxl", "xlsx", "writing a workbook")
-    rows = list(_rows(model))
+    rows = list(islice(_rows(model), _MOST_SHEET_ROWS + 1))
     if len(rows) > _MOST_SHEET_ROWS:
-        raise ModelError(f"a sheet can't hold {len(rows):,} rows; write a .csv or .drn file")
+        raise ModelError(
+            f"a sheet can't hold over {_MOST_SHEET_ROWS:,} rows; write a .csv or .drn file"
+        )
     for name in concatenated(model.state_names, model.space.labels, model.space.rewards):
         if openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE.search(str(name)) or "\r" in str(name):
             raise ModelError(f"a workbook can't hold the name {name!r}; write a .csv file")
@@ -72,8 +76,9 @@ def _rows(model: Model) -> Iterator[Row]:
     width = max([len(headings), *map(len, definitions)])
     padding = [""] * (width - len(headings))
     yield headings + [f"{DETAIL} {i + 1}" for i in range(len(padding))]
-    for (x, y), ends in zip(pairs.tolist(), values.tolist(), strict=True):
-        yield [names[x], names[y], *ends, *padding]
+    for piece in pieces(len(pairs), work_each=len(headings)):
+        for (x, y), ends in zip(pairs[piece].tolist(), values[piece].tolist(), strict=True):
+            yield [names[x], names[y], *ends, *padding]
     for row in [[], *definitions] if definitions else ():
         yield [*row, *[""] * (width - len(row))]
 
