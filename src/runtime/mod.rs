@@ -145,7 +145,6 @@ impl<'a> Runtime<'a> {
 
     /// Runs a `solver` that a [`checkpoint`] may abandon at the time limit. Whatever it changes
     /// outside itself must be valid at every moment, as answers that only narrow are.
-    #[allow(dead_code)]
     pub fn abandonable<T>(&self, solver: impl FnOnce() -> Halting<T>) -> Halting<T> {
         let is_over = |catcher| self.is_over(catcher);
         let watch = Watch { is_over: &is_over, catcher: Catcher::Solver };

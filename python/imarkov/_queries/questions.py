@@ -60,7 +60,7 @@ def times_of(what: str, t: object, model: Model) -> AskedTimes:
         return AskedTimes([number(what, t)])
     if t is None:
         raise ModelError(f"{what} is None; give a time, or math.inf")
-    if isinstance(t, range | list | tuple) or getattr(t, "ndim", 0):
+    if isinstance(t, range | list | tuple) or getattr(t, "ndim", 0) > 0:
         limits.TIMES.check(what, limits.length_of(cast("Sized", t)))
     times = durations(what, t, model.space.time_unit)
     if times.ndim > 1:
