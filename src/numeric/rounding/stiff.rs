@@ -17,9 +17,9 @@ pub(crate) const POINT_COST_ROUNDING: f64 = 12.0 * UNIT_ROUNDOFF;
 /// the product, and 4 in the sums that follow.
 pub(crate) const CONDITION_ROUNDING: f64 = 16.0 * UNIT_ROUNDOFF;
 
-/// A control point less its error, relative to that error plus `u` times the point: 4 in the
-/// error, 1 in moving it, and 8 of the second kind in the double-double subtraction.
-pub(crate) const LOWERED_POINT: f64 = 12.0 * UNIT_ROUNDOFF;
+/// A control point less its error, in double-double, relative to the sum of their sizes. The error
+/// has the most: `8 u²` each in its products, their sum, the difference and the move.
+pub(crate) const LOWERED_POINT: f64 = 40.0 * UNIT_ROUNDOFF * UNIT_ROUNDOFF;
 
 /// A multiple of a weight, relative to the sizes of the weight's terms: 3 in the weight, 1 in the
 /// multiple, 1 in the product, and 2 in the sums that follow.

@@ -7,7 +7,7 @@ use crate::model::dynamics::Candidates;
 use crate::model::policy::Policy;
 use crate::model::{Discount, Dynamics};
 use crate::numeric::rounding::stiff::{CONDITION_ROUNDING, LOWERED_POINT, POINT_COST_ROUNDING};
-use crate::numeric::{DoubleDouble, Lanes, UNDERFLOW, UNIT_ROUNDOFF, sum_error};
+use crate::numeric::{DoubleDouble, Lanes, UNDERFLOW, sum_error};
 use crate::query::Side;
 use crate::sets::{Hints, Request, Time};
 
@@ -207,10 +207,11 @@ impl<'a> Conditions<'a> {
     fn lower_costs_anywhere(&self, x: usize, costs: &mut [Lanes]) {
         let model = self.dynamics.model;
         let targets = model.set.targets(x);
+        let degree = self.polynomial.degree() as f64;
         for (j, candidates) in self.candidates.iter().enumerate() {
             let [_, from] = self.lowered_point(j, x);
             let cost = |y: usize| {
-                let difference = self.lowered_point(j, y)[0].minus_to_f64(from);
+                let difference = self.lowered_point(j, y)[0].minus_to_f64(from) / degree;
                 let reward = self.sign * self.dynamics.jump_reward(x, y);
                 let cost_error = POINT_COST_ROUNDING
                     * (difference.abs() * self.discount.kept_scale + reward.abs());
@@ -226,12 +227,15 @@ impl<'a> Conditions<'a> {
         }
     }
 
-    /// Bounds from below and above on control point `j` of `w - z` in state `x`.
+    /// Bounds from below and above on control point `j` of `w - z` in state `x`, times the degree.
+    /// That needs no quotient, and so keeps 32 digits. A long step multiplies what is lost by its ticks.
     fn lowered_point(&self, j: usize, x: usize) -> [DoubleDouble; 2] {
-        let point = self.polynomial.point(j, x);
-        let error = self.error_points(j / Lanes::COUNT, x)[j % Lanes::COUNT];
-        let rounding_error = LOWERED_POINT * (error + UNIT_ROUNDOFF * point.head.abs() + UNDERFLOW);
-        [point - (error + rounding_error), point - (error - rounding_error)]
+        let (degree, line) = (self.polynomial.degree(), self.line(x));
+        let point = self.polynomial.point(j, x) * degree as f64;
+        let error = line.first * (degree - j) as f64 + line.last * j as f64;
+        let rounding_error = LOWERED_POINT * (point.head.abs() + error.head + UNDERFLOW);
+        let lowered = point - error;
+        [lowered - rounding_error, lowered + rounding_error]
     }
 
     /// The control points of `z` in state `x`, within four roundings.

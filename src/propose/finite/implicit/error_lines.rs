@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 
 use super::defects::{Defect, Ramp, Ramps, greatest};
-use super::spreading::Spreading;
+use super::spreading::{Spreading, Tolerances};
 use crate::certify::finite::implicit::{ErrorLine, ImplicitStep, Margins};
 use crate::model::policy::Choice;
 use crate::numeric::Lanes;
@@ -27,6 +27,11 @@ const MENDING_MARGINS: [f64; 6] = [MISS_MARGIN, MISS_MARGIN, MISS_MARGIN, 2.0, 4
 
 /// Turning to other rows takes a few rounds. After this many, a shorter step is the better hope.
 const MOST_ROUNDS: usize = 10;
+
+/// Rows that tie can close a fast cycle, in which what one state has missed is gathered for the
+/// whole step, though the others have as much to spare. So if adding for it costs this part of the
+/// allowed error, the lines are found afresh under the new rows, as in policy iteration.
+const COSTLY_ADDITION: f64 = 0.5;
 
 /// Mending may check this part of the states, before a new round is the cheaper. It is only tried
 /// if it can check this many for each that has failed.
@@ -80,9 +85,7 @@ impl LineSearch<'_, '_, '_> {
 
     /// `turned` marks the states whose rows in the resolvent may not be the frozen ones.
     fn iterate(&mut self, defects: &[Defect], turned: &mut [bool]) -> Halting<usize> {
-        let opening = |x: usize| self.step.opening_error(x);
-        let (mut lines, mut slack) =
-            self.spreading.lines(self.resolvent, opening, |x| defects[x].ramp)?;
+        let (mut lines, mut slack) = self.fresh_lines(defects)?;
         let ramps = Ramps::new(self.step.polynomial());
         let mut standings = vec![Standing::default(); turned.len()];
         for round in 1..=MOST_ROUNDS {
@@ -102,9 +105,18 @@ impl LineSearch<'_, '_, '_> {
             lines = self.step.withdraw();
             let margin = MISS_MARGIN * LATE_GROWTH.powi(round.saturating_sub(EARLY_ROUNDS) as i32);
             let missed = |x: usize| standings[x].missed.times(margin);
+            let before = self.spreading.cost(&lines);
             self.spreading.add(self.resolvent, missed, &mut slack, &mut lines)?;
+            if self.spreading.cost(&lines) > before + COSTLY_ADDITION {
+                (lines, slack) = self.fresh_lines(defects)?;
+            }
         }
         Ok(MOST_ROUNDS)
+    }
+
+    /// Lines for the `defects` alone, under the rows that the resolvent has now.
+    fn fresh_lines(&mut self, defects: &[Defect]) -> Halting<(Vec<ErrorLine>, Tolerances)> {
+        self.spreading.lines(self.resolvent, |x| self.step.opening_error(x), |x| defects[x].ramp)
     }
 
     /// Raises the lines of the states that fail, one by one, and then of those that fail for it.
@@ -150,20 +162,21 @@ impl LineSearch<'_, '_, '_> {
             (self.step.start(), self.step.polynomial(), self.step.lines());
         let (dynamics, degree) = (start.dynamics(), polynomial.degree());
         let (model, kept) = (dynamics.model, dynamics.discount_factors().kept);
-        let lowered = |j: usize, x: usize| {
-            let share = j as f64 / degree as f64;
+        let error = |j: usize, x: usize| {
             let ErrorLine { first, last } = lines[x];
-            polynomial.point(j, x) - (first + (last - first) * share)
+            first + (last - first) * (j as f64 / degree as f64)
         };
+        let lowered = |j: usize, x: usize| polynomial.point(j, x) - error(j, x);
         let at_point = |j: usize| dynamics.candidates(0..model.states, |y| lowered(j, y));
         let candidates: Vec<_> = (0..=degree).map(at_point).collect();
 
         let mut row = Choice::default();
         for (x, standing) in standings.iter().enumerate().filter(|entry| entry.1.fails()) {
             if let Some(j) = standing.beaten_at.map(usize::from) {
-                let own = lowered(j, x);
+                let change = |y: usize| polynomial.point(j, y).minus_to_f64(polynomial.point(j, x));
+                let spread = |y: usize| error(j, y).minus_to_f64(error(j, x));
                 let reward = |y: usize| start.side().sign() * dynamics.jump_reward(x, y);
-                let cost = |y: usize| kept * lowered(j, y).minus_to_f64(own) + reward(y);
+                let cost = |y: usize| kept * (change(y) - spread(y)) + reward(y);
                 let (least, receiver) = dynamics.resolve(x, model.states, &candidates[j], cost);
                 row.minimise(
                     model,

@@ -103,6 +103,11 @@ impl Spreading<'_> {
         Ok((0..errors.len()).map(|x| errors[resolvent.place(x)]).collect())
     }
 
+    /// The errors that `lines` end with, as a multiple of the allowed one.
+    pub fn cost(&self, lines: &[ErrorLine]) -> f64 {
+        self.gauge.present(|x| lines[x].last.head) / self.allowed
+    }
+
     /// Raises `lines` so that they meet what they have `missed` too.
     pub fn add(
         &self,

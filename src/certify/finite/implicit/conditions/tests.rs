@@ -272,7 +272,8 @@ fn a_control_point_less_its_error_is_enclosed() {
             for (j, points) in trial.exact_points(-1).iter().enumerate() {
                 for (x, point) in points.iter().enumerate() {
                     let [low, high] = conditions.lowered_point(j, x).map(exact_sum);
-                    assert!(low <= *point && *point <= high);
+                    let point = point * exact(trial.polynomial.degree() as f64);
+                    assert!(low <= point && point <= high);
                 }
             }
         });
