@@ -3,6 +3,7 @@
 import itertools
 from fractions import Fraction
 
+import mpmath
 import numpy as np
 import pytest
 
@@ -61,3 +62,11 @@ def test_rewards_of_both_signs_converge_long_after_the_process_has_stopped():
     chain, model = with_model(rates / 2, 2 * rates)
     exact = oracles.accumulated(model, [1, -3, 0], until={2})
     assert_encloses(chain.accumulated([1, -3, 0], 1e12, until=2), *exact, 1e-15)
+
+
+def test_a_ball_whose_rows_tie_takes_steps_of_1e17_ticks():
+    """The greatest process enters state 0 at half the radius, and stays there."""
+    chain = Chain.from_ball(np.zeros((2, 2)), [4e6, 2**-39], keep_zeros=False, initial=1)
+    bounds = chain.probability(0, 2.0**40)
+    assert_encloses(bounds, 0, -mpmath.expm1(-1), 1e-14)
+    assert bounds.evaluations < 50_000

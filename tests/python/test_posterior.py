@@ -304,3 +304,34 @@ def test_rare_evidence_after_billions_of_holding_times_keeps_its_digits():
     bounds = chain.posterior({1}, 1e6, [(5e5, {1, 2}), (1e6, {1, 2})])
     assert_precise(bounds, odds[0] / sum(odds))
     assert bounds.evaluations < 10**7
+
+
+@pytest.mark.parametrize(("units", "repair"), [(6, 0.1), (6, 100), (9, 10)])
+def test_twelve_inspections_of_a_stiff_plant_agree_with_its_count_of_failed_units(units, repair):
+    """The units are alike, so the best rows depend on their count alone."""
+
+    def ask(transitions, down):
+        alarm = np.where(down > 0, 0.9, 0.05)
+        seen = [(730 * month, 1 - alarm if month % 4 else alarm) for month in range(1, 13)]
+        chain = im.ContinuousChain.from_transitions(transitions, states=range(len(down)), initial=0)
+        return chain.posterior(1.0 * (down >= 2), 730 * 12, seen)
+
+    fails, mends = np.array([2**-13, 2**-12]), np.array([1, 2]) * repair
+    states, counts = range(2**units), range(units)
+    flips = [(x, x ^ 1 << k, tuple(mends if x >> k & 1 else fails)) for x in states for k in counts]
+    rises = [(n, n + 1, tuple((units - n) * fails)) for n in counts]
+    falls = [(n + 1, n, tuple((n + 1) * mends)) for n in counts]
+    plant = ask(flips, np.array([x.bit_count() for x in states]))
+    assert_consistent(plant, ask(rises + falls, np.arange(units + 1)))
+    assert plant.converged and plant.evaluations < 300_000
+
+
+@pytest.mark.parametrize("t", [2, 4])
+def test_a_posterior_across_changes_of_row_is_cheap_and_brackets_the_exact_one(t):
+    example, f = sets.example("continuous dense intervals"), np.array([1, 0.75, 0, 0.875])
+    observations = [(1, [0.5, 1, 0.25, 0]), (2, [0.125, 0.5, 1, 0.25])]
+    bounds = example.chain.posterior(f, t, observations, initial=0, rtol=1e-8)
+    assert bounds.converged and bounds.evaluations < 200_000
+    levels = [Fraction(bounds.lower) + Fraction(error) for error in (0, bounds.lower_error)]
+    before, after = (excess(example.model, f, level, t, observations)[0] for level in levels)
+    assert before >= 0 > after

@@ -3,7 +3,7 @@
 
 use super::record::{Link, Masks, Record};
 use super::scaled::{SIDES, Scaled, product, times_power_of_two};
-use super::schedule::{Cutting, RunPiece, is_partition};
+use super::schedule::{Cutting, Passage, RunPiece, is_partition};
 use super::signs::not_negative_before;
 use crate::certify::finite::flow::{Run, integrate};
 use crate::model::{Dynamics, Model};
@@ -45,9 +45,8 @@ impl Message {
             Link::Run { stage, length } => {
                 let model = &paths.record.timeline.stages[stage].model;
                 let visited = paths.record.descendants(stage, possible);
-                let crossing = Crossing { model, visited: &visited };
-                let parts = schedule.parts(model, length);
-                self.values = crossing.in_parts(&self.values, length, &parts, 0, schedule)?;
+                let crossing = Crossing { model, link: point, visited: &visited };
+                self.values = crossing.in_parts(&self.values, length, &[length], 0, schedule)?;
                 schedule.note_smallest(self.smallest_size(possible));
             }
         }
@@ -79,6 +78,7 @@ pub(super) fn least_product(value: Enclosure, evidence: &Scaled, state: usize) -
 /// A run that a message crosses. Values go in and come out whole, so a halt leaves none half done.
 struct Crossing<'a> {
     model: &'a Model,
+    link: usize,
     /// The states that a process may visit during the run.
     visited: &'a [bool],
 }
@@ -100,7 +100,9 @@ impl Crossing<'_> {
         let mut done = None;
         for &part in parts {
             let later = done.as_ref().unwrap_or(later);
-            let mut values = self.in_pieces(later, part, &schedule.pieces(self.model, part))?;
+            let passage =
+                Passage { model: self.model, length: part, link: self.link, message: later };
+            let mut values = self.in_pieces(later, part, &schedule.pieces(&passage))?;
             let sizes = values.rescale(self.visited);
             if let Some(halves) = schedule.recut(self.model, part, sizes, recuts) {
                 values = self.in_parts(later, part, &halves, recuts + 1, schedule)?;

@@ -19,8 +19,8 @@ mod tests;
 mod trial;
 
 pub(crate) use brackets::{Impossible, PosteriorBrackets};
-pub(crate) use record::Record;
+pub(crate) use record::{Link, Record};
 pub(crate) use scaled::SIDES;
-pub(crate) use schedule::{Cutting, RunPiece, SignProof};
+pub(crate) use schedule::{Cutting, Passage, RunPiece, SignProof};
 pub(crate) use signs::clock_rate;
 pub(crate) use trial::{BayesRule, Probe, Spans};

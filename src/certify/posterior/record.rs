@@ -20,7 +20,7 @@ enum Occasion<'a> {
 
 /// What happens between two neighbouring points of a record.
 #[derive(Clone, Copy)]
-pub(super) enum Link<'a> {
+pub(crate) enum Link<'a> {
     /// The process follows a stage for a time, or a number of steps.
     Run { stage: usize, length: f64 },
     /// An observation, with its likelihood in each state.
@@ -89,6 +89,14 @@ impl<'a> Record<'a> {
             now = moment;
         }
         Ok(record)
+    }
+
+    pub fn timeline(&self) -> &'a Timeline {
+        self.timeline
+    }
+
+    pub fn links(&self) -> &[Link<'a>] {
+        &self.links
     }
 
     /// The first point that no evidence follows.

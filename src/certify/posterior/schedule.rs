@@ -2,8 +2,11 @@
 
 use dashu_ratio::RBig;
 
+use super::scaled::Scaled;
 use crate::certify::finite::flow::Run;
 use crate::model::Model;
+use crate::numeric::Enclosure;
+use crate::query::Side;
 use crate::sets::Time;
 
 /// How to prove that values are not below 0, where their enclosures may not show it.
@@ -26,14 +29,27 @@ pub(crate) struct RunPiece<'a> {
     pub signs: SignProof,
 }
 
+/// A run, or a part of one, that a message is about to cross.
+pub(crate) struct Passage<'p> {
+    pub model: &'p Model,
+    pub length: f64,
+    /// The index of the run among the links of the record.
+    pub link: usize,
+    pub(super) message: &'p Scaled,
+}
+
+impl Passage<'_> {
+    /// The message on one side, in its present unit.
+    pub fn values(&self, side: Side) -> impl Iterator<Item = Enclosure> {
+        (0..self.model.states).map(move |x| self.message.at(side, x))
+    }
+}
+
 /// Cuts runs. Every list is in the order of the backward pass. A message refuses lengths that don't
 /// add up exactly, and the rest bears only on width and time.
 pub(crate) trait Cutting<'a> {
-    /// The parts of a run of `model`. A message takes a new unit after each.
-    fn parts(&self, model: &Model, length: f64) -> Vec<f64>;
-
-    /// The pieces of one part.
-    fn pieces(&mut self, model: &Model, length: f64) -> Vec<RunPiece<'a>>;
+    /// The pieces of a run, or of one part of it. A message takes a new unit after each part.
+    fn pieces(&mut self, passage: &Passage) -> Vec<RunPiece<'a>>;
 
     /// Two parts in which to do one again, if the `sizes` that it left of the two functions are too
     /// small. The part itself came from so many `recuts`.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::brackets::PosteriorBrackets;
 use super::message::{Message, Paths, least_product};
+use super::record::Record;
 use super::scaled::{SIDES, Scaled};
 use super::schedule::Cutting;
 use crate::numeric::{Enclosure, extremes};
@@ -45,6 +46,15 @@ impl<'r, 'a> BayesRule<'r, 'a> {
     /// The indices of its laws.
     pub fn laws(&self) -> Range<usize> {
         self.laws.clone()
+    }
+
+    pub fn record(&self) -> &Record<'r> {
+        self.paths.record
+    }
+
+    /// Whether each state is possible at the start.
+    pub fn starts(&self) -> &[bool] {
+        &self.paths.possible[0]
     }
 
     /// Forgets the probabilities of the evidence, so that a finer schedule computes them again.

@@ -68,6 +68,13 @@ impl ErrorBudget {
         Self { inherited: budget.shares(integration).greatest, ..budget }
     }
 
+    /// A budget that is so many `times` less, for answers that can bear the same.
+    pub fn stricter(self, times: f64) -> Self {
+        let bearable = self.aim.bearable.map(|old| old.with_errors(|error| error / times));
+        let aim = ErrorAim { bearable, strictness: self.aim.strictness * times, ..self.aim };
+        Self { aim, inherited: self.inherited * times, ..self }
+    }
+
     /// How many times less the budget is than what the answers can bear.
     pub fn strictness(&self) -> f64 {
         self.aim.strictness

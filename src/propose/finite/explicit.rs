@@ -25,6 +25,8 @@ pub(super) struct Explicit<'a> {
     grid: StepGrid<'a>,
     /// Roughly the passes over the whole horizon.
     passes: f64,
+    /// The same for steps that meet the tolerance, which a round's grid may be too coarse for.
+    needed_passes: f64,
     /// `None` if the steps keep to the grid.
     adaptation: Option<Adaptation>,
 }
@@ -36,29 +38,37 @@ impl<'a> Explicit<'a> {
         let aim = run.effort.aim.filter(|_| !integration.dynamics().model.precise);
         let budget = aim.map(|aim| ErrorBudget::new(integration, run.layout, aim));
         let adaptation = budget.map(|budget| Adaptation { budget, picard_credit: None });
-        Self { run, grid, passes: grid.passes_between(0.0, integration.horizon()), adaptation }
+        let on_grid = |grid: StepGrid| grid.passes_between(0.0, integration.horizon());
+        let needed = aim.map_or(grid, |aim| StepGrid::new(integration, run, aim.fineness));
+        Self { run, grid, passes: on_grid(grid), needed_passes: on_grid(needed), adaptation }
     }
 
     /// The same with Picard steps, if those should be cheaper than a grid that meets the tolerance
     /// at once, as they do. If they fail, [`advance`](Self::advance) breaks down.
-    pub fn with_picard_steps(&self, integration: &Integration<'a>) -> Option<Self> {
-        let (run, budget) = (self.run, self.adaptation?.budget);
+    pub fn with_picard_steps(&self, integration: &Integration<'a>, caution: f64) -> Option<Self> {
+        let (run, budget) = (self.run, self.adaptation?.budget.stricter(caution));
         let (rate, horizon) = (integration.rate(), integration.horizon());
         let grid = StepGrid::new(integration, run, run.effort.aim?.fineness);
-        let on_grid = grid.passes_between(0.0, horizon);
+        let on_grid = self.needed_passes;
         let by_picard =
             horizon * expected_work_per_time(integration, run, grid.typical_length(0.0, horizon));
         let picard_credit = Some((CREDIT * on_grid).min(MOST_CREDIT * self.passes));
+        let passes = by_picard.min(TYPICAL_PASSES + TYPICAL_PASSES_PER_TICK * rate * horizon);
         (by_picard < on_grid && budget.is_above_rounding()).then_some(Self {
             run,
             grid,
-            passes: by_picard.min(TYPICAL_PASSES + TYPICAL_PASSES_PER_TICK * rate * horizon),
+            passes,
+            needed_passes: passes,
             adaptation: Some(Adaptation { budget, picard_credit }),
         })
     }
 
     pub fn passes(&self) -> f64 {
         self.passes
+    }
+
+    pub fn needed_passes(&self) -> f64 {
+        self.needed_passes
     }
 
     /// Roughly the time that the first `passes` cover.

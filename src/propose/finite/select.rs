@@ -55,13 +55,20 @@ const FIRST_LONG_TRIAL: f64 = 0.05;
 /// A trial is hopeless from the start if its absolute error is this fraction of some weight.
 const HOPELESS_ERROR: f64 = 0.1;
 
+/// Picard steps spread their errors by the worst rows, which can swamp a value that the best rows
+/// keep small. So where they fail, they try again with this many times less error in each step.
+const PICARD_CAUTIONS: [f64; 2] = [1.0, 200.0];
+
 /// Takes an integration to its last time.
 pub(crate) fn steer<'a>(integration: &mut Integration<'a>, run: Run<'a>) -> Halting {
     if integration.dynamics().model.time == Time::Discrete {
         return iterate(integration, run);
     }
     let uniformisation = Explicit::new(integration, run);
-    if let Some(with_picard_steps) = uniformisation.with_picard_steps(integration) {
+    for caution in PICARD_CAUTIONS {
+        let Some(with_picard_steps) = uniformisation.with_picard_steps(integration, caution) else {
+            break;
+        };
         let start = integration.checkpoint();
         match select(integration, run, with_picard_steps) {
             Err(Halt::Breakdown) => integration.restore(&start),
@@ -77,7 +84,10 @@ fn select<'a>(
     run: Run<'a>,
     mut explicit: Explicit<'a>,
 ) -> Halting {
-    if let Some(work) = Work::estimate(integration, explicit.passes(), run) {
+    // Implicit steps meet the tolerance at once, which may spare a dearer round.
+    let to_finish = Work::estimate(integration, explicit.needed_passes(), run);
+    let to_finish = to_finish.filter(|work| work.implicit < work.explicit);
+    if let Some(work) = to_finish.or_else(|| Work::estimate(integration, explicit.passes(), run)) {
         let incoming = incoming_error(integration, run).min(MOST_INCOMING);
         let allowed = run.effort.relative;
         let most_relative = (incoming + OPENING_ERROR * allowed).min(MOST_CARRIED * allowed);

@@ -2,8 +2,9 @@
 //! the last at which it is 0 or more: by bisection, and by secants where the function looks
 //! straight.
 
+use super::secants::Secants;
 use crate::certify::posterior::Probe;
-use crate::numeric::{Enclosure, UNDERFLOW, extremes};
+use crate::numeric::{Enclosure, UNDERFLOW};
 
 /// A probe keeps this fraction of the tolerance from a guessed root, so that one on each side ends
 /// the search.
@@ -12,17 +13,15 @@ const CLEARANCE: f64 = 0.25;
 /// It also keeps this fraction of their span from the levels whose sign is open.
 const OPEN_CLEARANCE: f64 = 1.0 / 8.0;
 
+/// Or this fraction, if that span is too wide already. A finer round will follow, so the probes that
+/// would find its edges are wasted.
+const FUTILE_CLEARANCE: f64 = 0.5;
+
 /// A probe isn't worth a pass unless the bracket reaches this many clearances past those levels.
 const LEAST_ROOM: f64 = 1.5;
 
 /// Of this many probes in a row that fail to halve the bracket, the last is no secant's.
 const SECANT_PATIENCE: usize = 4;
-
-/// The ratios of two slopes at which three probes count as lying on one line.
-const NEARLY_STRAIGHT: std::ops::Range<f64> = 0.5..2.0;
-
-/// The largest difference between two units, as a power of two, that fits in a float.
-const MOST_EXPONENT: i64 = 1000;
 
 /// The ratio of a bracket's distances from an end of the range, above which their logarithm is
 /// halved.
@@ -34,8 +33,7 @@ pub(super) struct Bisection {
     bracket: Enclosure,
     /// Spans the levels whose sign stayed open.
     undecided: Option<Enclosure>,
-    /// The newest first.
-    latest: [Option<Probe>; 3],
+    secants: Secants,
     /// How many probes in a row left more than half of the bracket.
     slow_probes: usize,
 }
@@ -43,7 +41,7 @@ pub(super) struct Bisection {
 impl Bisection {
     /// `range` holds the function's possible roots, and gives the tolerance its scale.
     pub fn new(range: Enclosure, bracket: Enclosure) -> Self {
-        Self { range, bracket, undecided: None, latest: [None; 3], slow_probes: 0 }
+        Self { range, bracket, undecided: None, secants: Secants::default(), slow_probes: 0 }
     }
 
     pub fn learn(&mut self, probe: Probe) {
@@ -57,7 +55,7 @@ impl Bisection {
         let is_slow = probe.bracket.width() > 0.5 * self.bracket.width();
         self.slow_probes = if is_slow { self.slow_probes + 1 } else { 0 };
         self.bracket = probe.bracket;
-        self.latest = [Some(probe), self.latest[0], self.latest[1]];
+        self.secants.learn(probe);
     }
 
     /// The next level to probe; none if the bracket is narrow enough, or as narrow as the present
@@ -68,15 +66,27 @@ impl Bisection {
             return None;
         }
         let clearance = |level: f64| CLEARANCE * tolerance(Enclosure::point(level));
-        let is_within = |open: &Enclosure| low <= open.low && open.high <= high;
-        if let Some(open) = self.secants().filter(is_within) {
-            let gap = clearance(open.low).max(OPEN_CLEARANCE * open.width());
+        let gap_beside = |open: Enclosure, edge: f64| {
+            let is_futile = open.width() > tolerance(open);
+            let part = if is_futile { FUTILE_CLEARANCE } else { OPEN_CLEARANCE };
+            clearance(edge).max(part * open.width())
+        };
+        if let Some(open) = self.open_levels() {
+            let gap = gap_beside(open, open.low);
             let room_below = open.low - low;
             let room_above = high - open.high;
             if room_below.max(room_above) < LEAST_ROOM * gap && self.undecided.is_some() {
                 return None;
             }
-            let level = if room_below > room_above { open.low - gap } else { open.high + gap };
+            // A pass that ends early leaves more open than one to the start would.
+            let is_in_doubt = self.undecided.is_none() && open.width() > tolerance(open);
+            let level = if is_in_doubt {
+                open.low.midpoint(open.high)
+            } else if room_below > room_above {
+                open.low - gap
+            } else {
+                open.high + gap
+            };
             let has_patience = self.slow_probes % SECANT_PATIENCE < SECANT_PATIENCE - 1;
             if has_patience && self.is_inside(level) {
                 return Some(level);
@@ -85,7 +95,7 @@ impl Bisection {
         if let Some(open) = self.undecided {
             let beside = |edge: f64, end: f64| {
                 let room = (end - edge).abs();
-                let gap = clearance(edge).max(OPEN_CLEARANCE * open.width());
+                let gap = gap_beside(open, edge);
                 let reach = if open.width() == 0.0 { gap } else { gap.sqrt() * room.sqrt() };
                 let level = edge + reach.copysign(end - edge);
                 (room > LEAST_ROOM * gap && self.is_inside(level)).then_some(level)
@@ -96,31 +106,16 @@ impl Bisection {
         middles.chain([low + (high - low) / 2.0]).find(|&level| self.is_inside(level))
     }
 
-    fn is_inside(&self, level: f64) -> bool {
-        self.bracket.low < level && level < self.bracket.high
+    /// Guesses the levels in the bracket whose sign is open.
+    fn open_levels(&self) -> Option<Enclosure> {
+        let guess = self.secants.guess()?;
+        let open = self.undecided.map_or(guess, |levels| levels.hull(guess)).meet(self.bracket);
+        let is_telling = open != self.bracket || self.undecided.is_some();
+        (open.low <= open.high && is_telling).then_some(open)
     }
 
-    /// Guesses the levels between which the sign is open, by a secant to each end of the values.
-    ///
-    /// The slope is a probability of the evidence, and over a long record it changes by many orders
-    /// of magnitude. So there is no guess unless the last three probes lie near one line.
-    fn secants(&self) -> Option<Enclosure> {
-        let [Some(new), Some(old), oldest] = self.latest else { return None };
-        if old.point != new.point {
-            return None;
-        }
-        let oldest = oldest.filter(|oldest| oldest.point == new.point);
-        let root = |end: fn(Enclosure) -> f64| {
-            let slope = |other: Probe| {
-                let shift = (other.exponent - new.exponent).clamp(-MOST_EXPONENT, MOST_EXPONENT);
-                let rise = end(other.value) * 2f64.powi(shift as i32) - end(new.value);
-                rise / (other.level - new.level)
-            };
-            let is_straight =
-                oldest.is_none_or(|oldest| NEARLY_STRAIGHT.contains(&(slope(oldest) / slope(old))));
-            is_straight.then(|| new.level - end(new.value) / slope(old))
-        };
-        Some(extremes([root(|value| value.low)?, root(|value| value.high)?]))
+    fn is_inside(&self, level: f64) -> bool {
+        self.bracket.low < level && level < self.bracket.high
     }
 
     /// Near an end of the range, halves the logarithm of the distance to that end, so that a

@@ -1,9 +1,11 @@
 //! How a backward message crosses a run.
 
+use super::accuracy::effort_for;
 use crate::certify::finite::flow::Run;
-use crate::certify::posterior::{Cutting, RunPiece, SignProof, clock_rate};
+use crate::certify::posterior::{Cutting, Passage, RunPiece, SignProof, clock_rate};
 use crate::model::Model;
 use crate::numeric::UNDERFLOW;
+use crate::query::Focus;
 use crate::sets::Time;
 
 /// How often a run in which the values fade away is halved.
@@ -12,15 +14,15 @@ const MOST_HALVINGS: usize = 14;
 /// The holding times from which a run may be taken in implicit steps.
 const STIFF_FROM: f64 = 1024.0;
 
-/// How many times longer a stiff run gets with each part. Values that shrink as a power of the time
-/// then lose few digits within one.
-const GROWTH: f64 = 32.0;
-
 /// The most pieces into which a run is cut to follow exact signs.
 const MOST_PIECES: f64 = 4096.0;
 
 /// How often the first and the last of those pieces are halved at most: to about 1e-12 of a tick.
 const MOST_END_HALVINGS: f64 = 40.0;
+
+pub(super) fn is_stiff(model: &Model, length: f64) -> bool {
+    model.time == Time::Continuous && model.largest_exit_rate() * length > STIFF_FROM
+}
 
 /// Whether to spend scalar work on proving that values are not below 0.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +35,12 @@ pub(super) enum Signs {
 pub(super) struct Cuts<'a> {
     run: Run<'a>,
     signs: Signs,
+    /// The fineness that should meet the tolerance, once a round has shown it.
+    aimed_fineness: Option<f64>,
+    /// For the links that have one.
+    foci: &'a [Option<[Focus<'a>; 2]>],
+    /// A smaller value had no digits left above the absolute error of the last passage.
+    least_size: f64,
     /// The smallest size so far that a run left in a possible state, in that run's unit.
     pub smallest: f64,
     /// Whether a run was too long to follow exact signs through it.
@@ -40,8 +48,13 @@ pub(super) struct Cuts<'a> {
 }
 
 impl<'a> Cuts<'a> {
-    pub fn new(run: Run<'a>, signs: Signs) -> Self {
-        Self { run, signs, smallest: 1.0, met_limit: false }
+    pub fn new(
+        run: Run<'a>,
+        signs: Signs,
+        aimed_fineness: Option<f64>,
+        foci: &'a [Option<[Focus<'a>; 2]>],
+    ) -> Self {
+        Self { run, signs, aimed_fineness, foci, least_size: 0.0, smallest: 1.0, met_limit: false }
     }
 
     /// Whether a value of this `size` has no digits left above the absolute error.
@@ -79,33 +92,22 @@ impl<'a> Cuts<'a> {
 }
 
 impl<'a> Cutting<'a> for Cuts<'a> {
-    /// Cuts a stiff run into parts that grow fast. Implicit steps measure their errors by the
-    /// values that they start from, and those of rare evidence shrink at every time scale.
-    fn parts(&self, model: &Model, mut length: f64) -> Vec<f64> {
-        let rate = model.largest_exit_rate();
-        let mut parts = Vec::new();
-        while model.time == Time::Continuous && rate * length > STIFF_FROM {
-            let most = length - length / GROWTH;
-            parts.push(most);
-            // This is exact, since the two are within a factor of 2.
-            length -= most;
-        }
-        parts.push(length);
-        parts.reverse();
-        parts
-    }
-
-    fn pieces(&mut self, model: &Model, length: f64) -> Vec<RunPiece<'a>> {
+    fn pieces(&mut self, passage: &Passage) -> Vec<RunPiece<'a>> {
+        let Passage { model, length, link, .. } = *passage;
+        let effort = effort_for(passage, self.run.effort, self.aimed_fineness);
+        self.least_size = effort.floor / self.run.effort.relative;
+        let whole = Run { effort, ..self.run };
         if self.signs == Signs::Enclosed {
-            return vec![RunPiece { length, run: self.run, signs: SignProof::None }];
+            let focus = self.foci.get(link).and_then(Option::as_ref);
+            return vec![RunPiece { length, run: Run { focus, ..whole }, signs: SignProof::None }];
         }
         let (lengths, signs) = match self.short_lengths(model, length) {
             Some(lengths) => (lengths, SignProof::Rows),
             None => (vec![length], SignProof::Graph),
         };
         let piece = |(index, &short): (usize, &f64)| {
-            let mut run = self.run.part(index, lengths.len());
-            run.effort.fineness = (run.effort.fineness * short / length).max(1.0);
+            let mut run = whole.part(index, lengths.len());
+            run.effort = run.effort.with_fineness(|fineness| (fineness * short / length).max(1.0));
             RunPiece { length: short, run, signs }
         };
         lengths.iter().enumerate().map(piece).collect()
@@ -120,7 +122,7 @@ impl<'a> Cutting<'a> for Cuts<'a> {
         sizes: [f64; 2],
         recuts: usize,
     ) -> Option<[f64; 2]> {
-        let has_faded = sizes.iter().any(|&size| size > 0.0 && self.is_lost(size));
+        let has_faded = sizes.iter().any(|&size| size > 0.0 && size < self.least_size);
         let half = if model.time == Time::Discrete { (length / 2.0).floor() } else { length / 2.0 };
         (has_faded && recuts < MOST_HALVINGS && half > 0.0).then_some([half, length - half])
     }

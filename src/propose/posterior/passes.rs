@@ -7,7 +7,7 @@ use crate::query::{Options, Side};
 use crate::runtime::{Halting, Runtime};
 
 /// The links that a pass takes before it looks at the signs. Each look in vain doubles that.
-const FIRST_DEPTH: usize = 4;
+const FIRST_DEPTH: usize = 6;
 
 /// Narrows every bracket of `rule` as far as the enclosures that `cuts` give allow.
 pub(super) fn round(

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use super::accuracy::COARSEST_RELATIVE;
 use super::cuts::{Cuts, Signs};
+use super::filter::{Stay, stays};
 use super::passes::round;
 use crate::certify::finite::flow::Run;
 use crate::certify::operator::Layout;
@@ -10,7 +12,7 @@ use crate::certify::posterior::{BayesRule, PosteriorBrackets, SIDES};
 use crate::numeric::UNDERFLOW;
 use crate::propose::effort::{Next, in_rounds, steered_run};
 use crate::propose::refinement::FALLBACK;
-use crate::query::{Effort, Options, distance};
+use crate::query::{Effort, Memory, Options, distance};
 use crate::runtime::{Halt, Halting, Runtime};
 
 /// The absolute error of the first round, beside values of about 1.
@@ -22,9 +24,6 @@ const FLOOR_POWER: i32 = 4;
 
 /// The fraction of the tolerance that the first round allows to each run.
 const FIRST_FRACTION: f64 = 0.1;
-
-/// A first round with a larger relative error would be hardly cheaper.
-const COARSEST_RELATIVE: f64 = 1e-3;
 
 /// Rounding rules out a relative tolerance below this.
 const LEAST_TOLERANCE: f64 = 1e-13;
@@ -43,6 +42,12 @@ const CAUTION: f64 = 3.0;
 const LEAST_REFINEMENT: f64 = 4.0;
 const MOST_REFINEMENT: f64 = 256.0;
 const MOST_REFINEMENT_AFTER_STALL: f64 = 16.0;
+
+/// The second round aims at a relative error that is this many times less than the first's.
+const FIRST_TIGHTENING: f64 = 2.0;
+
+/// A greater shortfall is that of a bracket without a digit, and says nothing of the grid.
+const MOST_SHORTFALL: f64 = 1e6;
 
 /// A round has helped if it leaves less than this fraction of the shortfall.
 const PROGRESS: f64 = 0.8;
@@ -83,11 +88,21 @@ fn narrow(
         return Ok(None);
     }
     let mut rule = BayesRule::new(brackets, laws, runtime)?;
+    let stays = stays(rule.record(), rule.starts(), runtime)?;
     let mut limit = None;
     in_rounds(runtime, PosteriorEffort::first(options), |attempt| {
         let run = steered_run(runtime, Layout::new(&SIDES), attempt.effort);
+        let memory: [Memory; 2] = Default::default();
+        let size = attempt.effort.floor / attempt.effort.relative;
+        let focus = |stay: &Option<Stay>| stay.as_ref().map(|stay| stay.focus(size, &memory));
+        let foci: Vec<_> = stays.iter().map(focus).collect();
         // The times fill the round's progress, and a single run reports none.
-        let mut cuts = Cuts::new(Run { progress: [0.0; 2], ..run }, attempt.signs);
+        let mut cuts = Cuts::new(
+            Run { progress: [0.0; 2], ..run },
+            attempt.signs,
+            attempt.aimed_fineness,
+            &foci,
+        );
         round(&mut rule, &mut cuts, options, runtime)?;
         let shortfall = Shortfall::of(rule.brackets(), rule.laws(), options);
         limit = (cuts.met_limit && shortfall.worst > 1.0).then_some(Halt::WorkLimit);
@@ -96,11 +111,13 @@ fn narrow(
         }
         // A finer grid can't help values that are below the floor, or are exactly 0.
         let is_stuck = shortfall.lacks_digits || shortfall.worst >= attempt.hoped_for;
-        if is_stuck && cuts.is_lost(cuts.smallest) {
-            if attempt.effort.floor > UNDERFLOW {
+        if is_stuck && attempt.signs == Signs::Enclosed {
+            let is_lost = cuts.is_lost(cuts.smallest);
+            let may_avoid = rule.may_avoid_evidence(&mut cuts)?;
+            if (is_lost || may_avoid) && attempt.effort.floor > UNDERFLOW {
                 return Ok(Next::Round(attempt.with_lower_floor()));
             }
-            if attempt.signs == Signs::Enclosed && rule.may_avoid_evidence(&mut cuts)? {
+            if may_avoid {
                 return Ok(Next::Round(PosteriorEffort { signs: Signs::Exact, ..attempt }));
             }
         }
@@ -114,6 +131,9 @@ fn narrow(
 struct PosteriorEffort {
     effort: Effort,
     signs: Signs,
+    /// The fineness that should meet the tolerance. The effort's own may be less, since the guess is
+    /// poor if it is far from what has been tried. A first round has none.
+    aimed_fineness: Option<f64>,
     /// The round has helped if it leaves a smaller shortfall.
     hoped_for: f64,
     /// The rounds just before it that didn't help.
@@ -124,7 +144,13 @@ impl PosteriorEffort {
     fn first(options: &Options) -> Self {
         let relative = (FIRST_FRACTION * options.rtol).clamp(LEAST_TOLERANCE, COARSEST_RELATIVE);
         let effort = Effort::first(relative, FIRST_FLOOR);
-        Self { effort, signs: Signs::Enclosed, hoped_for: f64::INFINITY, stalls: 0 }
+        Self {
+            effort,
+            signs: Signs::Enclosed,
+            aimed_fineness: None,
+            hoped_for: f64::INFINITY,
+            stalls: 0,
+        }
     }
 
     fn with_lower_floor(self) -> Self {
@@ -140,17 +166,28 @@ impl PosteriorEffort {
         }
         let most = if stalls > 0 { MOST_REFINEMENT_AFTER_STALL } else { MOST_REFINEMENT };
         let refinement = (CAUTION * shortfall).clamp(LEAST_REFINEMENT, most);
+        // A first round's shortfall is mostly that of its grid.
+        let tightening = if self.aimed_fineness.is_none() { FIRST_TIGHTENING } else { refinement };
+        let needed = self
+            .aimed_fineness
+            .map_or(CAUTION * shortfall.min(MOST_SHORTFALL), |aimed| aimed * refinement);
         let effort = Effort {
             fineness: self.effort.fineness * refinement,
             aim: None,
-            relative: (self.effort.relative / refinement).max(FINEST_RELATIVE),
+            relative: (self.effort.relative / tightening).max(FINEST_RELATIVE),
             floor: (self.effort.floor / refinement).max(UNDERFLOW),
         };
         let progress = match self.signs {
             Signs::Enclosed => PROGRESS,
             Signs::Exact => refinement.powf(PROGRESS_POWER),
         };
-        Next::Round(Self { effort, hoped_for: shortfall * progress, stalls, ..self })
+        Next::Round(Self {
+            effort,
+            aimed_fineness: Some(needed),
+            hoped_for: shortfall * progress,
+            stalls,
+            ..self
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use super::chains::{chain, encloses};
 use crate::certify::finite::flow::Run;
 use crate::certify::posterior::scaled::Scaled;
 use crate::certify::posterior::{
-    BayesRule, Cutting, PosteriorBrackets, Record, RunPiece, SIDES, SignProof,
+    BayesRule, Cutting, Passage, PosteriorBrackets, Record, RunPiece, SIDES, SignProof,
 };
 use crate::model::Model;
 use crate::numeric::Enclosure;
@@ -27,11 +27,7 @@ struct Careless<'a> {
 }
 
 impl<'a> Cutting<'a> for Careless<'a> {
-    fn parts(&self, _: &Model, length: f64) -> Vec<f64> {
-        vec![length]
-    }
-
-    fn pieces(&mut self, _: &Model, length: f64) -> Vec<RunPiece<'a>> {
+    fn pieces(&mut self, &Passage { length, .. }: &Passage) -> Vec<RunPiece<'a>> {
         vec![RunPiece { length: length + self.excess, run: self.run, signs: self.signs }]
     }
 

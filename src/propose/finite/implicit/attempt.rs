@@ -150,7 +150,7 @@ impl<'a> Attempt<'_, 'a> {
             // Earlier errors move between states whatever the length, so only the new ones count.
             let fresh =
                 self.spreading(step, gauge).fresh_errors(self.resolvent, |x| defects[x].ramp)?;
-            let cost = gauge.least(|x| fresh[x]) / self.allowed;
+            let cost = gauge.carried(|x| fresh[x]) / self.allowed;
             return Ok((Split { relative: 0.0, cost: 0.0 }, cost));
         }
         let scaling = 1.0 + step.start().relative_error();

@@ -143,11 +143,6 @@ impl<'a> Gauge<'a> {
         self.is_gross
     }
 
-    /// Whether a step may leave errors for the next to carry.
-    pub fn may_carry(&self) -> bool {
-        self.has_focus() || self.is_gross
-    }
-
     /// The relative error that a step counts if each state adds this `error` to what is carried. It
     /// is 0 if nothing may be.
     pub fn carried(&self, error: impl Fn(usize) -> f64) -> f64 {

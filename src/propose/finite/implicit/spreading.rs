@@ -59,6 +59,10 @@ const FAST: f64 = 2.0;
 /// Floats hold `ζ` well enough while a step has no more ticks than this.
 const MOST_TICKS_IN_FLOATS: f64 = 1e-4 / UNIT_ROUNDOFF;
 
+/// The first three stages are in floats, whose rounding the last charges once for each tick. So a step
+/// of more ticks than this would multiply a carried error.
+pub(super) const MOST_CARRYING_TICKS: f64 = 1e-2 / UNIT_ROUNDOFF;
+
 pub(super) struct Spreading<'a> {
     pub dynamics: Dynamics<'a>,
     /// The rate at which a discount takes values away.
@@ -142,7 +146,9 @@ impl Spreading<'_> {
         ends: &mut [[f64; 2]],
     ) -> Halting<Vec<f64>> {
         let length = self.length;
-        if self.gauge.may_carry() {
+        let may_carry =
+            self.gauge.has_focus() || (self.gauge.is_gross() && self.ticks <= MOST_CARRYING_TICKS);
+        if may_carry {
             let source = |(end, defect): (&[f64; 2], &Ramp)| end[0] / length + defect.last;
             let b: Vec<f64> = ends.iter().zip(defects).map(source).collect();
             let lasts = self.solve_roughly(resolvent, 1.0 / length, &b)?;
@@ -158,7 +164,7 @@ impl Spreading<'_> {
         let harmless = (HARMLESS_BESIDE_OWN * own).max(HARMLESS_BESIDE_ALLOWED * self.allowed);
         for _ in 0..MOST_JUMPS {
             let charge = mean(resolvent, &|place| unmet[place][0]);
-            if charge <= harmless {
+            if !may_carry || charge <= harmless {
                 break;
             }
             self.jump(resolvent, &unmet, ends)?;

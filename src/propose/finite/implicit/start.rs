@@ -42,6 +42,10 @@ const FIRST_STRIDE_TICKS: f64 = 0.3;
 /// following.
 const NEGLIGIBLE_START: f64 = 0.01;
 
+/// Values of one sign that are below this part of the others make a small offset. The proof's own
+/// weight is then the better, since carried errors fade more slowly than values do.
+const LEAST_CANCELLING: f64 = 1e-9;
+
 pub(super) struct Start<'a> {
     pub enclosure: WeightedEnclosure<'a>,
     pub attention: Option<Attention<'a>>,
@@ -59,24 +63,23 @@ impl<'a> Start<'a> {
         most_relative: f64,
     ) -> Halting<Self> {
         let least = least_weight(run, side);
-        // The proof's own weight is the cheaper, so a first round tries that.
-        let mut is_gross = run.effort.fineness > 1.0;
+        let mut cancelling = Cancelling::Nothing;
         let mut enclosure = integration.weighted(side, |sizes| {
-            is_gross &= may_cancel(&sizes);
-            if is_gross {
-                WeightProposal { sign: Sign::Plus, offset: least }
-            } else {
-                weight(sizes, least)
+            cancelling = Cancelling::of(&sizes, least, run.effort.fineness);
+            match cancelling {
+                Cancelling::Nothing => weight(sizes, least),
+                _ => WeightProposal { sign: Sign::Plus, offset: least },
             }
         })?;
-        let gross = is_gross.then(|| GrossValues::new(&enclosure));
-        // Only the misses of earlier rounds show how far below its gross value an answer is.
-        let relative = run.effort.relative / if is_gross { run.effort.fineness } else { 1.0 };
+        let gross = (cancelling != Cancelling::Nothing).then(|| GrossValues::new(&enclosure));
+        // Only the misses of earlier rounds show how far below its gross value a total is.
+        let strictness = if cancelling == Cancelling::Rewards { run.effort.fineness } else { 1.0 };
+        let relative = run.effort.relative / strictness;
         let focus = run.focus.map(|both| &both[side as usize]);
         let attention =
             focus.and_then(|focus| Attention::new(focus, enclosure.offset(), run.effort.fineness));
 
-        if !is_gross {
+        if gross.is_none() {
             let incoming = Gauge::of(&enclosure, attention.as_ref())
                 .split(|x| enclosure.carried_errors()[x], INCOMING_WASTE * relative);
             enclosure.make_relative(incoming.relative.min(most_relative).min(MOST_INCOMING));
@@ -136,10 +139,28 @@ pub(super) fn least_weight(run: Run, side: Side) -> f64 {
     least.max(LEAST_WEIGHT)
 }
 
-/// Whether something is earned, and rewards or values of the other sign may cancel it.
-fn may_cancel(&Sizes { values, earning }: &Sizes) -> bool {
-    let all = values.hull(earning);
-    earning != Enclosure::ZERO && all.low < 0.0 && all.high > 0.0
+/// What has both signs, so that errors must be measured by [`GrossValues`].
+#[derive(Clone, Copy, PartialEq)]
+enum Cancelling {
+    Nothing,
+    Values,
+    Rewards,
+}
+
+impl Cancelling {
+    /// Values below the `least` weight don't count. With rewards the proof's own weight often does,
+    /// and is the cheaper, so a round of the first `fineness` tries that.
+    fn of(&Sizes { values, earning }: &Sizes, least: f64, fineness: f64) -> Self {
+        let all = values.hull(earning);
+        let lesser = values.high.min(-values.low);
+        if earning == Enclosure::ZERO && lesser > least.max(LEAST_CANCELLING * values.magnitude()) {
+            Self::Values
+        } else if earning != Enclosure::ZERO && all.low < 0.0 && all.high > 0.0 && fineness > 1.0 {
+            Self::Rewards
+        } else {
+            Self::Nothing
+        }
+    }
 }
 
 /// A weight that follows the size of the values, down to the `least`.

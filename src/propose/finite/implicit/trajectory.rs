@@ -7,6 +7,7 @@ use super::gross::GrossValues;
 use super::ledger::{Charge, Ledger};
 use super::pace::{Pace, Taken};
 use super::series::{Scheme, values_at};
+use super::spreading::MOST_CARRYING_TICKS;
 use super::start::{Start, frozen_resolvent};
 use crate::certify::finite::flow::Run;
 use crate::certify::finite::implicit::{Polynomial, SHORTEST_SPAN, WeightedEnclosure};
@@ -189,6 +190,9 @@ impl<'a> Trajectory<'a> {
     fn attempt(&mut self, resolvent: &mut Resolvent<'a>, until: f64, allowed: f64) -> Halting {
         let now = self.enclosure.time();
         let length = until - now;
+        if self.gross.is_some() && self.rate * length > MOST_CARRYING_TICKS {
+            self.enclosure.make_absolute();
+        }
         let later = |values: &GrossValues| values.after(length, &self.enclosure, resolvent);
         let gross = self.gross.as_ref().map(later).transpose()?;
         let attempt = Attempt {

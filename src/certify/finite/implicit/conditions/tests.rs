@@ -4,6 +4,7 @@ use super::*;
 use crate::certify::finite::testing::{SIDES, exact_sum, roundings};
 use crate::certify::residual::Residual;
 use crate::model::{JumpRewards, Model};
+use crate::numeric::UNIT_ROUNDOFF;
 use crate::numeric::testing::{exact, size};
 use crate::sets::tests::cases::{self, Case, FEW};
 use crate::sets::tests::random::Random;
