@@ -11,6 +11,7 @@ use super::chain::PyChain;
 use super::options::PyOptions;
 use super::query::PyQuery;
 use super::sets::PyParametric;
+use super::signals::interruptible;
 use crate::{Homogeneous, HomogeneousBounds, Member, Parameter, Phase, UnknownMatrix};
 
 /// Stands for the index of a member where none was found.
@@ -37,17 +38,22 @@ pub(super) struct PyUnknownMatrix(UnknownMatrix);
 #[pymethods]
 impl PyUnknownMatrix {
     #[staticmethod]
-    fn parametric(terms: &PyParametric, parameters: Vec<PyRef<PyParameter>>) -> PyResult<Self> {
-        Ok(Self(UnknownMatrix::of_terms(terms.terms.clone(), &unwrapped(&parameters))?))
+    fn parametric(
+        py: Python,
+        terms: &PyParametric,
+        parameters: Vec<PyRef<PyParameter>>,
+    ) -> PyResult<Self> {
+        let parameters = unwrapped(&parameters);
+        interruptible(py, || UnknownMatrix::of_terms(terms.terms.clone(), &parameters)).map(Self)
     }
 
     #[staticmethod]
-    fn within(chain: &PyChain) -> PyResult<Self> {
-        Ok(Self(UnknownMatrix::within(&chain.0)?))
+    fn within(py: Python, chain: &PyChain) -> PyResult<Self> {
+        interruptible(py, || UnknownMatrix::within(&chain.0)).map(Self)
     }
 
-    fn renumbered(&self, order: Vec<usize>) -> PyResult<Self> {
-        Ok(Self(self.0.renumbered(&order)?))
+    fn renumbered(&self, py: Python, order: Vec<usize>) -> PyResult<Self> {
+        interruptible(py, || self.0.renumbered(&order)).map(Self)
     }
 }
 
@@ -85,6 +91,7 @@ impl PyHomogeneous {
     /// Runs each of the `matrices` for its duration. Members list the `parameters` in this order.
     #[new]
     fn new(
+        py: Python,
         parameters: Vec<PyRef<PyParameter>>,
         matrices: Vec<PyRef<PyUnknownMatrix>>,
         durations: Vec<Option<f64>>,
@@ -94,7 +101,8 @@ impl PyHomogeneous {
             Phase::new(matrix.0.clone(), duration)
         };
         let phases: Vec<_> = matrices.iter().zip(durations).map(phase).collect();
-        Ok(Self(Homogeneous::phased_with(&unwrapped(&parameters), &phases, repeat)?))
+        let parameters = unwrapped(&parameters);
+        interruptible(py, || Homogeneous::phased_with(&parameters, &phases, repeat)).map(Self)
     }
 
     fn answer(

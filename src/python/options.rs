@@ -1,5 +1,7 @@
 //! The options of a query, and running it without the GIL.
 
+use std::time::Instant;
+
 use pyo3::prelude::*;
 
 use super::arrays::{Array, pairs};
@@ -21,6 +23,8 @@ impl PyLaw {
 #[pyclass(frozen, name = "Options", module = "imarkov._core")]
 pub(super) struct PyOptions {
     options: Options<'static>,
+    /// The time limit counts from here.
+    created: Instant,
     /// Is called with the round and the fraction done.
     report: Option<Py<PyAny>>,
 }
@@ -40,7 +44,7 @@ impl PyOptions {
         let start = start.map(|law| law.0.clone());
         let only = only.map(Into::into);
         let options = Options { start, rtol, atol, only, threads, max_seconds, observer: None };
-        Self { options, report }
+        Self { options, created: Instant::now(), report }
     }
 }
 
@@ -58,7 +62,7 @@ impl PyOptions {
                 .map(drop)
         };
         observed(report, |observer| {
-            let options = Options { observer: Some(observer), ..self.options.clone() };
+            let options = Options { observer: Some(observer), ..self.options.after(self.created) };
             // This also covers what a query does before it starts a runtime of its own.
             interruptible(py, || query(&options))
         })

@@ -1,9 +1,9 @@
 //! Stops work that has no way to return a halt, such as a set's `minimise` or a search of a graph.
 //!
-//! The steps of which such work is made call [`checkpoint`]: minimising a row, storing one, and
-//! following a node's edges. So a loop over them can be stopped, whether or not its author thought
-//! of that. A checkpoint unwinds the stack, and never returns a result that is half done. In a
-//! program that is built to abort on a panic, it does nothing.
+//! The steps of which such work is made call [`checkpoint`]: minimising a row, storing or
+//! reading one, and following a node's edges. So a loop over them can be stopped, whether or not
+//! its author thought of that. A checkpoint unwinds the stack, and never returns a result that is
+//! half done. In a program that is built to abort on a panic, it does nothing.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};

@@ -121,7 +121,12 @@ impl<T> Rows<T> {
 impl<T: Copy> Rows<T> {
     #[inline(always)]
     pub(crate) fn iter(&self, state: usize) -> impl Iterator<Item = (usize, T)> + Clone + '_ {
+        /// A checkpoint in each row would slow the shortest loops, so one stands for so many.
+        const ROWS_PER_CHECKPOINT: usize = 256;
         let (targets, entries) = self.row(state);
+        if state % ROWS_PER_CHECKPOINT == ROWS_PER_CHECKPOINT - 1 {
+            checkpoint(ROWS_PER_CHECKPOINT * (1 + targets.len()));
+        }
         targets.iter().zip(entries).map(|(&y, &entry)| (y as usize, entry))
     }
 
@@ -165,7 +170,6 @@ impl<T: Copy> Rows<T> {
         let mut free = lengths;
         free.copy_from_slice(&transposed.offsets[..targets]);
         for x in 0..self.states() {
-            checkpoint(1 + self.span(x).len());
             for (y, entry) in self.iter(x) {
                 transposed.targets[free[y]] = x as u32;
                 transposed.entries[free[y]] = convert(x, entry);

@@ -7,8 +7,10 @@ takes too much time or memory is a finding too. The exit code is 1 if there is a
 """
 
 import argparse
+import ast
 import os
 import random
+import re
 import resource
 import signal
 import sys
@@ -33,7 +35,7 @@ MOST_SECONDS, MOST_BYTES = 5, 2 << 30
 #: The time that argparse takes is quadratic in the number of words.
 MOST_WORDS = 100
 #: One input in so many has a short stretch repeated, to find deep nesting and quadratic scans.
-STRETCH_ONE_IN, REPEATS = 50, 5000
+STRETCH_ONE_IN, REPEATS = 200, 5000
 #: The first byte of an input picks the options of `read`.
 OPTIONS = [{}, {"kind": "rates"}, {"relative": 0.1}, {"time_unit": "h"}, {"rounded": 0.1}]
 OPTIONS += [{"kind": "probabilities", "radius": 0.1}]
@@ -86,6 +88,13 @@ TARGETS = {
     "language": (language, seeds.LANGUAGE + seeds.COMMANDS),
 }
 
+SOURCES = {
+    "tables": ["tables/*.py", "definitions.py"],
+    "drn": ["drn.py", "definitions.py"],
+    "explicit": ["explicit*.py", "headers.py"],
+    "language": ["prism_language/*.py"],
+}
+
 
 def explore_in_this_process():
     """The fuzzer can't see into a child process. The limits on work shrink to keep inputs quick."""
@@ -108,6 +117,20 @@ def stretched(data):
     draw = random.Random(checksum)
     start = draw.randrange(len(data))
     return data[:start] + data[start : start + draw.randint(1, 4)] * REPEATS + data[start:]
+
+
+def dictionary(target):
+    """The words and signs in the parsers' strings, which coverage can't find inside a pattern."""
+    folder = Path(im.__file__).parent / "_files"
+    words = set()
+    for path in (path for pattern in SOURCES[target] for path in folder.glob(pattern)):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Constant) and isinstance(text := node.value, str):
+                is_prose = ";" in text or ", " in text or text.rstrip().endswith(".")
+                words.update(() if is_prose else re.findall(r"@?\w{2,}|[^\w\s\\]{1,3}", text))
+    return "".join(
+        '"\\x' + word.encode().hex(" ").replace(" ", "\\x") + '"\n' for word in sorted(words)
+    )
 
 
 class TooSlow(BaseException):
@@ -165,12 +188,15 @@ def main():
         folder.mkdir(parents=True, exist_ok=True)
     for number, text in enumerate(texts):
         (corpus / f"seed-{number}").write_bytes(b"\0" + text.encode())
+    (words := corpus.with_name("dictionary")).write_text(dictionary(args.target))
     os.chdir(scratch)
     explore_in_this_process()
     warnings.simplefilter("error")
     warnings.simplefilter("ignore", im.ModelWarning)
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
-    flags = [str(corpus), "-max_len=1500", f"-artifact_prefix={findings}/"]
+    flags = [str(corpus), f"-dict={words}", f"-artifact_prefix={findings}/", "-max_len=1500"]
+    # The fuzzer's own limits are in real time, which a busy machine stretches.
+    flags += ["-report_slow_units=1200"]
     atheris.Setup([sys.argv[0], *flags], Fuzzing(target, findings, args.minutes))
     atheris.Fuzz()
 

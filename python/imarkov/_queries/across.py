@@ -105,10 +105,11 @@ def ask_across(
             if bar:
                 bar.count(answers.count - round((1 - fraction) * len(missing)))
 
-        settings = core_options(options, law, question.only, report)
         try:
             with refusals:
-                batch.answer(reading.varied(model), question.query, question.times.values, settings)
+                varied = reading.varied(model)
+                settings = core_options(options, law, question.only, report)
+                batch.answer(varied, question.query, question.times.values, settings)
         finally:
             _add(answers, batch.take(), form, refusals)
 

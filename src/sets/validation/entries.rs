@@ -1,7 +1,6 @@
 //! Checks each interval by itself.
 
 use crate::error::{Error, ErrorKind, Result, check_finite, check_interval};
-use crate::runtime::checkpoint;
 use crate::sets::last_bits::clamp_probability;
 use crate::sets::rows::Rows;
 use crate::sets::time::Time;
@@ -15,7 +14,6 @@ pub fn prepare_entries(time: Time, mut rows: Rows<[f64; 2]>) -> Result<Rows<[f64
         rows.entries_mut().iter_mut().for_each(|ends| *ends = ends.map(clamp_probability));
     }
     for x in 0..rows.states() {
-        checkpoint(1 + rows.row(x).0.len());
         for (y, [low, high]) in rows.iter(x).filter(|&(y, _)| time.has_effect(x, y)) {
             let fault = |error: Error| error.on_transition(x, y);
             check_interval(time.entry(), [low, high]).map_err(fault)?;
