@@ -3,12 +3,14 @@
 import math
 from collections.abc import Hashable
 from dataclasses import replace
+from time import monotonic
 
 import numpy as np
 
 from .. import _core
 from .._base.arrays import Integers
 from .._base.errors import ModelError
+from .._base.scalars import number
 from .._models.initial_laws import ParsedLaw
 from .._models.model import Model
 from .._results.bounds import Bounds, ParameterValues, Witnesses
@@ -31,6 +33,8 @@ from .witnesses import along_times
 
 #: The core splits a few intervals at most, so a larger set isn't worth listing term by term.
 _MOST_TERMS = 100_000
+#: A search uses all of `max_seconds`, so the witnesses of what it found get this much more.
+_WITNESS_SECONDS = 0.1
 #: The index of the best chain for an entry of the answer that has none yet.
 _NOT_FOUND = -1
 
@@ -61,6 +65,7 @@ def solve_homogeneous(
             model.core.check_witnessed(question.query, question.times.values)
         return core_model(model).answer(question.query, question.times.values, settings)
 
+    started = monotonic()
     found = call(search, states, law, options, question.only)
     bounds = bounds_of(found.bounds, question, states, law)
     members = found.members
@@ -82,7 +87,7 @@ def solve_homogeneous(
     )
     if not witnessed:
         return bounds
-    fine = options | QueryOptions(rtol=min(options["rtol"], DEFAULT_RTOL), max_seconds=None)
+    fine = options | QueryOptions(rtol=min(options["rtol"], DEFAULT_RTOL))
     shortfalls = [bounds._shortfall]
 
     def witness(member: int, time: float, side: _core.Side) -> Witness | None:
@@ -90,6 +95,9 @@ def solve_homogeneous(
         if member == _NOT_FOUND:
             shortfalls.append(Shortfall.TIME_LIMIT)
             return None
+        if (seconds := options.get("max_seconds")) is not None:
+            left = number("max_seconds", seconds) + _WITNESS_SECONDS - (monotonic() - started)
+            fine["max_seconds"] = max(left, 0)
         precise = replace(model, core=members[member].chain)
         own = solve(precise, question._replace(times=AskedTimes([time])), law, fine)
         chosen = own.lower_witness if side == _core.Side.LOWER else own.upper_witness
