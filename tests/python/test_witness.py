@@ -169,3 +169,17 @@ def test_a_witness_that_time_cuts_short_is_warned_of():
     with pytest.warns(im.ToleranceWarning, match="max_seconds"):
         bounds = models.endless_query(discrete=True)(witness=True, max_seconds=0.05)
     assert bounds.lower_witness is None
+
+
+def test_a_witness_of_very_many_steps_switches_at_the_right_one():
+    # In steps of 1e-8 of its time, this is the job that waits a little and then hurries.
+    lower, upper = np.diag([0.5e-8] * 2, 1), np.diag([2e-8] * 2, 1) + np.eye(3)
+    job = im.DiscreteChain.from_intervals(lower, upper, initial=0)
+    bounds = job.probability(1, 10**8, witness=True)
+    (wait, _), *_ = witness = bounds.upper_witness
+    law = np.eye(3)[0]
+    for steps, matrix in witness:
+        law = law @ np.linalg.matrix_power(matrix.toarray(), steps)
+    # The manual's continuous job switches at 1 - log(4) / 1.5.
+    assert wait / 1e8 == pytest.approx(1 - math.log(4) / 1.5, abs=3e-3)
+    assert law[1] == pytest.approx(bounds.upper, rel=2e-6) and bounds.evaluations < 10**6

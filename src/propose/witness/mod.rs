@@ -1,5 +1,6 @@
 //! Processes that may come close to a bound.
 
+mod costs;
 mod planner;
 mod search;
 

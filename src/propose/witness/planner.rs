@@ -1,21 +1,22 @@
 //! A plan of matrices that comes close to a bound at a finite time.
 //!
-//! The value is integrated backward, and each step of a grid takes the matrix that is best at its
-//! middle. That loses about the square of the step at each change of a best row, and nothing in
-//! discrete time.
+//! The value is integrated backward, and the best matrix is found in the middle of each step of a
+//! grid. Where it changes, the switch is placed by interpolation, which loses about the fourth power
+//! of the step if only one row changes. Discrete steps need no grid, unless there are very many.
 
+use super::costs::Costs;
 use crate::certify::Subproblem;
 use crate::certify::finite::flow::{Run, integrate};
-use crate::certify::member_matrix::{MemberMatrix, MemberRow};
+use crate::certify::member_matrix::MemberMatrix;
 use crate::certify::operator::{Layout, shifted};
 use crate::certify::witness::{Plan, Switch};
 use crate::model::{Dynamics, Moment, Timeline};
-use crate::numeric::{Enclosure, Lanes, UNDERFLOW, UNIT_ROUNDOFF};
+use crate::numeric::{Enclosure, Lanes, UNDERFLOW};
 use crate::propose::effort::{End, steered_run};
 use crate::propose::grid::cuts;
 use crate::query::{Effort, Question, Side};
 use crate::runtime::{Halting, Runtime};
-use crate::sets::{Scratch, Time};
+use crate::sets::Time;
 
 /// Past this many states and entries in all its matrices, a plan stops changing within a stretch.
 pub(super) const MOST_STORED: usize = 30_000_000;
@@ -26,6 +27,11 @@ const MATRIX_OVERHEAD: usize = 100;
 /// The discrete steps in one call of the solver, which needs a list of them all.
 const STEPS_AT_ONCE: f64 = 4096.0;
 
+/// A longer stretch goes on a grid after its first call, until a step of the grid would have fewer
+/// steps than the first of these. Past the second, a plan has no room for a matrix in each step.
+const LEAST_STEPS_IN_GRID_STEP: f64 = 128.0;
+const MOST_SINGLE_STEPS: f64 = 262_144.0;
+
 /// The relative error of the values from which rows are chosen lies between these. Rounding rules
 /// out less, and with more the rows would be chosen by noise.
 const LEAST_RELATIVE_ERROR: f64 = 1e-12;
@@ -33,9 +39,6 @@ const MOST_RELATIVE_ERROR: f64 = 1e-4;
 
 /// An absolute error of this fraction of a step's tolerance can't change a row that matters.
 const NEGLIGIBLE: f64 = 1e-3;
-
-/// A row gives way only to one that is better by this many times the rounding of their values.
-const CLEAR_IMPROVEMENT: f64 = 2.0;
 
 /// Plans the stretches up to the moment `end`.
 #[derive(Clone, Copy)]
@@ -50,7 +53,7 @@ pub(crate) struct Planner<'a> {
 
 /// How finely a plan is made.
 pub(crate) struct Resolution {
-    /// The steps in each continuous stretch.
+    /// The steps of the grid in each stretch that has one.
     pub steps: usize,
     /// About the value to be attained.
     pub value: Enclosure,
@@ -73,7 +76,7 @@ impl Planner<'_> {
 
         let definition = question.definition_of(end.stage, end.cycle);
         let at_end = timeline.dynamics(question, timeline.running_stage(end.stage), definition);
-        let last = best_matrix(&at_end, side, &values, None);
+        let last = Costs::new(at_end, side, &values).best_matrix(None);
 
         let mut stretches = Vec::new();
         let mut stored = 0;
@@ -86,11 +89,11 @@ impl Planner<'_> {
                 stored: &mut stored,
             };
             let run = stretch.part_of(run);
-            match stretch.dynamics.model.time {
-                Time::Discrete => switches.discrete(run, &mut values, stretch.length)?,
-                Time::Continuous => {
-                    switches.continuous(run, &mut values, stretch.length, resolution.steps)?;
-                }
+            let single_steps = resolution.single_steps(stretch.dynamics.model.time, stretch.length);
+            switches.step_by_step(run, &mut values, single_steps)?;
+            if single_steps < stretch.length {
+                let span = [single_steps, stretch.length];
+                switches.on_grid(run, &mut values, span, resolution.steps)?;
             }
             stretches.push(switches.list);
         }
@@ -99,6 +102,16 @@ impl Planner<'_> {
 }
 
 impl Resolution {
+    /// How much of a stretch of this `length` is planned step by step, from its end.
+    fn single_steps(&self, time: Time, length: f64) -> f64 {
+        let most = (LEAST_STEPS_IN_GRID_STEP * self.steps as f64).min(MOST_SINGLE_STEPS);
+        match time {
+            Time::Continuous => 0.0,
+            Time::Discrete if length <= most => length,
+            Time::Discrete => length.min(STEPS_AT_ONCE),
+        }
+    }
+
     /// The effort for values that are measured from `origin`.
     fn effort(&self, origin: f64) -> Effort {
         let steps = self.steps as f64;
@@ -124,7 +137,7 @@ struct Switches<'a> {
 
 impl Switches<'_> {
     /// Takes `values` back through `length` steps, each with its best matrix.
-    fn discrete(&mut self, run: Run, values: &mut Vec<Lanes>, length: f64) -> Halting {
+    fn step_by_step(&mut self, run: Run, values: &mut Vec<Lanes>, length: f64) -> Halting {
         let dynamics = self.dynamics;
         let mut done = 0.0;
         while done < length {
@@ -132,7 +145,7 @@ impl Switches<'_> {
             let times: Vec<f64> = (0..=count as usize).map(|i| i as f64).collect();
             integrate(run, dynamics, values, &times, &mut |i, values| {
                 if times[i] < count {
-                    self.choose(done + times[i], values);
+                    self.choose(&Costs::new(dynamics, self.side, values), |_, _| done + times[i]);
                 }
             })?;
             done += count;
@@ -145,84 +158,64 @@ impl Switches<'_> {
         Ok(())
     }
 
-    /// Takes `values` back through the time `length`, on a grid of about `steps` steps.
-    fn continuous(
+    /// Takes `values` back from the time to go `done` to `all`, on a grid of about `steps` steps.
+    fn on_grid(
         &mut self,
         run: Run,
         values: &mut Vec<Lanes>,
-        length: f64,
+        [done, all]: [f64; 2],
         steps: usize,
     ) -> Halting {
         let dynamics = self.dynamics;
+        let length = all - done;
+        let is_discrete = dynamics.model.time == Time::Discrete;
+        let as_time = |time: f64| if is_discrete { time.floor() } else { time };
         let fastest = dynamics.model.largest_exit_rate() + dynamics.discount;
-        let cuts = cuts(length, fastest, if dynamics.model.precise { 1 } else { steps });
-        let middles = cuts.windows(2).map(|step| step[0].midpoint(step[1]));
+        let steps = if dynamics.model.precise { 1 } else { steps };
+        let mut cuts: Vec<f64> = cuts(length, fastest, steps).into_iter().map(as_time).collect();
+        cuts.dedup();
+        let middles = cuts.windows(2).map(|step| as_time(step[0].midpoint(step[1])));
         let times: Vec<f64> = middles.chain([length]).collect();
         // The solver may report a time again, when it goes back to take another method.
         let mut next_step = 0;
+        let mut previous: Option<Costs> = None;
         integrate(run, dynamics, values, &times, &mut |i, values| {
             if i == next_step && i + 1 < cuts.len() {
                 next_step += 1;
-                self.choose(cuts[i], values);
+                let costs = Costs::new(dynamics, self.side, values);
+                self.choose(&costs, |old, new| {
+                    let Some(previous) = &previous else { return done };
+                    let gains = [previous, &costs].map(|costs| costs.gain(old, new));
+                    let even = break_even([times[i - 1], times[i]], gains);
+                    done + if is_discrete { even.ceil() } else { even }
+                });
+                previous = Some(costs);
             }
         })
     }
 
-    /// Covers the step that ends with `time_to_go` left, by the matrix that is best at `values`.
-    fn choose(&mut self, time_to_go: f64, values: &[Lanes]) {
+    /// Switches to the matrix that is best at `costs`, if it is new. `place` takes the matrix that
+    /// was held and the new one, and gives the time to go at the switch.
+    fn choose(&mut self, costs: &Costs, place: impl FnOnce(&MemberMatrix, &MemberMatrix) -> f64) {
         let held = self.list.last().map(|switch| &switch.matrix);
         if held.is_some() && *self.stored >= MOST_STORED {
             return;
         }
-        let matrix = best_matrix(&self.dynamics, self.side, values, held);
-        if held.is_none_or(|held| held.rows() != matrix.rows()) {
-            *self.stored += matrix.rows().stored() + matrix.rows().states() + MATRIX_OVERHEAD;
-            self.list.push(Switch { time_to_go, matrix });
-        }
+        let matrix = costs.best_matrix(held);
+        let time_to_go = match held {
+            None => 0.0,
+            Some(held) if held.rows() == matrix.rows() => return,
+            Some(held) => place(held, &matrix),
+        };
+        *self.stored += matrix.rows().stored() + matrix.rows().states() + MATRIX_OVERHEAD;
+        self.list.push(Switch { time_to_go, matrix });
     }
 }
 
-/// The sum of a row's masses times their costs, and roughly its rounding error.
-#[derive(Default)]
-struct RowValue {
-    sum: f64,
-    noise: f64,
-}
-
-/// The matrix that is best at `values`. A row of `held` stays unless another is clearly better.
-fn best_matrix(
-    dynamics: &Dynamics,
-    side: Side,
-    values: &[Lanes],
-    held: Option<&MemberMatrix>,
-) -> MemberMatrix {
-    let model = dynamics.model;
-    let kept = dynamics.discount_factors().kept;
-    let value = |y: usize| {
-        let [one_end, other_end, ..] = values[y].0;
-        kept * one_end.midpoint(other_end)
-    };
-    let candidates = dynamics.candidates(0..model.states, value);
-    let mut matrix = MemberMatrix::empty(model);
-    let mut scratch = Scratch::default();
-    for x in 0..model.states {
-        let centre = if model.time == Time::Continuous { value(x) } else { 0.0 };
-        let cost = |y: usize| (value(y) - centre) + side.sign() * dynamics.jump_reward(x, y);
-        let add = |row: RowValue, (y, mass): (usize, f64)| RowValue {
-            sum: row.sum + mass * cost(y),
-            noise: row.noise + mass * (cost(y).abs() + centre.abs()) * UNIT_ROUNDOFF,
-        };
-        let best = MemberRow::least(dynamics, x, &candidates, cost, &mut scratch);
-        let stays = |held: &&MemberMatrix| {
-            let new = best.entries().fold(RowValue::default(), add);
-            let old = held.rows().iter(x).fold(RowValue::default(), add);
-            let margin = CLEAR_IMPROVEMENT * (new.noise + old.noise);
-            dynamics.is_stopped(x) || old.sum <= new.sum + margin + UNDERFLOW
-        };
-        match held.filter(stays) {
-            Some(held) => matrix.push_from(held),
-            None => matrix.push(best),
-        }
-    }
-    matrix
+/// Where a gain that is linear in time passes 0, given its values at two `times`. It is after the
+/// first, and no later than the second.
+fn break_even([first, second]: [f64; 2], [before, after]: [f64; 2]) -> f64 {
+    let share = before / (before - after);
+    let share = if share.is_nan() { 0.5 } else { share };
+    (first + share * (second - first)).max(first.next_up()).min(second)
 }
