@@ -76,6 +76,12 @@ def random_graph(states, degree, decades, seed):
     return sp.csr_array((rates, (sources, (sources + ahead) % states)), (states, states))
 
 
+def weighted_caps(rates, weights):
+    """Constraints that no row has a greater weighted sum than it has in `rates`."""
+    rows = enumerate(rates.toarray())
+    return {x: ([weights * (row > 0)], [weights @ row]) for x, row in rows}
+
+
 def stepwise(rates):
     """Probabilities in proportion to `rates`, where each state stays with at least a half."""
     moves = rates / (2 * rates.sum(axis=1).max())

@@ -13,6 +13,11 @@ import scipy.sparse as sp
 import builders
 import imarkov as im
 
+ONE_SIDED = ("lower_expectation", "upper_expectation")
+
+#: The scale of a tolerance may be taken at the far end of the error.
+_SLIGHTLY_MORE = 1.02
+
 _HELPERS = dict(inspect.getmembers(builders, inspect.isfunction))
 _NAMES = {"im": im, "np": np, "sp": sp, "inf": math.inf, **_HELPERS}
 _IMPORTS = {
@@ -36,6 +41,8 @@ class Case:
     set_kind: str
     states: int
     reading: str = "general"
+    #: Whether the answer is known to keep one sign, so that no scale exceeds its size.
+    keeps_sign: bool = False
     #: The arguments with the absolute value of the reward, if its values of both signs may cancel.
     uncancelled: str | None = None
     #: Whether the manual allows the search of the constant reading to end with a gap.
@@ -44,7 +51,13 @@ class Case:
     def ask(self, **options):
         options = {"threads": 1, "progress": False} | self.options | options
         names = {"chain": _built(self.chain), "options": options}
-        return eval(f"{self._asked}({self.arguments}, **options)", _NAMES | names)
+        found = eval(f"{self._asked}({self.arguments}, **options)", _NAMES | names)
+        return self._as_bounds(found) if self.query in ONE_SIDED else found
+
+    def tolerance(self, scale):
+        """The most error that a converged result may have at this scale."""
+        rtol = self.options.get("rtol", 1e-3 if self.reading == "constant" else 1e-6)
+        return self.options.get("atol", 1e-30) + rtol * np.abs(scale) * _SLIGHTLY_MORE
 
     def program(self):
         """A script that repeats the query."""
@@ -55,6 +68,13 @@ class Case:
             parts = [inspect.getsource(unused.pop(name)) for name in needed] + parts
         imports = [line for name, line in _IMPORTS.items() if _mentions(parts, rf"{name}\b")]
         return "\n".join(imports + parts)
+
+    def _as_bounds(self, values):
+        """A one-sided query gives bare numbers. Unless it warns, they meet the tolerance."""
+        unknown, error = np.full(np.shape(values), math.inf), self.tolerance(values)
+        if self.query == "lower_expectation":
+            return im.Bounds(values, unknown, error, unknown, converged=True, evaluations=0)
+        return im.Bounds(-unknown, values, unknown, error, converged=True, evaluations=0)
 
     @property
     def _asked(self):

@@ -7,8 +7,10 @@ changes by the least product of a choice with `[*values, 1]`.
 import itertools
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 #: Terms of the exponential series over one short step.
@@ -17,13 +19,21 @@ _TERMS = 5
 _SPARE_BITS = 384
 #: Slopes tie if they differ in no more bits than these, beyond the rounding of the steps.
 _TIE_BITS = 60
+#: Only a walk with more bits than these in its count of steps ends early when it comes to rest.
+_ETERNAL_BITS = 300
 _MOST_CYCLE_POLICIES = 30
+#: A fainter probability can't be told from 0 beside a vanishing discount, or in floating point.
+_FAINT, _UNDERFLOW = arb(2) ** -200, arb(1e-260)
 #: Less than this counts as 0, since a value that has decayed for ages has too many digits.
 _NEGLIGIBLE = arb(2) ** -4000
 
 
 class Undecided(Exception):
     """The oracle gave up on this question."""
+
+
+class BeyondFloats(Undecided):
+    """The answer turns on a probability that is too small for a float."""
 
 
 class NoAnswer(Exception):
@@ -96,38 +106,68 @@ def carry(legs, values):
     """The least values at the start of `legs`, given those at their end."""
     if not legs:
         return values
-    size = int(max(map(abs, values)) + fmpq(1)).bit_length()
-    with ctx.workprec(_bits(legs) + size):
+    with ctx.workprec(_bits(legs) + _size(values)):
         column = _column(values)
         for leg in reversed(legs):
             column, _ = _Walk(leg, column).finish()
     return [*map(_as_rational, column.entries()[:-1])]
 
 
+def check_reach(legs, values, targets):
+    """Gives up if, on the way to the least `values`, one of `targets` is entered only faintly."""
+    with ctx.workprec(_bits(legs) + _size(values)):
+        rows = _least_map(legs, values).tolist()
+    chances = [sum(row[y] for y in targets).mid() for row in rows]
+    _check_faintness(lambda least: [chance > least for chance in chances])
+
+
 def repeated(legs, rate):
     """Policy iteration on whole cycles of `legs`, each discounted by a vanishing `rate`."""
-    states, size = len(legs[0].choices), rate.denom().bit_length()
-    values, unit = [0] * states, _identity(states + 1)
-    with ctx.workprec(_bits(legs) + size):
+    states, size = len(legs[0].choices), _size([1 / rate])
+    values = [0] * states
+    # The values are as large as 1 / rate, and solving for them loses as many bits again.
+    with ctx.workprec(_bits(legs) + 2 * size):
         for _ in range(_MOST_CYCLE_POLICIES):
-            column, cycle = _column(values), unit
-            for leg in reversed(legs):
-                column, steps = _Walk(leg, column).finish()
-                for step in steps:
-                    cycle = (step * cycle).mid()
-            system = (unit * (1 + rate) - cycle).mid().tolist()[:-1]
-            matrix, gains = arb_mat([r[:-1] for r in system]), arb_mat([r[-1:] for r in system])
-            before, values = values, (-matrix.solve(gains, algorithm="approx")).mid().entries()
-            noise = arb(2) ** (-_SPARE_BITS // 2)
-            if all(abs(a - b) <= noise * (abs(b) + noise) for a, b in zip(before, values)):
+            cycle = _least_map(legs, values, lost_bits=size)
+            system = (_identity(states + 1) * (1 + rate) - cycle).mid().tolist()[:-1]
+            matrix, gains = arb_mat([r[:-1] for r in system]), -arb_mat([r[-1:] for r in system])
+            before, values = values, matrix.solve(gains, algorithm="approx").mid().entries()
+            # The least change in the values may lead to a large one, so only a repeat will do.
+            if values == before:
+                _check_faintness(partial(_reachable, cycle, states))
                 return [*map(_as_rational, values)]
     raise Undecided
+
+
+def _least_map(legs, values, lost_bits=0):
+    """The matrix that takes `[*values, 1]` back through `legs`, under the best policy for them."""
+    column, product = _column(values), _identity(len(values) + 1)
+    for leg in reversed(legs):
+        column, steps = _Walk(leg, column, lost_bits).finish()
+        for step in steps:
+            product = (step * product).mid()
+    return product
+
+
+def _reachable(matrix, states, least):
+    """Which states lead to which, through probabilities above `least`."""
+    links = np.array([[p > least for p in row[:states]] for row in matrix.tolist()[:states]])
+    return np.linalg.matrix_power(links | np.eye(states, dtype=bool), states).tolist()
+
+
+def _check_faintness(graph):
+    """`graph(least)` is what follows from the probabilities above `least`."""
+    if graph(_UNDERFLOW) != graph(0):
+        raise BeyondFloats
+    if graph(_FAINT) != graph(0):
+        raise Undecided
 
 
 class _Walk:
     """Follows each policy back through a leg while it is best, by powers of one short step."""
 
-    def __init__(self, leg, column):
+    def __init__(self, leg, column, lost_bits=0):
+        """The last `lost_bits` of the values in `column` are noise."""
         self.rows, self.spans = _stacked(leg.choices)
         self.table, self.column = arb_mat(fmpq_mat(self.rows)).mid(), column
         self.discrete, self.largest = leg.discrete, arb(_largest(self.rows)).mid()
@@ -135,7 +175,7 @@ class _Walk:
         bits = _horizon_bits(leg) + self.watch.switch_bits
         self.left = int(leg.time) if leg.discrete else 1 << bits
         self.short_step = fmpq(1) if leg.discrete else leg.time / self.left
-        self.noise = arb(2) ** (_TIE_BITS + self.left.bit_length() - ctx.prec)
+        self.noise = arb(2) ** (_TIE_BITS + lost_bits + self.left.bit_length() - ctx.prec)
         self.policy, self.powers = [span[0] for span in self.spans], {}
         self.steps, self.looks = [], 0
 
@@ -190,7 +230,7 @@ class _Walk:
         slopes = (self.table * column).mid().entries()
         tie = self.noise * self.largest * max(map(abs, column.entries()))
         best = _improved(self.policy, self.spans, slopes, tie)
-        self.is_at_rest = self.left >> _TIE_BITS and all(abs(slopes[k]) <= tie for k in best)
+        self.is_at_rest = self.left >> _ETERNAL_BITS and all(abs(slopes[k]) <= tie for k in best)
         return best
 
 
@@ -213,6 +253,11 @@ def _horizon_bits(leg):
     """The bits in the number of jumps that the fastest choice could make."""
     fastest = max(abs(row[x]) for x, own in enumerate(leg.choices) for row in own)
     return int(leg.time * fastest + 1).bit_length()
+
+
+def _size(values):
+    """The bits in the whole part of the largest."""
+    return int(max(map(abs, values)) + fmpq(1)).bit_length()
 
 
 def _bits(legs):

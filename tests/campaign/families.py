@@ -25,7 +25,9 @@ def _general(*plans):
     return partial(small.general, plans)
 
 
-_WITNESSED = [small.UNBOUNDED] * 2 + [small.FINITE] * 2 + [small.PHASED, small.SETTLING]
+_WITNESSED = (
+    [small.UNBOUNDED] * 2 + [small.FINITE] * 2 + [small.PHASED, small.SETTLING, small.MANY_STEPS]
+)
 _SPLIT = [small.UNBOUNDED] * 3 + [small.FINITE] * 2 + [small.LIMIT, small.CURVE, small.PHASED]
 _SPLIT += [small.ENDLESS, small.POSTERIOR]
 _CONSTANT = [*_SPLIT, small.JOINT]

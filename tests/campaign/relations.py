@@ -46,6 +46,7 @@ _CONTINUOUS_SETS = {
     "exit_rates=(0, {M}.sum(axis=1) * (1 + {w} / 2)))",
 }
 _DISCRETE_SETS = {"contamination": "from_contamination({M}, {w} / 64)"}
+_POLYTOPES = "from_constraints({M} * (1 - {w}), {M} * (1 + {w}), weighted_caps({M}, {weights}))"
 
 
 class Model:
@@ -62,13 +63,22 @@ class Model:
         self.matrix = f"stepwise({self.matrix})" if self.discrete else self.matrix
         sets = _SETS | (_DISCRETE_SETS if self.discrete else _CONTINUOUS_SETS)
         self.kind, self.template = rng.choice([*sets.items()])
-        self.period = rng.choice([None, None, None, 1, 4])
+        if not self.discrete and rng.random() < 0.15:
+            self._draw_long_rows(rng)
+        n, self.period = self.states, rng.choice([None, None, None, 1, 4])
         self.renewal = f"renewal({n}, {rng.choice([1, n // 2, n - 2])}, {rng.choice([0.125, 1.0])})"
+
+    def _draw_long_rows(self, rng):
+        """Polytopes with too many corners for the exact oracle."""
+        self.states, self.kind, self.template = rng.randint(16, 24), "constraints", _POLYTOPES
+        self.matrix = f"(random_graph({self.states}, {rng.randint(14, 40)}, 1, 0) / 16)"
 
     def source(self, written):
         matrix = written.matrix.format(self.matrix)
         matrix = matrix if written.speed == 1 else f"({matrix} * {written.speed})"
-        built = self.template.format(M=matrix, w=self.width * written.width, rate=written.speed)
+        weights = written.vector.format(f"random_function({self.states}, 2)")
+        width = self.width * written.width
+        built = self.template.format(M=matrix, w=width, rate=written.speed, weights=weights)
         chain = f"im.{'Discrete' if self.discrete else 'Continuous'}Chain.{built}"
         if not self.period:
             return chain

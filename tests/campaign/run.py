@@ -25,7 +25,7 @@ def parsed():
     add("--cases", type=int, default=2000, help="how many seeds")
     add("--family", action="append", choices=families.FAMILIES, help="skip the seeds of others")
     add("--jobs", type=int, default=1, help="how many processes")
-    add("--limit", type=float, default=20, help="processor seconds for one query")
+    add("--limit", type=float, default=10, help="processor seconds for one query")
     add("--shrink", type=float, default=1, help="processor seconds for simplifying one failure")
     add("--log", type=Path, help="add each outcome to this file, and skip the seeds that it has")
     add("--report", type=Path, nargs="+", metavar="LOG", help="only add up these logs")

@@ -33,7 +33,7 @@ _EITHER = Shape((2, 4), repeats=(None, None, None, 3))
 
 UNBOUNDED = Plan(Shape((3, 6)), "unbounded", _FOR_EVER)
 LIMIT = Plan(Shape((2, 6)), "unbounded", _AT_A_TIME)
-FINITE = Plan(Shape((2, 5)), "finite", _TIMED)
+FINITE = Plan(Shape((2, 5)), "finite", (*_TIMED, "one_sided_expectation"))
 CURVE = Plan(_EITHER, "curve", _TIMED)
 MANY_STEPS = Plan(Shape((2, 6), discrete_share=1), "many_steps", _TIMED)
 PHASED = Plan(_PHASED, "finite", _TIMED)
@@ -57,9 +57,8 @@ def split(plans, copies, rng):
 def witnessed(plans, rng):
     plan = rng.choice(plans)
     chain = SmallChain(rng, plan.shape)
-    if plan.horizon == "unbounded":
-        # A limit has no witness.
-        plan = replace(plan, queries=_FOR_EVER)
+    # Neither a limit nor a one-sided query has a witness.
+    plan = replace(plan, queries=_FOR_EVER if plan.horizon == "unbounded" else _TIMED)
 
     def case(rng):
         asker, question = _drawn(rng, chain, plan)
@@ -70,13 +69,14 @@ def witnessed(plans, rng):
 
 def constant(plans, rng):
     plan = rng.choice(plans)
+    queries = _TIMED if plan is FINITE else plan.queries
     # Parameters are what sets this reading apart, so they come in every other chain.
     kinds = [random_sets.parameters] if rng.random() < 0.5 else None
     chain = SmallChain(rng, plan.shape, kinds=kinds, may_lump=False)
 
     def case(rng):
         has_witness = plan in (UNBOUNDED, FINITE, PHASED) and rng.random() < 0.5
-        asker, question = _drawn(rng, chain, plan, needs_initial=has_witness)
+        asker, question = _drawn(rng, chain, replace(plan, queries=queries), has_witness)
         asker.options.pop("rtol", None)
         search = constant_reading.Search(asker, question, _judged_times(asker, question))
         found = _case(asker, question, search.faults)
@@ -116,23 +116,17 @@ def _case(asker, question, judge):
     states = chain.style.states * chain.style.copies
     if chain.style.copies > 1:
         asker.options["threads"] = 2
-    query, arguments, uncancelled = question.query, question.arguments, question.uncancelled
-    return Case(
-        chain.source,
-        query,
-        arguments,
-        asker.options,
-        judge,
-        chain.kind,
-        states,
-        "general",
-        uncancelled,
+    case = Case(
+        chain.source, question.query, question.arguments, asker.options, judge, chain.kind, states
     )
+    return replace(case, keeps_sign=question.keeps_sign, uncancelled=question.uncancelled)
 
 
 def _with_witnesses(case, asker, question, reading):
+    case = replace(case, options=case.options | {"witness": True}, reading=reading)
+
     def judge(bounds):
         yield from case.judge(bounds)
-        yield from witnesses.faults(asker, question, bounds, is_constant=reading == "constant")
+        yield from witnesses.faults(case, asker, question, bounds)
 
-    return replace(case, options=case.options | {"witness": True}, judge=judge, reading=reading)
+    return replace(case, judge=judge)

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from flint import fmpq
 
+from cases import ONE_SIDED
 from exact import NoAnswer, dot, rational
 from extreme_rows import laws
 from judges import Exactly, WithSign
@@ -71,6 +72,10 @@ class Asker:
         f = self._function()
         return self._expectation("expectation", self.style.vector(f), f)
 
+    def one_sided_expectation(self):
+        f, query = self._function(signs=(1,)), self.rng.choice(ONE_SIDED)
+        return self._expectation(query, self.style.vector(f), f)
+
     def probability(self):
         event = self._event()
         indicator = [int(x in event) for x in self.states]
@@ -124,8 +129,10 @@ class Asker:
             inner = [timeline.carry(row, first, second)[x] for x, row in enumerate(rows)]
             return timeline.carry(inner, None, first)
 
-        arguments = f"{table}, {[first, second]}"
-        return Question("joint_expectation", arguments, [second], _from_values(least))
+        question = Question(
+            "joint_expectation", f"{table}, {[first, second]}", [second], _from_values(least)
+        )
+        return replace(question, keeps_sign=_keeps_sign(table))
 
     def posterior(self):
         f, time = self._function(), self.chain.time(self.rng)
@@ -136,20 +143,22 @@ class Asker:
         ]
         record = ", ".join(f"({at}, {self.style.vector(likelihood)})" for at, likelihood in seen)
         arguments = f"{self.style.vector(f)}, {time}, [{record}]"
-        return Question("posterior", arguments, [time], _posterior(f, seen))
+        return Question(
+            "posterior", arguments, [time], _posterior(f, seen), keeps_sign=_keeps_sign(f)
+        )
 
     # Their parts.
 
     def _expectation(self, query, written, f):
         times, t = self._horizon()
+        question = partial(Question, query, f"{written}, {t}", times, keeps_sign=_keeps_sign(f))
         if times == [math.inf]:
-            return Question(query, f"{written}, {t}", times, _limit(f), _average(Earnings(f)))
+            return question(_limit(f), constant_oracle=_average(Earnings(f)))
 
         def least(timeline, time, sign):
             return timeline.carry([sign * rational(v) for v in f], None, time)
 
-        oracle, keeps_sign = _from_values(least), not min(f) < 0 < max(f)
-        return Question(query, f"{written}, {t}", times, oracle, keeps_sign=keeps_sign)
+        return question(_from_values(least))
 
     def _starts(self, kind):
         units = [[[int(x == y) for y in self.states]] for x in self.states]
@@ -207,6 +216,10 @@ class Asker:
             return " + ".join([f"im.Reward({function})", *terms]) if jumps else function
 
         return written(float), written(abs), Earnings(rates, amounts)
+
+
+def _keeps_sign(values):
+    return not np.min(values) < 0 < np.max(values)
 
 
 def _least_mean(starts, values):

@@ -13,7 +13,9 @@ from exact import Leg, rational
 #: Discounts that change no finite value visibly, and that turn an infinite one into a huge one.
 _VANISHING_RATE, _VANISHING_PER_CYCLE = fmpq(1, 2**1200), fmpq(1, 2**500)
 #: Values from here up stand for infinity.
-INFINITE, _INFINITE_OVER_CYCLES = 2**600, 2**250
+INFINITE = 2**600
+#: Over cycles, values below the first are finite, and those above the second stand for infinity.
+_FINITE_OVER_CYCLES, _INFINITE_OVER_CYCLES = 2**250, 2**350
 #: A time by which every chain that is drawn has come to rest, unless it oscillates.
 _ETERNITY = fmpq(2**500)
 
@@ -74,8 +76,13 @@ class Timeline:
             return self.carry([0] * len(self.states), None, time, earnings)
         if self.repeat == math.inf:
             totals = self._over_cycles(earnings)
-            return [v * INFINITE if abs(v) > _INFINITE_OVER_CYCLES else v for v in totals]
-        return self.carry(self._in_last_phase(earnings), None, self.finite_length, earnings)
+            if any(_FINITE_OVER_CYCLES < abs(v) < _INFINITE_OVER_CYCLES for v in totals):
+                raise exact.Undecided
+            return [v * INFINITE if abs(v) > _FINITE_OVER_CYCLES else v for v in totals]
+        values, legs = self._in_last_phase(earnings), self._legs(None, self.finite_length, earnings)
+        if legs and (infinite := [x for x, v in enumerate(values) if abs(v) >= INFINITE]):
+            exact.check_reach(legs, values, infinite)
+        return exact.carry(legs, values)
 
     def average(self, time, earnings):
         if time != math.inf:

@@ -48,6 +48,9 @@ def verdict(case, seconds):
             fault = _first_fault(case, bounds)
     except exact.NoAnswer:
         return own if bounds is None else _unjudged(own)
+    except exact.BeyondFloats:
+        is_wide = own.outcome == Outcome.UNCONVERGED
+        return own._replace(outcome=Outcome.FLOAT_LIMIT) if is_wide else _unjudged(own)
     except (exact.Undecided, OutOfTime):
         return _unjudged(own)
     if fault is None:
@@ -60,8 +63,8 @@ def verdict(case, seconds):
 def answer(case, seconds):
     """The bounds if there are any, and the verdict as far as it needs no judge."""
     try:
-        with warnings.catch_warnings(record=True, action="always") as caught, cpu_limit(seconds):
-            bounds, outcome = _ask(case)
+        with cpu_limit(seconds):
+            return _ask(case)
     except OutOfTime:
         return None, Verdict(Outcome.UNCONVERGED, f"no answer within {seconds:g} s")
     except im.ModelError as error:
@@ -70,33 +73,56 @@ def answer(case, seconds):
         raise
     except BaseException as error:  # noqa: BLE001 (a Rust panic is not an Exception)
         return None, Verdict(Outcome.CRASH, repr(error))
-    return bounds, Verdict(outcome, str(caught[0].message) if caught else "")
 
 
 def _ask(case):
-    may_miss = case.search_may_miss
-    bounds = case.ask(max_seconds=_SEARCH_SECONDS) if may_miss else case.ask()
-    if bounds.converged and _has_its_witnesses(case, bounds):
-        return bounds, Outcome.PASSED
-    if case.uncancelled and _is_lost_to_cancellation(case, bounds):
-        return bounds, Outcome.FLOAT_LIMIT
-    return bounds, Outcome.SEARCH_LIMIT if may_miss else Outcome.UNCONVERGED
+    """The bounds, and whether they are as tight as they should be."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        bounds = case.ask(max_seconds=_SEARCH_SECONDS) if case.search_may_miss else case.ask()
+    if not (shortfall := str(caught[0].message) if caught else _silent_shortfall(case, bounds)):
+        return bounds, Verdict(Outcome.PASSED)
+    with warnings.catch_warnings(action="ignore"):
+        if caught and case.uncancelled and _is_lost_to_cancellation(case, bounds):
+            return bounds, Verdict(Outcome.FLOAT_LIMIT, shortfall)
+        if caught and case.search_may_miss and _general_reading_converges(case):
+            return bounds, Verdict(Outcome.SEARCH_LIMIT, shortfall)
+    return bounds, Verdict(Outcome.UNCONVERGED, shortfall)
 
 
-def _has_its_witnesses(case, bounds):
+def _silent_shortfall(case, bounds):
+    """What is amiss with a result that came with no warning, if anything."""
+    if not bounds.converged:
+        return "it missed the tolerance without a warning"
+    if case.keeps_sign and not _errors_within(bounds, case.tolerance):
+        return "it claims to have converged, but an error exceeds the tolerance"
     found = (witness for sign in SIDES for witness in witnesses.listed(bounds, sign))
-    return not case.options.get("witness") or all(w is not None and w.converged for w in found)
+    if case.options.get("witness") and not all(w is not None and w.converged for w in found):
+        return "a witness fell short without a warning"
+    return None
+
+
+def _errors_within(bounds, allowed):
+    sides = [(bounds.lower, bounds.lower_error), (bounds.upper, bounds.upper_error)]
+    return all(np.all(error <= allowed(value)) for value, error in sides)
 
 
 def _is_lost_to_cancellation(case, bounds):
     """Whether each error that misses the tolerance is within the rounding of gains and losses."""
-    options = case.options | {"witness": False, "rtol": 1e-2}
-    gross = replace(case, arguments=case.uncancelled, reading="general", options=options).ask()
-    rtol, atol = case.options.get("rtol", 1e-6), case.options.get("atol", 1e-30)
-    return not bounds.converged and all(
-        np.all(error <= atol + np.maximum(rtol * np.abs(value), _FINEST_RTOL * gross.upper))
-        for value, error in [(bounds.lower, bounds.lower_error), (bounds.upper, bounds.upper_error)]
-    )
+    absolute = replace(case, arguments=case.uncancelled, reading="general")
+    gross = absolute.ask(witness=False, rtol=1e-2)
+
+    def allowed(value):
+        return np.maximum(case.tolerance(value), _FINEST_RTOL * gross.upper)
+
+    return gross.converged and not bounds.converged and _errors_within(bounds, allowed)
+
+
+def _general_reading_converges(case):
+    """If it doesn't, the search is not to blame. A periodic chain has no general limit."""
+    try:
+        return replace(case, reading="general").ask(witness=False).converged
+    except im.ModelError:
+        return True
 
 
 def _first_fault(case, bounds):

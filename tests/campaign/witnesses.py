@@ -23,23 +23,23 @@ def listed(bounds, sign):
     return found if isinstance(found, tuple) else (found,)
 
 
-def faults(asker, question, bounds, is_constant):
+def faults(case, asker, question, bounds):
     for sign, side in SIDES.items():
         for i, witness in enumerate(listed(bounds, sign)):
             if witness is None:
                 continue
             if len(witness) > _MOST_PIECES:
                 raise Undecided
-            timeline = as_timeline(witness, asker.style.discrete)
+            timeline = _as_timeline(witness, asker.style.discrete)
             found = itertools.chain(
-                _rows_outside(timeline, asker.chain.timeline, is_constant),
+                _rows_outside(timeline, asker.chain.timeline, case.reading == "constant"),
                 _wrong_values(witness, timeline, question, question.times[i], asker.starts),
-                _short_of_bound(witness, bounds, sign, i, asker, question, is_constant),
+                _short_of_bound(case, witness, bounds, sign, i),
             )
             yield from (f"{side}_witness[{i}] {fault}" for fault in found)
 
 
-def as_timeline(witness, discrete):
+def _as_timeline(witness, discrete):
     def phase(duration, matrix):
         rows = np.maximum(matrix.toarray(), 0).tolist()
         are_probabilities = discrete or not duration
@@ -57,27 +57,27 @@ def _wrong_values(witness, timeline, question, time, starts):
             yield f"starts from {law}"
         starts = [[extreme_rows.precise(law, True)]]
     value_from = question.oracle(timeline, time if time == math.inf else timeline.finite_length, 1)
-    stated = zip(np.ravel(witness.value).tolist(), np.ravel(witness.error).tolist(), strict=True)
-    for own, (value, error) in zip(starts, stated, strict=True):
+    for own, (value, error) in zip(starts, _stated(witness), strict=True):
         known = value_from(own)
         slack = claim(error + _ROUNDING * abs(value)) if math.isfinite(value) else 0
         if known.compare(claim(value) - slack) < 0 or known.compare(claim(value) + slack) > 0:
             yield f"states {value!r} with the error {error!r}; it should be {known.describe(1)}"
 
 
-def _short_of_bound(witness, bounds, sign, i, asker, question, is_constant):
-    rtol, atol = asker.options.get("rtol", 1e-6), asker.options.get("atol", 1e-30)
-    if not witness.converged or not question.keeps_sign:
+def _short_of_bound(case, witness, bounds, sign, i):
+    if not witness.converged or not case.keeps_sign:
         return
-    for j, value in enumerate(np.ravel(witness.value).tolist()):
-        entry = i * np.size(witness.value) + j
-        outer, error = reported(bounds, sign, entry)
-        stated = np.ravel(witness.error)[j]
-        allowed = (
-            error * is_constant + atol + (rtol + _ROUNDING) * max(abs(value), abs(outer)) + stated
-        )
+    for j, (value, stated) in enumerate(_stated(witness)):
+        outer, error = reported(bounds, sign, i * np.size(witness.value) + j)
+        # The witness of a constant chain is within the bound's error, even if that is wide.
+        allowed = case.tolerance(value) + stated + (error if case.reading == "constant" else 0)
         if value != outer and not abs(value - outer) <= allowed:
             yield f"has the value {value!r}, but the bound is {outer!r}"
+
+
+def _stated(witness):
+    """The value from each start, with its error."""
+    return zip(np.ravel(witness.value).tolist(), np.ravel(witness.error).tolist(), strict=True)
 
 
 def _rows_outside(witness, chain, is_constant):

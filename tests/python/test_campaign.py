@@ -18,7 +18,7 @@ import families
 import records
 import run
 import workers
-from cases import Case
+from cases import ONE_SIDED, Case
 from exact import NoAnswer, Undecided
 from shrinking import shrunk
 from verdicts import Outcome, answer, verdict
@@ -35,7 +35,8 @@ def answered(family, wanted=lambda case: True):
     """Cheap cases with an initial law, whose bounds are right, tight, finite and apart."""
     for seed in itertools.islice(seeds_of(family), 400):
         case = families.case(seed)
-        if case.states < 100 and "initial" in case.program() and wanted(case):
+        is_two_sided = case.query not in ONE_SIDED
+        if case.states < 100 and is_two_sided and wanted(case) and "initial" in case.program():
             bounds, own = answer(case, 0.2)
             if own.outcome != Outcome.PASSED or "atol" in case.options:
                 continue
@@ -131,6 +132,18 @@ def test_a_missed_tolerance_fails_even_if_the_oracle_gives_up():
     assert verdict(pump_case(judge=raising(Undecided)), SECONDS).outcome == Outcome.NOT_JUDGED
     hurried = pump_case(judge=raising(Undecided), rtol=1e-18, atol=0)
     assert verdict(hurried, SECONDS).outcome == Outcome.UNCONVERGED
+
+
+def test_a_claim_to_have_converged_is_checked(monkeypatch):
+    case = replace(pump_case(), keeps_sign=True)
+    bounds = case.ask()
+    monkeypatch.setattr(Case, "ask", lambda _: replace(bounds, lower_error=2e-6 * bounds.lower))
+    assert verdict(case, SECONDS).outcome == Outcome.UNCONVERGED
+
+
+def test_a_search_is_excused_only_where_the_general_reading_converges():
+    case = replace(pump_case(rtol=1e-18, atol=0), reading="constant", search_may_miss=True)
+    assert verdict(case, SECONDS).outcome == Outcome.UNCONVERGED
 
 
 def test_a_refusal_is_right_only_if_there_is_no_answer():
