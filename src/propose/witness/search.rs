@@ -48,12 +48,14 @@ pub(crate) struct Found {
 pub(crate) fn find_witness(problem: WitnessProblem) -> Found {
     let mut search = WitnessSearch { problem, best: None };
     let time = problem.subproblem.time;
-    let outcome = match end_of(problem.timeline, time) {
-        None => Ok(()),
-        Some(end) if time < f64::INFINITY => search.finite(end),
-        Some(_) if problem.timeline.model().is_some() => search.stationary(),
-        Some(end) => search.with_final_stage(end),
-    };
+    let outcome = problem.runtime.look_now().and_then(|()| {
+        problem.runtime.abandonable(|| match end_of(problem.timeline, time) {
+            None => Ok(()),
+            Some(end) if time < f64::INFINITY => search.finite(end),
+            Some(_) if problem.timeline.model().is_some() => search.stationary(),
+            Some(end) => search.with_final_stage(end),
+        })
+    });
     Found { best: search.best, halt: outcome.err() }
 }
 
