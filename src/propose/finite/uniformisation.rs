@@ -152,13 +152,12 @@ impl<'a> StepGrid<'a> {
         error.max(error.sqrt()).min(MOST_TICKS) / self.rate
     }
 
-    /// The distance between the times to report on either side of `now`, or the mean distance if
-    /// that is more. Two times may be a single float apart.
+    /// The distance between the times to report on either side of `now`, or the mean distance up to
+    /// the later one if that is more. Two times may be a single float apart.
     fn spacing(&self, now: f64) -> f64 {
         let (earlier, later) = self.times.split_at(self.times.partition_point(|&time| time <= now));
-        let here =
-            later.first().map_or(f64::INFINITY, |next| next - earlier.last().unwrap_or(&0.0));
-        here.max(self.horizon / self.times.len() as f64)
+        let Some(next) = later.first() else { return f64::INFINITY };
+        (next - earlier.last().unwrap_or(&0.0)).max(next / (earlier.len() + 1) as f64)
     }
 
     fn ticks(&self, length: f64) -> usize {
