@@ -66,6 +66,10 @@ const BLIND_REFINEMENT: f64 = 16.0;
 /// A finer grid also lowers the relative error that is aimed for, by up to this factor.
 const MOST_TIGHTENING: f64 = 3.0;
 
+/// If a round has cut the worst miss by no more than this factor, its grid wasn't what mattered. The
+/// later ones then lower that error by all of their refinement.
+const GAIN_WITHOUT_GRID: f64 = 1.5 * MOST_TIGHTENING;
+
 /// A round makes about two roundings for each evaluation, and for this many more.
 const EXTRA_EVALUATIONS: u64 = 16;
 
@@ -147,6 +151,8 @@ struct History {
     worst: Option<f64>,
     /// How many in a row didn't help.
     stalls: usize,
+    /// Whether one of them gained far less than its grid should have.
+    has_lagged: bool,
 }
 
 #[derive(Default)]
@@ -165,6 +171,8 @@ impl Histories {
         let history = &mut self.ends[end as usize];
         let worst_before = history.worst.replace(same.worst).unwrap_or(f64::INFINITY);
         let helped = same.worst < PROGRESS * worst_before || same.floor < effort.floor;
+        history.has_lagged |=
+            same.worst > (worst_before / GAIN_WITHOUT_GRID).max(GAIN_WITHOUT_GRID);
         // A grid isn't to blame for the other steps, nor for being coarser than they were.
         let is_to_blame = match effort.aim {
             Some(_) => false,
@@ -176,7 +184,7 @@ impl Histories {
         }
 
         let may_help = |end: End, need: &Need| {
-            let History { worst, stalls } = self.ends[end as usize];
+            let History { worst, stalls, .. } = self.ends[end as usize];
             let asks_more = need.refinement > 1.0 || need.floor < effort.floor;
             stalls < MOST_STALLS && (asks_more || worst.is_none())
         };
@@ -203,9 +211,11 @@ impl Histories {
         };
         let aim = need.evidence.aim(last, refinement, need.floor);
         let to_catch_up = self.abandoned_aim.map_or(1.0, |fineness| fineness / last.fineness);
+        let tightening =
+            if self.ends[end as usize].has_lagged { MOST_REFINEMENT } else { MOST_TIGHTENING };
         let effort = Effort {
             fineness: last.fineness * refinement.max(to_catch_up).min(MOST_REFINEMENT),
-            relative: need.relative.min(last.relative / refinement.min(MOST_TIGHTENING)),
+            relative: need.relative.min(last.relative / refinement.min(tightening)),
             floor: need.floor,
             aim: (aim.fineness > 1.0 && self.abandoned_aim.is_none()).then_some(aim),
         };
