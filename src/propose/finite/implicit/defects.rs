@@ -19,6 +19,10 @@ impl Ramp {
         self.last
     }
 
+    pub fn at_least(self, least: f64) -> Self {
+        Self { first: self.first.max(least), last: self.last.max(least) }
+    }
+
     pub fn times(self, factor: f64) -> Self {
         Self { first: factor * self.first, last: factor * self.last }
     }

@@ -21,6 +21,10 @@ const MISS_MARGIN: f64 = 1.1;
 const EARLY_ROUNDS: usize = 3;
 const LATE_GROWTH: f64 = 1.5;
 
+/// A smaller raise may be lost in the rounding of a check, which the defect includes. So from then on
+/// a state that fails is taken to miss at least this part of its defect.
+const VISIBLE_PART: f64 = 0.1;
+
 /// The margins with which mending raises one state in turn. The row at fault may well be slower
 /// than the frozen one, which a raise goes by.
 const MENDING_MARGINS: [f64; 6] = [MISS_MARGIN, MISS_MARGIN, MISS_MARGIN, 2.0, 4.0, 8.0];
@@ -104,7 +108,12 @@ impl LineSearch<'_, '_, '_> {
             self.turn_rows(&standings, turned);
             lines = self.step.withdraw();
             let margin = MISS_MARGIN * LATE_GROWTH.powi(round.saturating_sub(EARLY_ROUNDS) as i32);
-            let missed = |x: usize| standings[x].missed.times(margin);
+            let missed = |x: usize| {
+                let is_stubborn = round > EARLY_ROUNDS && standings[x].fails();
+                let least =
+                    if is_stubborn { VISIBLE_PART * defects[x].ramp.greatest() } else { 0.0 };
+                standings[x].missed.at_least(least).times(margin)
+            };
             let before = self.spreading.cost(&lines);
             self.spreading.add(self.resolvent, missed, &mut slack, &mut lines)?;
             if self.spreading.cost(&lines) > before + COSTLY_ADDITION {
