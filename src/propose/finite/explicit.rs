@@ -44,7 +44,8 @@ impl<'a> Explicit<'a> {
     }
 
     /// The same with Picard steps, if those should be cheaper than a grid that meets the tolerance
-    /// at once, as they do. If they fail, [`advance`](Self::advance) breaks down.
+    /// at once, as they do. They add `caution` times less error than should do. If they fail,
+    /// so does [`advance`](Self::advance).
     pub fn with_picard_steps(&self, integration: &Integration<'a>, caution: f64) -> Option<Self> {
         let (run, budget) = (self.run, self.adaptation?.budget.stricter(caution));
         let (rate, horizon) = (integration.rate(), integration.horizon());

@@ -56,7 +56,7 @@ const FIRST_LONG_TRIAL: f64 = 0.05;
 const HOPELESS_ERROR: f64 = 0.1;
 
 /// Picard steps spread their errors by the worst rows, which can swamp a value that the best rows
-/// keep small. So where they fail, they try again with this many times less error in each step.
+/// keep small. So where they break down, they try again with this many times less error in each step.
 const PICARD_CAUTIONS: [f64; 2] = [1.0, 200.0];
 
 /// Takes an integration to its last time.
@@ -72,6 +72,10 @@ pub(crate) fn steer<'a>(integration: &mut Integration<'a>, run: Run<'a>) -> Halt
         let start = integration.checkpoint();
         match select(integration, run, with_picard_steps) {
             Err(Halt::Breakdown) => integration.restore(&start),
+            Err(Halt::WorkLimit) => {
+                integration.restore(&start);
+                break;
+            }
             outcome => return outcome,
         }
     }

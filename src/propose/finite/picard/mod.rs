@@ -93,9 +93,9 @@ impl<'a> Picard<'a> {
         if now + (1.0 + LEG_GROWTH) * length < time { now + length } else { time }
     }
 
-    /// Takes the integration to the time `end`. It breaks down if that needs more than
-    /// `most_passes`, or if the errors get out of hand. That happens to values which fall far below
-    /// those of the other side, since errors spread by the worst rows.
+    /// Takes the integration to the time `end`. It meets a work limit if that needs more than
+    /// `most_passes`, and breaks down if the errors get out of hand. That happens to values which
+    /// fall far below those of the other side, since errors spread by the worst rows.
     pub fn advance(
         &mut self,
         integration: &mut Integration<'a>,
@@ -108,7 +108,10 @@ impl<'a> Picard<'a> {
             (most_passes / (per_step * self.sides.len() as f64) + SPARE_STEPS) as usize;
         let steps =
             self.run.runtime.each(&mut self.sides, |side| side.advance(end, budget, most_steps))?;
-        if !self.sides.iter().all(|side| side.has_reached(end, budget)) {
+        if self.sides.iter().any(|side| side.enclosure().now() < end) {
+            return Err(Halt::WorkLimit);
+        }
+        if !self.sides.iter().all(|side| side.keeps_to(budget)) {
             return Err(Halt::Breakdown);
         }
         integration.adopt(&Vec::from_iter(self.sides.iter().map(SideSteps::enclosure)))?;

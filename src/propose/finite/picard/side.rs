@@ -93,13 +93,12 @@ impl<'a> SideSteps<'a> {
         &self.enclosure
     }
 
-    /// Whether it is at the time `end`, with errors that suit the `budget`.
-    pub fn has_reached(&self, end: f64, budget: &ErrorBudget) -> bool {
+    /// Whether its errors suit the `budget`.
+    pub fn keeps_to(&self, budget: &ErrorBudget) -> bool {
         let enclosure = &self.enclosure;
         let values = enclosure.centre().iter().copied().zip(enclosure.error().iter().copied());
-        enclosure.now() == end
-            && budget.overdraft(budget.shares_on(self.side, values), end)
-                < MOST_OVERDRAFT * budget.strictness()
+        budget.overdraft(budget.shares_on(self.side, values), enclosure.now())
+            < MOST_OVERDRAFT * budget.strictness()
     }
 
     /// Goes toward the time `end`, with at most so many attempts at a step. Returns their number.

@@ -24,6 +24,10 @@ const MOST_FACTOR: f64 = 2.0;
 /// A step that is tried again is at most this part of what it was.
 const LONGEST_RETRY: f64 = 0.9;
 
+/// After an excess that no change of row explains, it is at most the second part.
+const HOPELESS_EXCESS: f64 = 1e9;
+const HOPELESS_RETRY: f64 = 0.25;
+
 /// After a step has been cut, the usual length is at most this many times what was left of it.
 const REBOUND: f64 = 1.5;
 
@@ -98,6 +102,7 @@ impl Stride {
         let bends = bends.filter(|&(_, excess)| excess > 1.0);
         let part =
             bends.map(ending).reduce(f64::min).unwrap_or(factor(excess, ORDER)).min(LONGEST_RETRY);
+        let part = if excess > HOPELESS_EXCESS { part.min(HOPELESS_RETRY) } else { part };
         self.cut = Some(part * length);
         self.usual = self.usual.min(REBOUND * part * length);
         self.count();
