@@ -41,6 +41,11 @@ impl Grid {
     }
 }
 
+/// The part of a grid's steps that lie in the first `elapsed` of its `ticks`.
+pub(crate) fn part_of_steps(elapsed: f64, ticks: f64) -> f64 {
+    (elapsed / ticks).midpoint(elapsed.ln_1p() / ticks.ln_1p())
+}
+
 /// The ends of about `steps` steps from 0 to `length`, where `rate` is the largest exit rate.
 pub(crate) fn cuts(length: f64, rate: f64, steps: usize) -> Vec<f64> {
     let ticks = (rate * length).max(1.0);

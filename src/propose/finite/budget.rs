@@ -5,6 +5,7 @@
 use crate::certify::finite::integration::Integration;
 use crate::certify::operator::Layout;
 use crate::numeric::{UNDERFLOW, UNIT_ROUNDOFF};
+use crate::propose::grid::part_of_steps;
 use crate::query::{Bearable, ErrorAim, Side};
 
 /// This share is free from the start, since errors often fade or stay in a few states.
@@ -115,11 +116,10 @@ impl ErrorBudget {
         Shares { greatest, mean: sum / states }
     }
 
-    /// The share that errors may have at `time`. Half of the gradual part comes evenly, and half
-    /// with the logarithm of the time, since best rows change most often early on.
+    /// The share that errors may have at `time`. The gradual part comes as the steps of a grid do.
     pub fn level(&self, time: f64) -> f64 {
-        let early = (self.rate * time).ln_1p() / (self.rate * self.horizon).ln_1p();
-        self.inherited + OPENING_SHARE + GRADUAL_SHARE * (time / self.horizon + early) / 2.0
+        let passed = part_of_steps(self.rate * time, self.rate * self.horizon);
+        self.inherited + OPENING_SHARE + GRADUAL_SHARE * passed
     }
 
     /// How many times what is tolerated at `time` the `shares` are.
