@@ -6,7 +6,7 @@
 
 use crate::numeric::UNDERFLOW;
 
-/// A last step may be this many times its due length, so that no sliver is left after it.
+/// The stretch of the last of the [`cuts`].
 const LONGEST_LAST_STEP: f64 = 1.5;
 
 /// A span of time to count steps in.
@@ -46,6 +46,12 @@ pub(crate) fn part_of_steps(elapsed: f64, ticks: f64) -> f64 {
     (elapsed / ticks).midpoint(elapsed.ln_1p() / ticks.ln_1p())
 }
 
+/// Where a step of this `length` from `now` ends, on the way to a `limit`. It may be `stretch` times
+/// as long if that takes it there, so that no sliver is left after it.
+pub(crate) fn end_of_step(now: f64, length: f64, limit: f64, stretch: f64) -> f64 {
+    if now + stretch * length >= limit { limit } else { now + length }
+}
+
 /// The ends of about `steps` steps from 0 to `length`, where `rate` is the largest exit rate.
 pub(crate) fn cuts(length: f64, rate: f64, steps: usize) -> Vec<f64> {
     let ticks = (rate * length).max(1.0);
@@ -54,8 +60,7 @@ pub(crate) fn cuts(length: f64, rate: f64, steps: usize) -> Vec<f64> {
     let mut now = 0.0;
     while now < length {
         let step = grid.step(ticks * (now / length)).max(UNDERFLOW);
-        let is_last = steps == 1 || now + LONGEST_LAST_STEP * step >= length;
-        now = if is_last { length } else { now + step };
+        now = if steps == 1 { length } else { end_of_step(now, step, length, LONGEST_LAST_STEP) };
         cuts.push(now);
     }
     cuts

@@ -10,7 +10,7 @@ use crate::certify::finite::integration::Integration;
 use crate::certify::finite::poisson::Poisson;
 use crate::certify::finite::uniformisation::Uniformisation;
 use crate::numeric::UNDERFLOW;
-use crate::propose::grid::{Grid, Unit};
+use crate::propose::grid::{Grid, Unit, end_of_step};
 use crate::runtime::Halting;
 
 /// The most ticks in one step, which keeps the table of weights small.
@@ -32,7 +32,7 @@ const FIRST_STEPS: [f64; 2] = [0.5, 8.0];
 const LEAST_MIRRORED_TICKS: f64 = 1.0;
 const MIRRORED_GAIN: f64 = 3.0;
 
-/// A step may be this many times its due length, so that no sliver is left after it.
+/// The stretch of a last step.
 const LONGEST_LAST_STEP: f64 = 1.2;
 
 /// With no ticks to spare the iterates can oscillate, and the best rows with them. So an imprecise
@@ -93,7 +93,7 @@ impl<'a> StepGrid<'a> {
     ) -> Halting {
         let now = integration.now();
         let length = length.min(MOST_TICKS / self.rate);
-        let end = if now + LONGEST_LAST_STEP * length >= time { time } else { now + length };
+        let end = end_of_step(now, length, time, LONGEST_LAST_STEP);
         let effort = self.run.effort;
         let floor = effort.aim.map_or(effort.floor, |aim| {
             TAIL_PART * aim.bearable[0].floor.min(aim.bearable[1].floor)

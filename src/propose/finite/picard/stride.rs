@@ -3,10 +3,12 @@
 //! A change of row costs little if the step ends soon after it. So where one change is too strong
 //! for the usual length, only that step is cut short.
 
+use crate::propose::grid::end_of_step;
+
 /// The ticks of the longest step. Beyond that a straight line overshoots the errors of fast states.
 pub(super) const LONGEST_TICKS: f64 = 1.5;
 
-/// A last step may be this many times its due length, so that no sliver is left after it.
+/// The stretch of a last step.
 const LONGEST_LAST_STEP: f64 = 1.15;
 
 /// Steps aim at this part of the error that they may add.
@@ -77,8 +79,7 @@ impl Stride {
     pub fn end(&self, now: f64, limit: f64) -> f64 {
         match self.cut {
             Some(length) => (now + length).min(limit),
-            None if now + LONGEST_LAST_STEP * self.usual >= limit => limit,
-            None => now + self.usual,
+            None => end_of_step(now, self.usual, limit, LONGEST_LAST_STEP),
         }
     }
 
