@@ -58,10 +58,12 @@ impl<'s, 'a> AdaptiveSteps<'s, 'a> {
         grid: StepGrid<'a>,
         left: &'s mut Adaptation,
     ) -> Self {
+        let shares = left.budget.shares(integration);
+        left.budget.follow(shares);
         Self {
             grid,
             run,
-            shares: left.budget.shares(integration),
+            shares,
             left,
             uniformisation: integration.uniformisation(),
             long_step: (FIRST_LONG_TICKS / integration.rate()).max(FIRST_LONG_PART * run.elapsed),

@@ -60,20 +60,20 @@ pub(super) struct Shares {
 }
 
 impl ErrorBudget {
+    /// It must [`follow`](Self::follow) the present errors before it can judge a step.
     pub fn new(integration: &Integration, layout: Layout, aim: ErrorAim) -> Self {
         let (rate, horizon) = (integration.rate(), integration.horizon());
         let sizes =
             integration.mixing_envelope().map(|[least, greatest]| least.abs().max(greatest.abs()));
         let far_end = sizes.map_or(0.0, |sizes| sizes[0]);
-        let budget = Self { aim, layout, rate, horizon, far_end, inherited: 0.0 };
-        Self { inherited: budget.shares(integration).greatest, ..budget }
+        Self { aim, layout, rate, horizon, far_end, inherited: f64::INFINITY }
     }
 
     /// A budget that is so many `times` less, for answers that can bear the same.
     pub fn stricter(self, times: f64) -> Self {
         let bearable = self.aim.bearable.map(|old| old.with_errors(|error| error / times));
         let aim = ErrorAim { bearable, strictness: self.aim.strictness * times, ..self.aim };
-        Self { aim, inherited: self.inherited * times, ..self }
+        Self { aim, ..self }
     }
 
     /// How many times less the budget is than what the answers can bear.
