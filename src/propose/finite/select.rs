@@ -13,7 +13,7 @@ use crate::certify::finite::integration::{Checkpoint, Integration};
 use crate::runtime::{Halt, Halting};
 use crate::sets::Time;
 
-/// The work that is worth spending on uniformisation after implicit steps have failed: 100 seconds.
+/// The work that is worth spending on explicit steps after implicit steps have failed: 100 seconds.
 const LAST_RESORT: f64 = 1e11;
 
 /// The most of the caller's own error that implicit steps carry as a relative one. More would
@@ -31,20 +31,20 @@ const OPENING_CARRIED: f64 = 0.1;
 const MOST_CARRIED: f64 = 100.0;
 
 /// Implicit steps give way to a longer opening if they take the work of this many steps more than
-/// uniformisation would for the same time.
+/// explicit steps would for the same time.
 const HEAD_START: f64 = 40.0;
 
-/// In an imprecise chain, uniformisation takes about this many times its first round's work, if
+/// In an imprecise chain, explicit steps take about this many times their first round's work, if
 /// best rows change.
 const REFINEMENTS: f64 = 10.0;
 
-/// Trials of implicit steps end once the opening has had this fraction of uniformisation's work.
+/// Trials of implicit steps end once the opening has had this fraction of the explicit work.
 const LONGEST_OPENING: f64 = 0.25;
 
 /// Each opening has at least this many times the work of the last.
 const OPENING_GROWTH: f64 = 3.0;
 
-/// A trial may have this fraction of uniformisation's work, within the work of these numbers of
+/// A trial may have this fraction of the explicit work, within the work of these numbers of
 /// steps.
 const TRIAL_WORK: f64 = 0.15;
 const TRIAL_STEPS: [f64; 2] = [12.0, 20.0];
@@ -117,7 +117,7 @@ pub(crate) fn steer_to_ceiling<'a>(integration: &mut Integration<'a>, run: Run<'
     }
 }
 
-/// Both strategies either report the last time, or leave the rest to uniformisation.
+/// Both strategies either report the last time, or leave the rest to explicit steps.
 struct Selection<'s, 'a> {
     run: Run<'a>,
     explicit: &'s mut Explicit<'a>,
@@ -185,7 +185,7 @@ impl<'a> Selection<'_, 'a> {
         }
     }
 
-    /// Leaves all from the checkpoint `before` to uniformisation, unless that would never end.
+    /// Leaves all from the checkpoint `before` to explicit steps, unless they would never end.
     fn give_up(&self, integration: &mut Integration<'a>, before: &Checkpoint<'a>) -> Halting {
         integration.restore(before);
         if self.is_last_hope() { Err(Halt::WorkLimit) } else { Ok(()) }
@@ -216,7 +216,7 @@ impl<'a> Selection<'_, 'a> {
         Ok(())
     }
 
-    /// Uniformises as far as this much `work` reaches from time 0, and starts implicit steps there.
+    /// Takes explicit steps as far as this much `work` reaches from time 0, and starts implicit steps there.
     /// `None` if no time is left for them.
     fn open(
         &mut self,
