@@ -70,3 +70,21 @@ def test_a_ball_whose_rows_tie_takes_steps_of_1e17_ticks():
     bounds = chain.probability(0, 2.0**40)
     assert_encloses(bounds, 0, -mpmath.expm1(-1), 1e-14)
     assert bounds.evaluations < 50_000
+
+
+def test_a_logarithmic_grid_is_refined_at_its_first_time_too():
+    lower = [[0, 0, 0, 1e-6], [0.5, 0, 0, 0], [0, 0, 0, 0], [0, 0, 1, 0]]
+    chain, model = with_model(lower, [[0, 10, 0, 4e-6], [1, 0, 2, 0], [0, 0, 0, 0], [0, 0, 1, 0]])
+    reward, times = [1e-9, 1e6, 1, 1], np.geomspace(2e-5, 0.2, 11)
+    jumps = [[0, 0, 0, 0], [0, 0, 2.5, 0], [0, 0, 0, 0], [0, 0, 0, 0]]
+    curve = chain.time_average(im.Reward(reward) + 2.5 * im.Jumps({1}, {2}), times)
+    exact = [oracles.time_average(model, reward, time, jumps) for time in times]
+    assert_encloses(curve, *zip(*exact, strict=True))
+
+
+def test_a_total_of_both_signs_takes_long_steps_once_it_has_stopped_growing():
+    lower = np.array([[0, 0, 0], [6e5, 0, 0.6], [1.2e6, 5.4e5, 0]])
+    chain, model = with_model(lower, [[0, 0, 0], [2e6, 0, 2e5], [4e6, 2e6, 0]])
+    bounds = chain.accumulated([0, -1, 1], 2.0**42, until=0)
+    assert_encloses(bounds, *oracles.accumulated(model, [0, -1, 1], until={0}), 1e-15)
+    assert bounds.evaluations < 50_000
