@@ -48,10 +48,4 @@ impl TransitionGraph {
         }
         marked
     }
-
-    /// Whether each state is in a communicating class that no transition leaves.
-    pub fn in_closed_class(&self) -> Vec<bool> {
-        let classes = self.graph.classes();
-        (0..self.hub()).map(|x| classes.is_in_closed(x)).collect()
-    }
 }

@@ -1,19 +1,21 @@
-//! Phases that repeat for ever: the states that a query visits, and the way from what is proved
-//! about each side to the answers.
+//! Phases that repeat for ever: the states that a query visits, which argument answers it, and the
+//! way from what is proved about each side to the answers.
 
-use super::average::AverageBounds;
-use super::map::{CycleMap, nodes};
-use super::total::TotalBounds;
+use super::gain::{CycleGain, enclose_gain};
+use super::graph::CycleGraph;
+use super::reduction::Reduction;
+use super::stopping::{Component, CycleCertificate};
 use crate::certify::Answers;
-use crate::certify::finite::flow::Run;
 use crate::certify::operator::Layout;
+use crate::certify::unbounded::range_at_infinity;
 use crate::error::{LARGEST, LARGEST_VALUE};
 use crate::model::Timeline;
 use crate::model::timeline::Stage;
 use crate::model::transition_graph::TransitionGraph;
 use crate::numeric::{Enclosure, extremes};
+use crate::query::question::Outcome;
 use crate::query::{Kind, Question, Side};
-use crate::runtime::{Halt, Halting};
+use crate::runtime::{Halt, Halting, Runtime};
 
 /// Every transition that one of the `stages` lists, except from the states where the process stops
 /// under every definition.
@@ -40,72 +42,124 @@ pub(super) fn record(
     });
 }
 
+/// Finds candidates for one `side`, and hands them to a certificate's checks. Whatever it does, the
+/// certificate holds only what has been proved.
+pub(crate) trait CycleProposer: Sync {
+    /// Proposes a subsolution and a supersolution.
+    fn solve_stopping(&self, side: Side, certificate: &mut CycleCertificate) -> Halting;
+
+    /// Proposes biases for one end component.
+    fn solve_gain(&self, side: Side, gain: &mut CycleGain) -> Halting;
+}
+
 /// A question at infinity about phases that repeat for ever. Its answers are those from the end of
 /// the prefix, if [`Division`](super::Division) finds one.
 pub(crate) struct Cycle<'a> {
     timeline: &'a Timeline,
     question: Question<'a>,
     transitions: TransitionGraph,
-    /// The states that a process may visit. No other state's value reaches a start.
-    is_visited: Vec<bool>,
-    /// Those states, and the outcomes.
-    visited: Vec<usize>,
+    /// The nodes that a process may visit. No other node's value reaches a start.
+    domain: Vec<bool>,
+    runtime: &'a Runtime<'a>,
 }
 
 impl<'a> Cycle<'a> {
     /// `starts` marks the states whose answers are wanted.
-    pub fn new(timeline: &'a Timeline, question: Question<'a>, starts: &[bool]) -> Self {
+    pub fn new(
+        timeline: &'a Timeline,
+        question: Question<'a>,
+        starts: &[bool],
+        runtime: &'a Runtime<'a>,
+    ) -> Self {
         let transitions = listed_transitions(&timeline.stages, question);
-        let is_visited = transitions.reachable(starts);
-        let outcomes = timeline.states..nodes(timeline, question);
-        let visited = (0..timeline.states).filter(|&x| is_visited[x]).chain(outcomes).collect();
-        Self { timeline, question, transitions, is_visited, visited }
+        let mut domain = transitions.reachable(starts);
+        domain.extend(question.payoffs.iter().flatten().map(|_| true));
+        Self { timeline, question, transitions, domain, runtime }
     }
 
-    /// Narrows a total or a hitting probability. On each side `search` may submit any candidates.
-    /// Returns what each search returned.
-    pub fn narrow_total<T: Send>(
+    /// Narrows `answers` by what the candidates of `proposer` prove. An average is measured from
+    /// `origin`, which may be any number, by Lemma "Gain of a cycle".
+    pub fn narrow(
         &self,
-        run: Run,
-        answers: &mut Answers,
-        search: impl Fn(&mut TotalBounds) -> Halting<T> + Send + Sync,
-    ) -> Halting<Vec<T>> {
-        self.check_scale()?;
-        let proved = run.runtime.each(self.sides(answers), |&side| {
-            let mut bounds = TotalBounds::new(self.map(self.question, side, run))?;
-            let ending = search(&mut bounds)?;
-            Ok((bounds.into_enclosures(), ending))
-        })?;
-        let (found, endings): (Vec<_>, _) = proved.into_iter().unzip();
-        record(answers, 0.0, &found, &self.is_visited);
-        Ok(endings)
-    }
-
-    /// As [`narrow_total`](Self::narrow_total), for a long-run average. The rewards are measured
-    /// from `origin`, which may be any number, by Lemma "Gain of a cycle".
-    pub fn narrow_average<T: Send>(
-        &self,
-        run: Run,
         origin: f64,
         answers: &mut Answers,
-        search: impl Fn(&mut AverageBounds) -> Halting<T> + Send + Sync,
-    ) -> Halting<Vec<T>> {
-        if self.question.kind != Kind::Average {
-            return Err(Halt::Breakdown);
-        }
-        // The finite-time solvers could overflow on larger rewards.
-        let origin = if origin.abs() <= LARGEST { origin } else { 0.0 };
-        let measured = self.question.measured_from(origin);
+        proposer: &impl CycleProposer,
+    ) -> Halting {
         self.check_scale()?;
-        let proved = run.runtime.each(self.sides(answers), |&side| {
-            let map = self.map(measured.question(), side, run);
-            let mut bounds = AverageBounds::new(map, &self.transitions)?;
-            let ending = search(&mut bounds)?;
-            Ok((vec![bounds.average(); self.timeline.states], ending))
+        let is_average = self.question.kind == Kind::Average;
+        // The finite-time solvers could overflow on larger rewards.
+        let origin = if is_average && origin.abs() <= LARGEST { origin } else { 0.0 };
+        let sides =
+            Layout::new(answers.options.sides()).merged_if(self.timeline.is_precise()).sides();
+        let is_open =
+            |side: Side| sides.len() == 1 || answers.misses().any(|miss| miss.side == side);
+        let found = self.runtime.each(sides, |&side| {
+            let minimised = match is_open(side) {
+                false => vec![Enclosure::ANYTHING; self.domain.len()],
+                true if is_average => self.average(side, origin, proposer)?,
+                true => self.total(side, proposer)?,
+            };
+            Ok(minimised.into_iter().map(|value| side.conjugate(value)).collect())
         })?;
-        let (found, endings): (Vec<_>, _) = proved.into_iter().unzip();
-        record(answers, origin, &found, &self.is_visited);
-        Ok(endings)
+        record(answers, origin, &found, &self.domain);
+        Ok(())
+    }
+
+    /// Encloses a total or a hitting probability from each node, in the minimised question.
+    fn total(&self, side: Side, proposer: &impl CycleProposer) -> Halting<Vec<Enclosure>> {
+        let graph = self.graph(self.question);
+        let reduction = Reduction::new(&graph, &self.domain)?;
+        let range = range_at_infinity(self.question);
+        let problem = match self.question.kind {
+            Kind::HittingProbability => reduction.hitting_probability(self.target(), side),
+            Kind::Total if self.question.discount > 0.0 => reduction.discounted_total(side, range),
+            Kind::Total if side.conjugate(range).low == 0.0 => reduction.least_total(side),
+            Kind::Total if side.conjugate(range).high == 0.0 => reduction.greatest_total(side),
+            // There may be no limit.
+            _ => Err(Halt::Breakdown),
+        };
+        problem?.enclose(&graph, |certificate| proposer.solve_stopping(side, certificate))
+    }
+
+    /// The same for a long-run average less `origin`. A process stops in an end component for its
+    /// gain.
+    fn average(
+        &self,
+        side: Side,
+        origin: f64,
+        proposer: &impl CycleProposer,
+    ) -> Halting<Vec<Enclosure>> {
+        let measured = self.question.measured_from(origin);
+        let earning = self.graph(measured.question());
+        let scale = (self.question.range() - Enclosure::point(origin), self.timeline.period());
+        let with_gain = |nodes: Vec<usize>| {
+            let propose = |gain: &mut CycleGain| proposer.solve_gain(side, gain);
+            let payoff = enclose_gain(&earning, side, &nodes, scale, propose)?;
+            Ok(Component { nodes, payoff })
+        };
+        let components = earning.end_components(&self.domain)?.into_iter().map(with_gain);
+        let components = components.collect::<Halting<_>>()?;
+        let moving = self.graph(self.question.without_rewards());
+        let problem = Reduction::new(&moving, &self.domain)?.least_payoff(components)?;
+        problem.enclose(&moving, |certificate| proposer.solve_stopping(side, certificate))
+    }
+
+    /// The nodes at which the target has been reached for good.
+    fn target(&self) -> Vec<bool> {
+        let Some(outcomes) = self.question.payoffs else {
+            return self.question.definitions[0]
+                .values()
+                .iter()
+                .map(|&value| value > 0.0)
+                .collect();
+        };
+        let mut target = vec![false; self.timeline.states + outcomes.len()];
+        target[self.timeline.states + Outcome::Reached as usize] = true;
+        target
+    }
+
+    fn graph<'g>(&'g self, question: Question<'g>) -> CycleGraph<'g> {
+        CycleGraph::new(self.timeline, question, &self.transitions, self.runtime)
     }
 
     /// Gives up if the jumps of one cycle could earn more than the finite-time solvers take.
@@ -114,14 +168,5 @@ impl<'a> Cycle<'a> {
         let jumps = extremes(exits).high * self.timeline.period();
         let most = jumps * self.question.jump_range().magnitude();
         if most > LARGEST_VALUE { Err(Halt::Breakdown) } else { Ok(()) }
-    }
-
-    /// The sides to solve. One serves for both if the chain is precise.
-    fn sides(&self, answers: &Answers) -> &'static [Side] {
-        Layout::new(answers.options.sides()).merged_if(self.timeline.is_precise()).sides()
-    }
-
-    fn map<'m>(&'m self, question: Question<'m>, side: Side, run: Run<'m>) -> CycleMap<'m> {
-        CycleMap { timeline: self.timeline, question, side, domain: &self.visited, run }
     }
 }

@@ -1,27 +1,36 @@
 //! Phased chains over unbounded time, as in `docs/methods/periodic.md`.
 //!
-//! One cycle of phases that repeat for ever is a monotone map `Φ` on values, which the finite-time
-//! solvers enclose. A total or a hitting probability lies between its strict sub- and
-//! supersolutions, and an average between the least and the greatest entry of `Φ h - h`.
+//! Phases that repeat for ever are a discrete chain whose steps are whole cycles. Its [graph]
+//! analysis reduces each question to a [stopping] problem, as for a plain chain, and an average
+//! first needs the [gain] of each end component. The finite-time solvers enclose its [map].
 //!
 //! Phases that come only once, before those or before a last phase that never ends, are a prefix.
 //! The answer at its end, which may be infinite, is carried back through it.
 
-mod average;
 mod avoiding;
+mod course;
 mod cycle;
-mod decided;
 mod division;
+mod exits;
 mod extended;
+mod gain;
+mod graph;
+mod level;
 mod map;
+mod paths;
 mod prefix;
+mod reduction;
+mod region;
+mod stopping;
 #[cfg(test)]
 mod tests;
-mod total;
 
-pub(crate) use average::AverageBounds;
-pub(crate) use cycle::Cycle;
+pub(crate) use course::CyclePiece;
+pub(crate) use cycle::{Cycle, CycleProposer};
 pub(crate) use division::Division;
-pub(crate) use map::CycleResidual;
+pub(crate) use exits::{LineRequest, Sample};
+pub(crate) use gain::CycleGain;
+pub(crate) use level::Level;
+pub(crate) use map::{CycleCandidate, CycleMap, CycleTrial, Role};
 pub(crate) use prefix::PrefixMap;
-pub(crate) use total::TotalBounds;
+pub(crate) use stopping::CycleCertificate;

@@ -6,7 +6,7 @@
 
 use super::cycle::{listed_transitions, record};
 use super::extended::backward_pass;
-use super::map::admissible;
+use super::level::admissible;
 use crate::certify::Answers;
 use crate::certify::finite::flow::Run;
 use crate::certify::operator::Layout;

@@ -14,7 +14,7 @@ use crate::model::{Discount, Dynamics};
 use crate::numeric::rounding::operator::{
     DRIFT_ROUNDINGS, LEAST_DRIFT_ROUNDING, PRODUCT_UNDERFLOW, RESIDUAL_COST_ROUNDING,
 };
-use crate::numeric::{DoubleDouble, UNDERFLOW, sum_error};
+use crate::numeric::{DoubleDouble, Enclosure, UNDERFLOW, sum_error};
 use crate::query::Side;
 use crate::sets::Estimate;
 
@@ -38,6 +38,11 @@ pub(crate) enum Toward {
 impl Toward {
     pub fn sign(self) -> f64 {
         if self == Self::Below { -1.0 } else { 1.0 }
+    }
+
+    /// The end of `value` that errs in this direction.
+    pub fn end(self, value: Enclosure) -> f64 {
+        if self == Self::Below { value.low } else { value.high }
     }
 }
 

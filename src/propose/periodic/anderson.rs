@@ -4,29 +4,14 @@ use std::collections::VecDeque;
 
 use crate::propose::linear::dot;
 
-/// The past changes to keep beyond one for each unknown, since some are left out as noise.
-const SPARE_CHANGES: usize = 30;
-
-/// The products that one step may spend on making the past changes orthogonal.
-const MOST_PRODUCTS: usize = 20_000_000;
-
-/// The past changes to keep however many unknowns there are.
-const FEWEST_CHANGES: usize = 20;
+/// The past changes to keep. Few modes of a layered chain are far from the true ones.
+const MEMORY: usize = 12;
 
 /// A change is noise if less than this fraction of it is orthogonal to the newer ones.
 const LEAST_NEW_FRACTION: f64 = 1e-9;
 
 /// It is noise too if that part is shorter than this, in units of the scale of the residuals.
 const LEAST_NEW_LENGTH: f64 = 1e-2;
-
-/// An iteration whose step is this long has run away.
-const RUNAWAY: f64 = 1e100;
-
-/// How many past changes to keep: enough to span the `unknowns`, while that is cheap.
-fn memory(unknowns: usize) -> usize {
-    let affordable = (MOST_PRODUCTS / unknowns.max(1)).isqrt();
-    (unknowns + SPARE_CHANGES).min(affordable).max(FEWEST_CHANGES)
-}
 
 fn subtract(from: &mut [f64], factor: f64, what: &[f64]) {
     from.iter_mut().zip(what).for_each(|(from, what)| *from -= factor * what);
@@ -39,7 +24,7 @@ struct Difference {
 }
 
 /// A point's residual, and the step that was taken from it.
-struct Iterate {
+struct PastPoint {
     residual: Vec<f64>,
     step: Vec<f64>,
 }
@@ -48,7 +33,7 @@ struct Iterate {
 pub(super) struct Anderson {
     /// The newest first.
     changes: VecDeque<Difference>,
-    last: Option<Iterate>,
+    last: Option<PastPoint>,
 }
 
 impl Anderson {
@@ -58,8 +43,8 @@ impl Anderson {
     }
 
     /// The step to the mixture of past images whose residuals cancel best, each entry divided by
-    /// its `scale`. `None` if it has run away.
-    pub fn step(&mut self, residual: &[f64], scale: &[f64]) -> Option<Vec<f64>> {
+    /// its `scale`.
+    pub fn step(&mut self, residual: &[f64], scale: &[f64]) -> Vec<f64> {
         self.remember(residual);
         let scaled =
             |vector: &[f64]| vector.iter().zip(scale).map(|(v, s)| v / s).collect::<Vec<f64>>();
@@ -75,8 +60,8 @@ impl Anderson {
             subtract(&mut step, weight, &new.image);
             basis.push(new);
         }
-        self.last = Some(Iterate { residual: residual.to_vec(), step: step.clone() });
-        step.iter().all(|entry| entry.abs() < RUNAWAY).then_some(step)
+        self.last = Some(PastPoint { residual: residual.to_vec(), step: step.clone() });
+        step
     }
 
     fn remember(&mut self, residual: &[f64]) {
@@ -84,7 +69,7 @@ impl Anderson {
         let change: Vec<f64> = residual.iter().zip(last.residual).map(|(a, b)| a - b).collect();
         let image = last.step.iter().zip(&change).map(|(step, change)| step + change).collect();
         self.changes.push_front(Difference { image, residual: change });
-        self.changes.truncate(memory(residual.len()));
+        self.changes.truncate(MEMORY);
     }
 }
 

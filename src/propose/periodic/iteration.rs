@@ -1,159 +1,326 @@
-//! Accelerated value iteration on the map of one cycle, toward candidates that pass the checks.
+//! Policy iteration on whole cycles.
+//!
+//! A trial shows the best rows for the present values, and by how much those values miss their
+//! equations. The [layered chain](super::layers) of these rows then says how to move them. That
+//! chain is only close to the true one, so this is Newton's method with an approximate derivative,
+//! and [Anderson's method](super::anderson) makes up for what it keeps getting wrong.
+//!
+//! The equations are `Φ w - w = ± slack`, so that the sign of a residual shows beside its error.
 
+use super::accuracy::Accuracy;
 use super::anderson::Anderson;
-use crate::certify::finite::flow::Run;
-use crate::certify::operator::Layout;
-use crate::certify::periodic::{AverageBounds, CycleResidual, TotalBounds};
+use super::iterate::Iterate;
+use super::judge::{Judge, Ruling};
+use super::layers::LayeredChain;
+use super::linear_cycle::{Effect, LinearCycle, Sought};
+use super::origins::is_far;
+use crate::certify::periodic::{CycleTrial, Level};
 use crate::certify::residual::Toward;
-use crate::numeric::{DoubleDouble, Enclosure, UNDERFLOW, extremes};
-use crate::propose::effort::steered_run;
-use crate::query::{Effort, Side};
-use crate::runtime::{Halting, Runtime};
+use crate::error::LARGEST_VALUE;
+use crate::numeric::{DoubleDouble, Enclosure, UNIT_ROUNDOFF, extremes};
+use crate::runtime::{Halt, Halting};
 
-/// The errors of many cycles add up in the answer, so one cycle gets this many times less.
-const CYCLES_SHARING_THE_ERROR: usize = 300;
-
-/// A search may take these cycles, and more for each unknown, as Anderson's method needs them.
-const BASE_CYCLES: usize = 200;
-const CYCLES_PER_UNKNOWN: usize = 5;
-
-/// Further unknowns get no more cycles, since the method's memory then no longer spans them.
-const MOST_COUNTED_UNKNOWNS: usize = 200;
-
-/// An infinite answer counts as this many times the most that one cycle earns: enough to make a
-/// process shun it, and little enough to keep most digits of the others.
-const STAND_IN_CYCLES: f64 = 1e4;
-
-/// The fractions of the allowed relative and absolute errors that go into the slack. They are
-/// small, since the slack adds up over the cycles of a life.
-const RELATIVE_SLACK: f64 = 0.05;
-const ABSOLUTE_SLACK: f64 = 0.01;
-
-/// A smaller relative slack would be lost in rounding.
-const LEAST_RELATIVE_SLACK: f64 = 1e-14;
+/// The most trials for one bound. It takes a few in practice.
+const MOST_TRIALS: usize = 150;
 
 /// A bound is close enough once its residuals are within this many times the slack.
-const CLOSE_ENOUGH: f64 = 2.0;
+const CLOSE_ENOUGH: f64 = 3.0;
 
-/// Why a search ended.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum IterationEnd {
-    /// More cycles wouldn't help at this effort.
-    Finished,
-    OutOfCycles,
-}
+/// Errors are small enough if they take no more than this many times what the slack may.
+const BEARABLE_BURDEN: f64 = 4.0;
 
-/// The run through one cycle, in a round with this `effort`.
-pub(crate) fn run_of_one_cycle<'a>(runtime: &'a Runtime<'a>, effort: Effort) -> Run<'a> {
-    let layout = Layout::new(&[Side::Lower]);
-    steered_run(runtime, layout, effort.shared(CYCLES_SHARING_THE_ERROR))
-}
+/// Slack may move a bias by this part of the largest. More could change the best rows.
+const BIAS_MOVED: f64 = 0.01;
 
-fn most_cycles(unknowns: usize) -> usize {
-    BASE_CYCLES + CYCLES_PER_UNKNOWN * unknowns.min(MOST_COUNTED_UNKNOWNS)
-}
+/// Beyond its error, an unknown's slack is a part of its movement, or of this many times its error.
+const LEAST_MOVEMENT: f64 = 1e3;
 
-fn take(step: Vec<f64>, values: &mut [DoubleDouble]) {
-    values.iter_mut().zip(step).for_each(|(value, step)| *value += step);
-}
+/// A slack is kept while it is within this factor of what it would be, so that the equations stay
+/// the same.
+const SLACK_KEPT_WITHIN: f64 = 2.0;
 
-/// Submits candidates for a strict subsolution, and then for a strict supersolution.
-pub(crate) fn seek_total(bounds: &mut TotalBounds, effort: Effort) -> Halting<IterationEnd> {
-    let earned: Vec<f64> = bounds.one_cycle()?.into_iter().map(Enclosure::magnitude).collect();
-    if bounds.free().is_empty() {
-        return Ok(IterationEnd::Finished);
-    }
-    let most_earned = extremes(earned.iter().copied()).high;
-    let mut iteration = TotalIteration {
-        values: vec![DoubleDouble::ZERO; bounds.free().len()],
-        stand_in: if bounds.needs_stand_in() { STAND_IN_CYCLES * most_earned } else { 0.0 },
-        earned: bounds.free().iter().map(|&x| earned[x]).collect(),
-        effort,
-        anderson: Anderson::default(),
-    };
-    let below = iteration.seek(bounds, Toward::Below)?;
-    let above = iteration.seek(bounds, Toward::Above)?;
-    Ok(if below == IterationEnd::Finished { above } else { below })
-}
+/// After this many close trials that are no bounds, the slack covers twice as many errors. It gives
+/// up beyond the second number.
+const NEAR_MISSES: usize = 3;
+const MOST_ERRORS_COVERED: f64 = 8.0;
 
-/// Solves `Φ w - w = ± slack` at the free nodes. Each vector has an entry for each of those.
-struct TotalIteration {
-    values: Vec<DoubleDouble>,
-    stand_in: f64,
-    /// The size of what one cycle earns.
-    earned: Vec<f64>,
-    effort: Effort,
+/// A trial is repeated if a process turns out to take this many times the cycles it was meant for.
+const UNEXPECTED_CYCLES: f64 = 1e3;
+
+/// A trap is first left with this chance, and with this factor less each time it is found again.
+const ESCAPE: f64 = 1.0 / 64.0;
+
+/// A linear model is kept, with what has been learnt of its faults, if a new one responds alike
+/// within a factor. That is the larger one if the last step has left this part of the misses.
+const ALIKE_WITHIN: [f64; 2] = [1.01, 1.25];
+const SLOW_PROGRESS: f64 = 0.02;
+
+/// One round's search for both bounds.
+pub(super) struct CycleSearch<'s, 'a> {
+    iterate: &'s mut Iterate,
+    judge: Judge<'s, 'a>,
+    accuracy: Accuracy<'s>,
+    model: Option<LinearCycle<'s>>,
     anderson: Anderson,
+    /// For each unknown, once there is a model.
+    slacks: Vec<f64>,
+    /// How many times its error each slack is at least.
+    errors_covered: f64,
+    /// Whether the errors of the last trial leave the answers within their tolerance.
+    is_accurate: bool,
+    escape: f64,
+    /// The greatest ratio of a miss to its slack, at the last step.
+    worst_miss: f64,
 }
 
-impl TotalIteration {
-    /// Ends at the last candidate that was a bound, if there was one.
-    fn seek(&mut self, bounds: &mut TotalBounds, toward: Toward) -> Halting<IterationEnd> {
-        let mut last_bound = None;
-        let mut ending = IterationEnd::OutOfCycles;
+impl<'s, 'a> CycleSearch<'s, 'a> {
+    pub fn new(iterate: &'s mut Iterate, judge: Judge<'s, 'a>, accuracy: Accuracy<'s>) -> Self {
+        Self {
+            iterate,
+            judge,
+            accuracy,
+            model: None,
+            anderson: Anderson::default(),
+            slacks: Vec::new(),
+            errors_covered: 1.0,
+            is_accurate: false,
+            escape: 1.0,
+            worst_miss: f64::INFINITY,
+        }
+    }
+
+    /// Seeks a bound from below and then one from above, and says why it has missed either.
+    pub fn seek_both(mut self) -> Halting<Option<Halt>> {
+        let mut shortfall = None;
+        for toward in [Toward::Below, Toward::Above] {
+            let start = self.iterate.clone();
+            match self.seek(toward) {
+                Ok(changes) if toward == Toward::Below => self.turn_upward(&changes)?,
+                Ok(_) => {}
+                Err(halt @ (Halt::WorkLimit | Halt::Breakdown)) => {
+                    (*self.iterate, self.model, shortfall) = (start, None, Some(halt));
+                    self.slacks.clear();
+                }
+                Err(halt) => return Err(halt),
+            }
+        }
+        Ok(shortfall)
+    }
+
+    /// Takes the first step to a bound from above, from the `changes` at one from below.
+    fn turn_upward(&mut self, changes: &[Enclosure]) -> Halting {
         self.anderson.forget_last_point();
-        for _ in 0..most_cycles(self.values.len()) {
-            let checked = bounds.check(&self.values, self.stand_in, toward)?;
-            let mut slacks = Vec::new();
-            let mut misses = Vec::new();
-            let mut is_close = true;
-            for (i, &residual) in checked.residuals.iter().enumerate() {
-                let slack = self.slack(i, residual);
-                let change = match toward {
-                    Toward::Below => residual.change.low,
-                    Toward::Above => residual.change.high,
-                };
-                is_close &= change.abs() < CLOSE_ENOUGH * slack;
-                misses.push(change + toward.sign() * slack);
-                slacks.push(slack);
-            }
-            if checked.is_bound && is_close {
-                return Ok(IterationEnd::Finished);
-            }
-            if checked.is_bound {
-                last_bound = Some(self.values.clone());
-            }
-            let Some(step) = self.anderson.step(&misses, &slacks) else {
-                ending = IterationEnd::Finished;
-                break;
-            };
-            take(step, &mut self.values);
-        }
-        if let Some(values) = last_bound {
-            self.values = values;
-        }
-        Ok(ending)
+        self.step(changes, Toward::Above)
     }
 
-    /// How far from 0 to aim the `residual` of unknown `i`, so that its sign shows.
-    fn slack(&self, i: usize, residual: CycleResidual) -> f64 {
-        let relative = (RELATIVE_SLACK * self.effort.relative).max(LEAST_RELATIVE_SLACK);
-        // Terms of both signs may cancel in the size, but not in the width.
-        relative * (residual.size + self.earned[i])
-            + residual.change.width()
-            + DoubleDouble::ROUNDOFF * self.values[i].head.abs()
-            + ABSOLUTE_SLACK * self.effort.floor
-            + UNDERFLOW
+    /// Submits candidates until one is a close bound `toward` one side, and returns what that
+    /// leaves of the equations.
+    fn seek(&mut self, toward: Toward) -> Halting<Vec<Enclosure>> {
+        self.iterate.release();
+        let mut near_misses = 0;
+        for count in 0..MOST_TRIALS {
+            let (trial, ruling) = self.try_candidate(toward)?;
+            let is_bound = matches!(ruling, Ruling::Bound);
+            let changes = self.iterate.changes(&trial);
+            self.release_if_pulled_back(&changes, toward);
+            if is_bound && self.is_accurate && self.is_close(&changes, toward) {
+                return Ok(changes);
+            }
+            let expected_cycles = self.iterate.cycles;
+            let movement = self.renew_model(&trial, &changes)?;
+            self.renew_slacks(&changes, &movement)?;
+            if self.is_close(&changes, toward) {
+                if !self.is_accurate && self.iterate.cycles > UNEXPECTED_CYCLES * expected_cycles {
+                    continue;
+                }
+                if !self.is_accurate && self.add_origin(&trial, &changes, &movement)? {
+                    continue;
+                }
+                match ruling {
+                    Ruling::Bound => return Ok(changes),
+                    Ruling::Doubtful(_) => {}
+                    Ruling::NoBound => near_misses += 1,
+                }
+                if near_misses == NEAR_MISSES {
+                    (self.errors_covered, near_misses) = (2.0 * self.errors_covered, 0);
+                }
+                if self.errors_covered > MOST_ERRORS_COVERED {
+                    self.errors_covered = 1.0;
+                    return Err(Halt::Breakdown);
+                }
+            }
+            self.step(&changes, toward)?;
+        }
+        Err(Halt::WorkLimit)
+    }
+
+    /// Hands the candidate to the judge, and improves the exits by what its trial shows.
+    fn try_candidate(&mut self, toward: Toward) -> Halting<(CycleTrial<'a>, Ruling)> {
+        let Self { iterate, judge, accuracy, .. } = self;
+        let fits = |level: &Level| level.base.head.abs() + level.excess.head.abs() < LARGEST_VALUE;
+        iterate.confine(judge.range(), judge.payoffs(), toward);
+        if !iterate.levels.iter().all(fits) {
+            return Err(Halt::Breakdown);
+        }
+        let run = accuracy.run(iterate.cycles, !iterate.exits.is_empty());
+        let trial = iterate.examine(judge.map(), toward, run)?;
+        let ruling = judge.submit(&trial, &iterate.exits, iterate.gain, accuracy.runtime)?;
+        let may_improve = toward == Toward::Below && !matches!(ruling, Ruling::Bound);
+        if may_improve && iterate.improve_exits(&trial, accuracy.runtime)? {
+            return Ok((trial, Ruling::NoBound));
+        }
+        if let Ruling::Doubtful(samples) = &ruling {
+            iterate.watch(&trial, samples)?;
+        }
+        Ok((trial, ruling))
+    }
+
+    /// Lets all free nodes move again if the equation of one that is held leads into the range.
+    fn release_if_pulled_back(&mut self, changes: &[Enclosure], toward: Toward) {
+        let held = self.iterate.held().into_iter().zip(changes).zip(&self.slacks);
+        let mut pulls = held.map(|((is_held, &change), slack)| {
+            is_held && -toward.sign() * toward.end(change) > CLOSE_ENOUGH * slack
+        });
+        if pulls.any(|is_pulled| is_pulled) {
+            self.iterate.release();
+        }
+    }
+
+    fn is_close(&self, changes: &[Enclosure], toward: Toward) -> bool {
+        let mut unknowns = self.iterate.held().into_iter().zip(changes).zip(&self.slacks);
+        !self.slacks.is_empty()
+            && unknowns.all(|((is_held, &change), slack)| {
+                is_held || toward.end(change).abs() <= CLOSE_ENOUGH * slack
+            })
+    }
+
+    /// Linearises at `trial`, and returns the movement of each unknown.
+    fn renew_model(&mut self, trial: &CycleTrial, changes: &[Enclosure]) -> Halting<Vec<f64>> {
+        let (runtime, sought) = (self.accuracy.runtime, self.judge.sought());
+        let Self { iterate, slacks, .. } = self;
+        let (layers, held) = (iterate.layers(trial.map()), iterate.held());
+        let LayeredChain { system, movement } =
+            LayeredChain::new(trial, &layers, &iterate.exits, &held, runtime)?;
+        let mut model =
+            LinearCycle::new(system, held.len(), sought, ESCAPE * self.escape, runtime)?;
+        if model.has_traps {
+            self.escape *= ESCAPE;
+        }
+        if let Some(old) = self.model.as_mut().filter(|old| !old.has_traps && !model.has_traps) {
+            let sizes: Vec<f64> = changes.iter().map(|change| change.magnitude()).collect();
+            let is_slow = worst_ratio(&sizes, slacks) > SLOW_PROGRESS * self.worst_miss;
+            let factor = ALIKE_WITHIN[usize::from(is_slow)];
+            let mut effects = old.effect(&sizes)?.all().zip(model.effect(&sizes)?.all());
+            if effects.all(|(old, new)| old <= factor * new && new <= factor * old) {
+                return Ok(movement);
+            }
+        }
+        if !self.accuracy.discounts {
+            iterate.origins.reference = Some(model.reference);
+        }
+        if sought == Sought::Values {
+            iterate.cycles =
+                extremes(model.effect(&vec![1.0; held.len()])?.on_levels).high.max(1.0);
+        }
+        (self.model, self.anderson) = (Some(model), Anderson::default());
+        Ok(movement)
+    }
+
+    /// The error in each unknown's equation.
+    fn errors(&self, changes: &[Enclosure]) -> Vec<f64> {
+        let Iterate { levels, gain, cycles, .. } = &*self.iterate;
+        let common = self.accuracy.floor(*cycles) + 2.0 * UNIT_ROUNDOFF * gain.abs();
+        let error = |(change, level): (&Enclosure, &Level)| {
+            change.width() + DoubleDouble::ROUNDOFF * level.excess.head.abs() + common
+        };
+        let errors = changes.iter().zip(levels).map(error).zip(self.iterate.held());
+        errors.map(|(error, is_held)| if is_held { common } else { error }).collect()
+    }
+
+    /// The effect of these `errors`, in units of what the slack may have.
+    fn burdens(&mut self, errors: &[f64]) -> Halting<Effect> {
+        let mut effect = self.model.as_mut().ok_or(Halt::Breakdown)?.effect(errors)?;
+        let levels = self.iterate.levels.iter().map(|level| level.enclosure());
+        let largest = extremes(levels.clone().map(Enclosure::magnitude)).high;
+        let in_gain = self.accuracy.allowed_in_gain(self.iterate.gain);
+        effect.on_gain /= in_gain;
+        for (effect, level) in effect.on_levels.iter_mut().zip(levels) {
+            *effect /= match self.judge.sought() {
+                Sought::Values => self.accuracy.allowed(level),
+                Sought::Gain => BIAS_MOVED * largest + in_gain,
+            };
+        }
+        Ok(effect)
+    }
+
+    /// Makes each slack its error, and as large a part of its `movement` as the tolerance can bear.
+    fn renew_slacks(&mut self, changes: &[Enclosure], movement: &[f64]) -> Halting {
+        let errors = self.errors(changes);
+        self.is_accurate = extremes(self.burdens(&errors)?.all()).high <= BEARABLE_BURDEN;
+        let sizes: Vec<f64> = movement
+            .iter()
+            .zip(&errors)
+            .map(|(moved, error)| moved.max(LEAST_MOVEMENT * error))
+            .collect();
+        let part =
+            extremes(self.burdens(&sizes)?.all()).high.recip().min(self.accuracy.most_slack());
+        self.slacks.resize(errors.len(), 0.0);
+        for ((slack, error), size) in self.slacks.iter_mut().zip(errors).zip(sizes) {
+            let due = self.errors_covered * error + part * size;
+            if !(due / SLACK_KEPT_WITHIN..due * SLACK_KEPT_WITHIN).contains(slack) {
+                *slack = due;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds an origin if the nodes that are far from all have errors that matter, and says whether
+    /// it did.
+    fn add_origin(
+        &mut self,
+        trial: &CycleTrial,
+        changes: &[Enclosure],
+        movement: &[f64],
+    ) -> Halting<bool> {
+        let sought = self.judge.sought();
+        let is_far = |x: usize| match sought {
+            Sought::Values => {
+                let scale = self.accuracy.scale(self.iterate.levels[x].enclosure());
+                is_far(trial, x, movement[x].min(scale))
+            }
+            Sought::Gain => is_far(trial, x, movement[x]),
+        };
+        let far: Vec<usize> = (0..changes.len()).filter(|&x| is_far(x)).collect();
+        let all_errors = self.errors(changes);
+        let mut errors = vec![0.0; all_errors.len()];
+        far.iter().for_each(|&x| errors[x] = all_errors[x]);
+        let Effect { on_levels, on_gain } = self.burdens(&errors)?;
+        let matters = on_gain > 1.0 || on_levels.iter().any(|&burden| burden > 1.0);
+        let Some(model) = self.model.as_ref().filter(|_| matters) else { return Ok(false) };
+        let blame =
+            |x: usize| if on_gain > 1.0 { errors[x] * model.visits[x] } else { on_levels[x] };
+        let worst = far.into_iter().max_by(|&a, &b| blame(a).total_cmp(&blame(b)));
+        Ok(worst.is_some_and(|worst| self.iterate.origins.add(worst)))
+    }
+
+    fn step(&mut self, changes: &[Enclosure], toward: Toward) -> Halting {
+        let Self { iterate, slacks, .. } = self;
+        let miss = |(x, is_held): (usize, bool)| match is_held {
+            true => 0.0,
+            false => toward.end(changes[x]) + toward.sign() * slacks[x],
+        };
+        let misses: Vec<f64> = iterate.held().into_iter().enumerate().map(miss).collect();
+        self.worst_miss = worst_ratio(&misses, slacks);
+        let model = self.model.as_mut().ok_or(Halt::Breakdown)?;
+        let response = model.respond(&self.anderson.step(&misses, slacks))?;
+        model.move_levels(&mut iterate.levels, &response);
+        if self.judge.sought() == Sought::Gain {
+            iterate.gain += response.rise;
+        }
+        Ok(())
     }
 }
 
-/// Submits biases from relative value iteration, until `Φ h - h` is constant within its errors.
-pub(crate) fn seek_average(bounds: &mut AverageBounds) -> Halting<IterationEnd> {
-    let mut bias = vec![DoubleDouble::ZERO; bounds.unknowns()];
-    let mut anderson = Anderson::default();
-    for _ in 0..most_cycles(bias.len()) {
-        let residuals = bounds.check(&bias)?;
-        let changes = || residuals.iter().map(|residual| residual.change);
-        let gain = residuals[0].change.low;
-        let misses: Vec<f64> = changes().map(|change| change.low - gain).collect();
-        let noise = changes().map(Enclosure::width).fold(UNDERFLOW, f64::max);
-        if extremes(misses.iter().copied()).width() <= noise {
-            return Ok(IterationEnd::Finished);
-        }
-        let Some(step) = anderson.step(&misses, &vec![noise; misses.len()]) else {
-            return Ok(IterationEnd::Finished);
-        };
-        take(step, &mut bias);
-    }
-    Ok(IterationEnd::OutOfCycles)
+fn worst_ratio(misses: &[f64], slacks: &[f64]) -> f64 {
+    misses.iter().zip(slacks).map(|(miss, slack)| miss.abs() / slack).fold(0.0, f64::max)
 }

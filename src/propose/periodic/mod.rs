@@ -1,5 +1,16 @@
-//! Candidate fixed points of a cycle of phases, and the effort for a prefix.
+//! Candidate fixed points of a cycle of phases, from [policy iteration](iteration), and the effort
+//! for a prefix.
 
+mod accuracy;
 mod anderson;
-pub(crate) mod iteration;
+mod dense;
+mod exits;
+mod iterate;
+mod iteration;
+mod judge;
+mod layers;
+mod linear_cycle;
+mod lines;
+mod origins;
 pub(crate) mod prefix;
+pub(crate) mod proposer;

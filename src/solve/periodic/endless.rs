@@ -6,13 +6,11 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::model::Timeline;
 use crate::numeric::Enclosure;
 use crate::propose::effort::End;
-use crate::propose::periodic::iteration::{
-    IterationEnd, run_of_one_cycle, seek_average, seek_total,
-};
+use crate::propose::periodic::proposer::{CyclePolicies, Iterates};
 use crate::propose::refinement::refine;
 use crate::propose::scale::Guess;
 use crate::query::{Kind, Question};
-use crate::runtime::{Halt, Halting, Runtime};
+use crate::runtime::{Halting, Runtime};
 
 /// Narrows `answers`, which are within `range`.
 pub(crate) fn solve(
@@ -28,22 +26,30 @@ pub(crate) fn solve(
             "phases that repeat have no limit; ask for time_average instead",
         )));
     }
-    let cycle = Cycle::new(timeline, question, &answers.starts(timeline.states));
+    let cycle = Cycle::new(timeline, question, &answers.starts(timeline.states), runtime);
     let size = question.first_guess(answers.options).scale;
     let scale = question.scale(size, timeline.period());
     let first_end = End::nearest(Enclosure::ZERO, range);
-    let mut endings = Vec::new();
+    let iterates = Iterates::default();
+    let mut shortfall = None;
     refine(runtime, answers, Guess::new(first_end, scale), |end, effort, answers| {
-        let run = run_of_one_cycle(runtime, effort);
-        endings = if question.kind == Kind::Average {
-            cycle.narrow_average(run, end.of(range), answers, seek_average)?
-        } else {
-            cycle.narrow_total(run, answers, |bounds| seek_total(bounds, effort))?
+        let origin = if question.kind == Kind::Average { end.of(range) } else { 0.0 };
+        let discounts = question.discount > 0.0;
+        let proposer = CyclePolicies {
+            iterates: &iterates,
+            effort,
+            origin,
+            range,
+            discounts,
+            runtime,
+            shortfall: Default::default(),
         };
+        cycle.narrow(origin, answers, &proposer)?;
+        shortfall = proposer.shortfall.into_inner();
         Ok(())
     })?;
-    if endings.contains(&IterationEnd::OutOfCycles) && !answers.converged() {
-        answers.note(Err(Halt::WorkLimit));
+    if !answers.converged() {
+        answers.note(shortfall.map_or(Ok(()), Err));
     }
     Ok(Ok(()))
 }

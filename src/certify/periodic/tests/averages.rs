@@ -1,9 +1,9 @@
 //! Long-run averages stay enclosed, whatever is proposed.
 
-use super::chains::{WILD, discrete, endless, narrowed};
-use crate::certify::periodic::average::per_unit_of_time;
-use crate::numeric::Enclosure;
-use crate::numeric::testing::exact;
+use super::chains::{WILD, discrete, endless, narrowed, trial};
+use crate::certify::finite::flow::Run;
+use crate::certify::periodic::{CycleGain, Level};
+use crate::certify::residual::Toward;
 use crate::runtime::Halt;
 use crate::{Chain, Intervals, Phase, Query, Reward, Rows, Time};
 
@@ -15,12 +15,15 @@ fn any_bias_and_origin_enclose_the_average() {
     let chain = endless([phase.clone(), phase]);
     let average = Query::TimeAverage(Reward::new(vec![100.0, 6.0, 0.0]));
     let after = |origin: f64, biases: &[f64]| {
-        narrowed(&chain, &average, |cycle, run, answers| {
-            cycle.narrow_average(run, origin, answers, |bounds| {
-                biases.iter().try_for_each(|&bias| bounds.check(&[bias.into()]).map(drop))
-            })
-        })
-        .unwrap()
+        let propose = |gain: &mut CycleGain, run: Run| {
+            for &bias in biases {
+                // The bias is that of the minimised question.
+                let levels = [Level::of(gain.map().side().sign() * bias)];
+                gain.narrow(&trial(gain.map(), &levels, Toward::Below, &[], run)?);
+            }
+            Ok(())
+        };
+        narrowed(&chain, &average, origin, |_, _| Ok(()), propose).unwrap()
     };
     for (origin, bias) in WILD.into_iter().flat_map(|origin| WILD.map(|bias| (origin, bias))) {
         let [lower, upper] = after(origin, &[bias]);
@@ -33,22 +36,12 @@ fn any_bias_and_origin_enclose_the_average() {
 }
 
 #[test]
-fn an_average_allows_for_a_rounding_in_the_period() {
-    let found = per_unit_of_time(Enclosure::point(3.0), 3.0);
-    for period in [exact(3.0) - exact(f64::EPSILON), exact(3.0) + exact(f64::EPSILON)] {
-        let truth = exact(3.0) / period;
-        assert!(exact(found.low) <= truth && truth <= exact(found.high));
-    }
-}
-
-#[test]
 fn a_cycle_whose_jumps_could_overflow_the_solvers_proves_nothing() {
     let rates = Rows::new(2, [(0, 1, 1e100), (1, 0, 1e100)]).unwrap();
     let swap = Chain::new(Intervals::precise(Time::Continuous, rates).unwrap()).unwrap();
     let chain = Chain::phased(&[Phase::Run(swap, 1e50)], f64::INFINITY).unwrap();
     let reward = Reward::new(vec![0.0; 2]).with_transitions([(0, 1, 1e100)]);
-    let found = narrowed(&chain, &Query::TimeAverage(reward), |cycle, run, answers| {
-        cycle.narrow_average(run, 0.0, answers, |_| panic!("a search has begun"))
-    });
+    let search = |_: &mut CycleGain, _: Run| panic!("a search has begun");
+    let found = narrowed(&chain, &Query::TimeAverage(reward), 0.0, |_, _| Ok(()), search);
     assert_eq!(found, Err(Halt::Breakdown));
 }

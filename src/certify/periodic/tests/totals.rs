@@ -3,24 +3,32 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::chains::{WILD, discrete, endless, narrowed};
+use super::chains::{WILD, discrete, endless, narrowed, submit};
 use super::oracle::{MOVING, Size, chain_of, extreme_sizes, forks};
-use crate::certify::periodic::TotalBounds;
-use crate::certify::periodic::map::difference;
-use crate::certify::residual::Toward;
-use crate::numeric::testing::{exact, seeded};
+use crate::certify::finite::flow::Run;
+use crate::certify::periodic::{CycleCertificate, Level, Role};
+use crate::numeric::testing::seeded;
 use crate::numeric::{DoubleDouble, Enclosure};
 use crate::runtime::{Halt, Halting};
 use crate::{Accumulation, Chain, Options, Query, Reward};
 
-/// Submits, as a bound in both directions, each of the `guesses` moved by each of the `offsets`.
-fn submit(bounds: &mut TotalBounds, guesses: &[Vec<f64>], offsets: &[Vec<f64>]) -> Halting {
+/// Submits each of the `guesses`, moved by each of the `offsets`.
+fn submit_all(
+    certificate: &mut CycleCertificate,
+    guesses: &[Vec<f64>],
+    offsets: &[Vec<f64>],
+    run: Run,
+) -> Halting {
+    let map = certificate.map();
     for (guess, offset) in guesses.iter().flat_map(|g| offsets.iter().map(move |o| (g, o))) {
-        let value = |&x: &usize| DoubleDouble { head: guess[x], tail: offset[x] };
-        let values: Vec<DoubleDouble> = bounds.free().iter().map(value).collect();
-        for toward in [Toward::Below, Toward::Above] {
-            bounds.check(&values, 1e3 * offset[0], toward)?;
+        let mut levels = vec![Level::default(); map.unknowns()];
+        for (x, role) in map.roles().iter().enumerate() {
+            if let Role::Unknown(unknown) = *role {
+                let base = DoubleDouble { head: map.side().sign() * guess[x], tail: offset[x] };
+                levels[unknown] = Level::of(base);
+            }
         }
+        submit(certificate, &levels, &[], &[], run)?;
     }
     Ok(())
 }
@@ -56,10 +64,16 @@ proptest! {
         let sign = sign.unwrap_or(1.0);
         let guess = |sizes: &Vec<Size>| sizes.iter().map(|size| sign * size.rounded()).collect();
         let guesses: Vec<Vec<f64>> = sizes.iter().map(guess).collect();
-        let mut found = narrowed(&chain_of(&forks), &query, |cycle, run, answers| {
-            cycle.narrow_total(run, answers, |bounds| submit(bounds, &guesses, &offsets))
-        })
-        .unwrap();
+        let chain = chain_of(&forks);
+        let solved = query.answer(&chain, &[f64::INFINITY], &Options::default()).unwrap();
+        prop_assert!(solved.converged);
+        let propose = |certificate: &mut CycleCertificate, run: Run| {
+            submit_all(certificate, &guesses, &offsets, run)
+        };
+        let mut found = narrowed(&chain, &query, 0.0, propose, |_, _| Ok(())).unwrap();
+        for (found, solved) in found.iter_mut().zip([solved.lower, solved.upper]) {
+            found.iter_mut().zip(solved).for_each(|(found, solved)| *found = found.meet(solved));
+        }
         if sign < 0.0 {
             found.reverse();
         }
@@ -68,19 +82,6 @@ proptest! {
                 prop_assert!(size.is_in(found.times(sign)), "{size:?} is not in {found:?}");
             }
         }
-    }
-
-    #[test]
-    fn a_difference_of_candidates_is_enclosed(
-        heads in vec(-9.0..9.0f64, 2),
-        tails in vec(-1e-16..1e-16f64, 2),
-        cancels: bool,
-    ) {
-        let value = DoubleDouble::sum(heads[0], tails[0]);
-        let origin = DoubleDouble::sum(heads[usize::from(!cancels)], tails[1]);
-        let truth = exact(value.head) + exact(value.tail) - exact(origin.head) - exact(origin.tail);
-        let found = difference(value, origin);
-        prop_assert!(exact(found.low) <= truth && truth <= exact(found.high));
     }
 }
 
@@ -92,51 +93,38 @@ fn leaving() -> Chain {
 #[test]
 fn only_a_strict_inequality_makes_a_candidate_a_bound() {
     let steps = Query::Accumulated(Reward::new(vec![1.0, 0.0]).into());
-    let after = |candidate: f64, toward: Toward| {
-        let check =
-            |bounds: &mut TotalBounds| bounds.check(&[candidate.into()], 0.0, toward).map(drop);
-        let found = narrowed(&leaving(), &steps, |cycle, run, answers| {
-            cycle.narrow_total(run, answers, check)
-        });
+    let after = |candidate: f64| {
+        let propose = |certificate: &mut CycleCertificate, run: Run| {
+            let level = Level::of(certificate.map().side().sign() * candidate);
+            submit(certificate, &[level], &[], &[], run)
+        };
+        let found = narrowed(&leaving(), &steps, 0.0, propose, |_, _| Ok(()));
         found.unwrap().map(|side| [side[0].low, side[0].high])
     };
     // The mean number of steps is from 2 to 4.
     let nothing = [0.0, f64::INFINITY];
-    assert_eq!(after(1.5, Toward::Below), [[1.5, f64::INFINITY]; 2]);
-    assert_eq!(after(2.0, Toward::Below), [nothing, [2.0, f64::INFINITY]]);
-    assert_eq!(after(4.0, Toward::Above), [[0.0, 4.0], nothing]);
-    assert_eq!(after(1.5, Toward::Above), [nothing; 2]);
+    assert_eq!(after(1.5), [[1.5, f64::INFINITY]; 2]);
+    assert_eq!(after(2.0), [nothing, [2.0, f64::INFINITY]]);
+    assert_eq!(after(4.0), [[0.0, 4.0], nothing]);
+    assert_eq!(after(4.5), [[0.0, 4.5]; 2]);
 }
 
 #[test]
-fn a_stand_in_gives_no_bound_away_from_zero() {
+fn a_least_total_keeps_clear_of_an_infinite_one() {
     // State 0 may go to 1, which earns for ever, or to 2, which earns nothing.
     let choice = [(0, 1, [0.0, 1.0]), (0, 2, [0.0, 1.0]), (1, 1, [1.0; 2]), (2, 2, [1.0; 2])];
-    let total = Query::Accumulated(Reward::new(vec![1.0, 1.0, 0.0]).into());
-    let pretend = |bounds: &mut TotalBounds| {
-        for toward in [Toward::Below, Toward::Above] {
-            let value = 1.0 + toward.sign() / 2.0;
-            bounds.check(&[value.into()], 7.0, toward)?;
-        }
-        Ok(())
-    };
+    let total = Query::Accumulated(Reward::new(vec![1.0, 1e-9, 0.0]).into());
     let chain = endless([discrete(3, &choice)]);
-    let found = narrowed(&chain, &total, |cycle, run, all| cycle.narrow_total(run, all, pretend));
-    let [lower, upper] = found.unwrap();
-    assert_eq!(lower[0], Enclosure::new(0.5, f64::INFINITY));
-    assert_eq!(upper[0], Enclosure::point(f64::INFINITY));
+    let bounds = total.answer(&chain, &[f64::INFINITY], &Options::default()).unwrap();
+    assert!(bounds.converged && bounds.lower[0].contains(1.0));
+    assert_eq!(bounds.upper[0], Enclosure::point(f64::INFINITY));
 }
 
 #[test]
-fn a_total_of_both_signs_and_an_average_of_a_total_are_refused() {
-    let total = |rates| Query::Accumulated(Reward::new(rates).into());
-    let both = narrowed(&leaving(), &total(vec![1.0, -1.0]), |cycle, run, answers| {
-        cycle.narrow_total(run, answers, |_| Ok(()))
-    });
-    let average = narrowed(&leaving(), &total(vec![1.0, 0.0]), |cycle, run, answers| {
-        cycle.narrow_average(run, 0.0, answers, |_| Ok(()))
-    });
-    assert_eq!([both, average], [Err(Halt::Breakdown), Err(Halt::Breakdown)]);
+fn a_total_of_both_signs_proves_nothing() {
+    let total = Query::Accumulated(Reward::new(vec![1.0, -1.0]).into());
+    let found = narrowed(&leaving(), &total, 0.0, |_, _| Ok(()), |_, _| Ok(()));
+    assert_eq!(found, Err(Halt::Breakdown));
 }
 
 #[test]

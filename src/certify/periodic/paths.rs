@@ -1,0 +1,222 @@
+//! What may follow what, for the processes that keep to a region. See Lemma "CyclePaths of a cycle".
+
+use super::region::{Crossing, Region, Span, check_size, undo_stops};
+use crate::certify::finite::phases::Stretch;
+use crate::model::qualitative::Qualitative;
+use crate::model::transition_graph::TransitionGraph;
+use crate::runtime::{Halting, Runtime};
+use crate::sets::Time;
+
+/// The states in which a process may be at each instant of a span, or at the start of each step.
+pub(super) struct Whereabouts {
+    pub span: Span,
+    pub states: Vec<usize>,
+}
+
+/// The possible transitions of one crossing.
+struct Moves<'a> {
+    stretch: &'a Stretch<'a>,
+    crossing: Crossing,
+    forward: TransitionGraph,
+    backward: TransitionGraph,
+}
+
+pub(super) struct CyclePaths<'a> {
+    /// The latest first.
+    moves: Vec<Moves<'a>>,
+    runtime: &'a Runtime<'a>,
+}
+
+impl<'a> CyclePaths<'a> {
+    pub fn new(
+        stretches: &'a [Stretch<'a>],
+        region: Region,
+        runtime: &'a Runtime<'a>,
+    ) -> Halting<Self> {
+        let moves_of = |crossing: Crossing| {
+            let stretch = &stretches[crossing.span.stretch];
+            let states = stretch.dynamics.model.states;
+            let mut qualitative = Qualitative::new(stretch.dynamics, runtime);
+            let mut edges = Vec::new();
+            for x in (0..states).filter(|&x| crossing.before[x]) {
+                let targets = qualitative.targets(x, |y| y == states || crossing.after[y])?;
+                let stays = stretch.dynamics.is_stopped(x).then_some(x);
+                edges.extend(
+                    targets.into_iter().flatten().chain(stays).map(|y| (x as u32, y as u32)),
+                );
+            }
+            let forward = TransitionGraph::new(states, edges.iter().copied());
+            Ok(Moves { stretch, crossing, backward: forward.reversed(), forward })
+        };
+        Ok(Self {
+            moves: region.crossings.into_iter().map(moves_of).collect::<Halting<_>>()?,
+            runtime,
+        })
+    }
+
+    /// The `sources`, and the nodes at which a later cycle may start.
+    pub fn descendants(&self, sources: Vec<bool>) -> Halting<Vec<bool>> {
+        closure(sources, |mut nodes| {
+            for moves in self.moves.iter().rev() {
+                nodes = self.repeat(moves, nodes, |nodes| moves.successors(nodes))?;
+                moves.stop(&mut nodes);
+            }
+            Ok(nodes)
+        })
+    }
+
+    /// The `goal`, and the nodes from which it may follow, through cycles that start `among` these.
+    pub fn ancestors(&self, goal: Vec<bool>, among: &[bool]) -> Halting<Vec<bool>> {
+        closure(goal, |nodes| Ok(both(self.sweep_back(nodes, |_| Ok(Vec::new()))?, among)))
+    }
+
+    /// The nodes from which a process may earn something within one cycle.
+    pub fn earning(&self) -> Halting<Vec<bool>> {
+        let nobody = vec![false; self.moves[0].crossing.after.len()];
+        self.sweep_back(nobody, |Moves { stretch, crossing, .. }| {
+            let dynamics = stretch.dynamics;
+            let states = 0..dynamics.model.states;
+            let mut qualitative = Qualitative::new(dynamics, self.runtime);
+            let examples =
+                dynamics.candidates(states.clone().filter(|&y| crossing.after[y]), |_| 0);
+            let mut earners = Vec::new();
+            for x in states.filter(|&x| crossing.before[x]) {
+                if dynamics.reward(x) != 0.0
+                    || qualitative.may_earn(x, |y| crossing.after[y], &examples)?
+                {
+                    earners.push(x);
+                }
+            }
+            Ok(earners)
+        })
+    }
+
+    /// Where a process from the `sources` may be during one cycle, the latest span first.
+    pub fn visits(&self, mut sources: Vec<bool>) -> Halting<Vec<Whereabouts>> {
+        let mut visits = Vec::new();
+        for moves in self.moves.iter().rev() {
+            let Span { stretch, to_go, length: mut left } = moves.crossing.span;
+            let model = moves.stretch.dynamics.model;
+            while left > 0.0 {
+                self.runtime.spend(model.size)?;
+                let next = moves.successors(&sources);
+                let is_steady = model.time == Time::Continuous || next == sources;
+                let (length, held) = if is_steady { (left, &next) } else { (1.0, &sources) };
+                left -= length;
+                let states = (0..model.states).filter(|&x| held[x]).collect();
+                visits.push(Whereabouts {
+                    span: Span { stretch, to_go: to_go + left, length },
+                    states,
+                });
+                if left > 0.0 {
+                    check_size(visits.len(), model.size)?;
+                }
+                sources = next;
+            }
+            moves.stop(&mut sources);
+        }
+        visits.reverse();
+        Ok(visits)
+    }
+
+    /// The nodes from which a process may end the cycle at one of these `nodes`, or may meet one
+    /// of the states that count as `goals` during a crossing.
+    fn sweep_back(
+        &self,
+        mut nodes: Vec<bool>,
+        goals: impl Fn(&Moves) -> Halting<Vec<usize>>,
+    ) -> Halting<Vec<bool>> {
+        for moves in &self.moves {
+            if moves.crossing.span.to_go == 0.0 {
+                undo_stops(moves.stretch, &mut nodes);
+            }
+            let goals = goals(moves)?;
+            nodes = self.repeat(moves, nodes, |nodes| moves.predecessors(nodes, &goals))?;
+        }
+        Ok(nodes)
+    }
+
+    /// Applies `step` once in continuous time, and once for each step in discrete time. Whole
+    /// periods are skipped as soon as a set has come twice.
+    fn repeat(
+        &self,
+        moves: &Moves,
+        mut nodes: Vec<bool>,
+        step: impl Fn(&[bool]) -> Vec<bool>,
+    ) -> Halting<Vec<bool>> {
+        let model = moves.stretch.dynamics.model;
+        let count =
+            if model.time == Time::Continuous { 1 } else { moves.crossing.span.length as u64 };
+        let (mut done, mut saved_at, mut saved) = (0, 0, nodes.clone());
+        while done < count {
+            self.runtime.spend(model.size)?;
+            nodes = step(&nodes);
+            done += 1;
+            if nodes == saved {
+                done = count - (count - done) % (done - saved_at);
+            } else if done.is_power_of_two() {
+                (saved_at, saved) = (done, nodes.clone());
+            }
+        }
+        Ok(nodes)
+    }
+}
+
+impl Moves<'_> {
+    /// The nodes that may follow these, after one discrete step or any continuous time.
+    fn successors(&self, nodes: &[bool]) -> Vec<bool> {
+        both(self.along(&self.forward, nodes), &self.crossing.after)
+    }
+
+    /// The nodes that may come before these in the same way, or before the `goals` or with them.
+    fn predecessors(&self, nodes: &[bool], goals: &[usize]) -> Vec<bool> {
+        let mut nodes = both(nodes.to_vec(), &self.crossing.after);
+        if self.stretch.dynamics.model.time == Time::Continuous {
+            goals.iter().for_each(|&x| nodes[x] = true);
+        }
+        nodes = self.along(&self.backward, &nodes);
+        goals.iter().for_each(|&x| nodes[x] = true);
+        nodes
+    }
+
+    fn along(&self, graph: &TransitionGraph, nodes: &[bool]) -> Vec<bool> {
+        let model = self.stretch.dynamics.model;
+        let (states, outcomes) = nodes.split_at(model.states);
+        let mut moved = match model.time {
+            Time::Continuous => graph.reachable(states),
+            Time::Discrete => graph.successors(states),
+        };
+        moved.extend(outcomes);
+        moved
+    }
+
+    /// Takes each state that stops at the end of this crossing to its outcome.
+    fn stop(&self, nodes: &mut [bool]) {
+        let states = self.stretch.dynamics.model.states;
+        for (x, outcome) in self.stretch.stops().filter(|_| self.crossing.span.to_go == 0.0) {
+            nodes[states + outcome as usize] |= std::mem::take(&mut nodes[x]);
+        }
+    }
+}
+
+/// The least set that holds the `marked` nodes, and all that are `next` to one of its own.
+fn closure(
+    mut marked: Vec<bool>,
+    next: impl Fn(Vec<bool>) -> Halting<Vec<bool>>,
+) -> Halting<Vec<bool>> {
+    let mut new = marked.clone();
+    while new.contains(&true) {
+        new = next(new)?;
+        for (new, marked) in new.iter_mut().zip(&mut marked) {
+            *new &= !*marked;
+            *marked |= *new;
+        }
+    }
+    Ok(marked)
+}
+
+/// The intersection of two sets.
+pub(super) fn both(mut one: Vec<bool>, other: &[bool]) -> Vec<bool> {
+    one.iter_mut().zip(other).for_each(|(one, other)| *one &= other);
+    one
+}

@@ -1,0 +1,275 @@
+//! The precise chain that follows the best rows of a trial through one cycle.
+//!
+//! Each piece is cut into a few *layers*, and the chain has a node for each state in each of them.
+//! A small model crosses a layer by its transition matrix. A large one stays in it for an
+//! exponential time, which keeps the chain sparse, and is right to first order.
+
+use super::dense::DenseMatrix;
+use super::exits::Exit;
+use crate::certify::periodic::{CycleMap, CyclePiece, CycleTrial, Role};
+use crate::certify::residual::Residual;
+use crate::model::policy::Policy;
+use crate::model::{Discount, Dynamics};
+use crate::numeric::{DoubleDouble, Enclosure};
+use crate::propose::grid::cuts;
+use crate::propose::linear::System;
+use crate::runtime::{Halting, Runtime};
+use crate::sets::{Rows, Time};
+
+/// Up to this many states, transition matrices are quick to compute.
+const MOST_DENSE_STATES: usize = 24;
+
+/// A piece has up to so many layers, while all the pieces have no more than so many nodes.
+const MOST_LAYERS: usize = 8;
+const MOST_NODES: usize = 8192;
+
+/// For each piece, the times before its end at which its layers meet.
+pub(super) fn layer_times(map: &CycleMap) -> Vec<Vec<f64>> {
+    let long_pieces =
+        map.pieces().iter().filter(|piece| !is_one_step(piece, piece.length())).count();
+    let of_piece = |piece: &CyclePiece| {
+        let Dynamics { model, discount, .. } = piece.dynamics();
+        let layers = match model.precise && model.states <= MOST_DENSE_STATES {
+            true => 1,
+            false => (MOST_NODES / (model.states * long_pieces.max(1))).clamp(1, MOST_LAYERS),
+        };
+        let mut times = cuts(piece.length(), model.largest_exit_rate() + discount, layers);
+        if model.time == Time::Discrete {
+            times.iter_mut().for_each(|time| *time = time.round());
+            if piece.length() <= (2 * layers) as f64 {
+                times = (0..=piece.length() as usize).map(|step| step as f64).collect();
+            }
+        }
+        times.dedup();
+        times
+    };
+    map.pieces().iter().map(of_piece).collect()
+}
+
+fn is_one_step(piece: &CyclePiece, length: f64) -> bool {
+    piece.dynamics().model.time == Time::Discrete && length <= 1.0
+}
+
+/// The chain of one trial. Its first nodes are the unknowns, each of which is left at the rate 1.
+pub(super) struct LayeredChain {
+    pub system: System,
+    /// For each unknown, roughly how far its own jumps and rewards move its value in a cycle.
+    pub movement: Vec<f64>,
+}
+
+/// The node that stands for a state at some instant, or `None` if the process has ended.
+type Place = Option<u32>;
+
+impl LayeredChain {
+    /// The layers meet at the `times`, which are among those of the trial. Those of the `exits` are
+    /// among them. An unknown that `is_held` keeps its value.
+    pub fn new(
+        trial: &CycleTrial,
+        times: &[Vec<f64>],
+        exits: &[Option<Exit>],
+        is_held: &[bool],
+        runtime: &Runtime,
+    ) -> Halting<Self> {
+        let map = trial.map();
+        let place = |role: &Role| if let Role::Unknown(i) = *role { Some(i as u32) } else { None };
+        let mut builder = ChainBuilder {
+            nodes: vec![Node { rates: Vec::new(), exit: 1.0 }; map.unknowns()],
+            places: map.roles().iter().map(place).collect(),
+            movement: vec![0.0; map.roles().len()],
+        };
+        for (index, (piece, times)) in map.pieces().iter().zip(times).enumerate() {
+            piece.undo_stops(&mut builder.places);
+            let greedy_at = |time: f64| BestRows::new(trial, index, time);
+            let mut later = greedy_at(0.0);
+            builder.leave_groups(exits, index, 0.0);
+            for ends in times.windows(2) {
+                runtime.spend(16 * piece.dynamics().model.size)?;
+                let length = ends[1] - ends[0];
+                let earlier = (!is_one_step(piece, length)).then(|| greedy_at(ends[1]));
+                let rows = later.rows_until(earlier.as_ref(), trial);
+                builder.note_movement(piece, &rows, &later.values, length);
+                builder.cross(piece, &rows, length);
+                builder.leave_groups(exits, index, ends[1]);
+                if ends[1] < piece.length() {
+                    later = earlier.unwrap_or_else(|| greedy_at(ends[1]));
+                }
+            }
+        }
+        for (i, &x) in (map.groups()..).zip(map.free()).filter(|&(i, _)| !is_held[i]) {
+            builder.nodes[i] = builder.node([(x, 1.0)].into_iter());
+        }
+        let movement = exits
+            .iter()
+            .enumerate()
+            .map(|(group, exit)| exit.as_ref().map_or(0.0, |exit| exit.movement(trial, group)));
+        let movement = movement.chain(map.free().iter().map(|&x| builder.movement[x])).collect();
+        Ok(Self { system: builder.into_system(), movement })
+    }
+}
+
+/// The values at one instant, and the rows that are best for them.
+struct BestRows<'a> {
+    piece: &'a CyclePiece<'a>,
+    values: Vec<DoubleDouble>,
+    policy: Policy<'a>,
+}
+
+impl<'a> BestRows<'a> {
+    /// Each state takes its value from the pass that has enclosed it best.
+    fn new(trial: &CycleTrial<'a>, index: usize, time: f64) -> Self {
+        let piece = &trial.map().pieces()[index];
+        let dynamics = piece.dynamics();
+        let at = trial.times()[index].partition_point(|&other| other < time);
+        let value = |x: usize| {
+            let passes =
+                trial.traces().iter().map(|trace| (trace.values[index][at][x], trace.origin));
+            let spread = |value: &Enclosure| value.high - value.low;
+            let best = passes.min_by(|a, b| spread(&a.0).total_cmp(&spread(&b.0)));
+            best.map_or(DoubleDouble::ZERO, |(value, origin)| {
+                origin.beyond(trial.traces()[0].origin) + value.low.midpoint(value.high)
+            })
+        };
+        let values: Vec<DoubleDouble> = (0..dynamics.model.states).map(value).collect();
+        let mut policy = Policy::new(dynamics.model);
+        let moving = (0..values.len()).filter(|&x| !dynamics.is_stopped(x));
+        Residual::new(&dynamics, trial.map().side(), &values).adopt_least_rows(&mut policy, moving);
+        Self { piece, values, policy }
+    }
+
+    /// The mean rows from here back to an `earlier` instant. Where the best row changes, each has
+    /// the share of the time that a linear change of the values would give it.
+    fn rows_until(&self, earlier: Option<&Self>, trial: &CycleTrial) -> Rows<f64> {
+        let earlier = earlier.unwrap_or(self);
+        let dynamics = self.piece.dynamics();
+        let [late, early] =
+            [self, earlier].map(|at| Residual::new(&dynamics, trial.map().side(), &at.values));
+        let mut rows = Rows::empty();
+        for x in 0..self.values.len() {
+            let (own, other) = (self.policy.row(x), earlier.policy.row(x));
+            let mut share = 0.0;
+            if !own.clone().eq(other.clone()) {
+                let lead = |at: &Residual| {
+                    at.drift(x, other.clone()).value - at.drift(x, own.clone()).value
+                };
+                let (lead, lag) = (lead(&late).max(0.0), (-lead(&early)).max(0.0));
+                share = if lag > 0.0 { lag / (lead + lag) } else { 0.0 };
+            }
+            let parts = own.map(|(y, mass)| (y, mass * (1.0 - share)));
+            for (y, mass) in parts.chain(other.map(|(y, mass)| (y, mass * share))) {
+                if mass > 0.0 {
+                    rows.push(y as u32, mass);
+                }
+            }
+            rows.end_row();
+        }
+        rows
+    }
+}
+
+#[derive(Clone)]
+struct Node {
+    rates: Vec<(u32, f64)>,
+    exit: f64,
+}
+
+/// Builds the chain backward in time.
+struct ChainBuilder {
+    nodes: Vec<Node>,
+    /// Of each state and outcome, at the instant reached.
+    places: Vec<Place>,
+    movement: Vec<f64>,
+}
+
+impl ChainBuilder {
+    /// A node that moves by this `row` of states to their present places.
+    fn node(&self, row: impl Iterator<Item = (usize, f64)>) -> Node {
+        let mut node = Node { rates: Vec::new(), exit: 0.0 };
+        for (y, mass) in row.filter(|&(_, mass)| mass > 0.0) {
+            match self.places[y] {
+                Some(place) => node.rates.push((place, mass)),
+                None => node.exit += mass,
+            }
+        }
+        node
+    }
+
+    /// Connects the groups whose exits are at this `time` of this `piece`.
+    fn leave_groups(&mut self, exits: &[Option<Exit>], piece: usize, time: f64) {
+        for (group, exit) in exits.iter().enumerate() {
+            if let Some(exit) =
+                exit.as_ref().filter(|exit| (exit.piece, exit.time) == (piece, time))
+            {
+                self.nodes[group] = self.node(exit.row.iter().copied());
+            }
+        }
+    }
+
+    fn note_movement(
+        &mut self,
+        piece: &CyclePiece,
+        rows: &Rows<f64>,
+        values: &[DoubleDouble],
+        length: f64,
+    ) {
+        let dynamics = piece.dynamics();
+        for (x, value) in values.iter().enumerate() {
+            let of_jump = |(y, mass): (usize, f64)| {
+                (mass * length).min(1.0)
+                    * (values[y].minus_to_f64(*value).abs() + dynamics.jump_reward(x, y).abs())
+            };
+            self.movement[x] +=
+                rows.iter(x).map(of_jump).sum::<f64>() + dynamics.reward(x).abs() * length;
+        }
+    }
+
+    /// Adds a layer of this `length` before the instant reached.
+    fn cross(&mut self, piece: &CyclePiece, rows: &Rows<f64>, length: f64) {
+        let Dynamics { model, discount, .. } = piece.dynamics();
+        let Discount { kept, drain, .. } = Discount::new(Time::Discrete, discount * length);
+        let moves = |x: usize| rows.iter(x).any(|(y, _)| y != x);
+        let changed: Vec<usize> = (0..model.states)
+            .filter(|&x| moves(x) || (drain > 0.0 && self.places[x].is_some()))
+            .collect();
+        let discounted = |node: Node| Node {
+            rates: node.rates.into_iter().map(|(place, mass)| (place, kept * mass)).collect(),
+            exit: kept * node.exit + drain,
+        };
+        let onward = |x: usize| discounted(self.node([(x, 1.0)].into_iter()));
+        let is_exponential = !is_one_step(piece, length) && model.states > MOST_DENSE_STATES;
+        let mut added: Vec<Node> = if is_exponential {
+            changed.iter().map(|&x| onward(x)).collect()
+        } else if is_one_step(piece, length) {
+            let step =
+                |&x: &usize| if moves(x) { discounted(self.node(rows.iter(x))) } else { onward(x) };
+            changed.iter().map(step).collect()
+        } else {
+            let matrix = DenseMatrix::after(rows, model.time, length);
+            changed.iter().map(|&x| discounted(self.node(matrix.row(x)))).collect()
+        };
+        for (&x, place) in changed.iter().zip(self.nodes.len() as u32..) {
+            self.places[x] = Some(place);
+        }
+        piece.held().iter().for_each(|&(x, group)| self.places[x] = Some(group as u32));
+        for (&x, node) in changed.iter().zip(&mut added).filter(|_| is_exponential) {
+            let within = self.node(rows.iter(x).map(|(y, rate)| (y, rate * length)));
+            node.rates.extend(within.rates);
+            node.exit += within.exit;
+        }
+        self.nodes.append(&mut added);
+    }
+
+    fn into_system(self) -> System {
+        let mut rates = Rows::empty();
+        let mut exits = Vec::new();
+        for (index, mut node) in (0..).zip(self.nodes) {
+            node.rates.retain(|&(place, rate)| place != index && rate > 0.0);
+            node.rates.sort_by_key(|&(place, _)| place);
+            for parallel in node.rates.chunk_by(|a, b| a.0 == b.0) {
+                rates.push(parallel[0].0, parallel.iter().map(|&(_, rate)| rate).sum());
+            }
+            rates.end_row();
+            exits.push(node.exit);
+        }
+        System { rates, exits }
+    }
+}
