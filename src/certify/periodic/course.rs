@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::avoiding::Avoiding;
 use super::graph::CycleGraph;
 use super::paths::Whereabouts;
-use super::region::{Crossing, Span, undo_stops};
+use super::region::{Corridor, Span, undo_stops};
 use crate::certify::finite::phases::Stretch;
 use crate::model::{Discount, Dynamics, Model};
 use crate::numeric::rounding::periodic::DRAIN_ROUNDING;
@@ -103,16 +103,16 @@ pub(super) fn pieces<'a>(
         nodes.iter().for_each(|&x| membership[x] = Some(group));
     }
     let mut pieces = Vec::new();
-    for crossing in &region.crossings {
-        let stretch = graph.stretches[crossing.span.stretch];
-        for span in divided(crossing.span, &visits) {
+    for corridor in &region.corridors {
+        let stretch = graph.stretches[corridor.span.stretch];
+        for span in divided(corridor.span, &visits) {
             graph.runtime.spend(stretch.dynamics.model.size)?;
             let of_group = |(group, visits): (usize, &'_ Vec<Whereabouts>)| {
                 let states = visit_during(visits, span).into_iter().flat_map(|visit| &visit.states);
                 states.map(|&x| (x, group)).collect::<Vec<_>>()
             };
             let held = visits.iter().enumerate().flat_map(of_group).collect();
-            pieces.push(piece(stretch, span, crossing, held, &mut membership)?);
+            pieces.push(piece(stretch, span, corridor, held, &mut membership)?);
         }
     }
     Ok(pieces)
@@ -147,15 +147,15 @@ fn visit_during(visits: &[Whereabouts], span: Span) -> Option<&Whereabouts> {
 fn piece<'a>(
     stretch: Stretch<'a>,
     span: Span,
-    crossing: &Crossing,
+    corridor: &Corridor,
     held: Vec<(usize, usize)>,
     membership: &mut Membership,
 ) -> Halting<CyclePiece<'a>> {
     let dynamics = stretch.dynamics;
     let states = dynamics.model.states;
-    let forbidden: Vec<bool> = crossing.after[..states].iter().map(|inside| !inside).collect();
+    let forbidden: Vec<bool> = corridor.after[..states].iter().map(|inside| !inside).collect();
     let mut still: Vec<bool> =
-        (0..states).map(|x| !crossing.before[x] || dynamics.is_stopped(x)).collect();
+        (0..states).map(|x| !corridor.before[x] || dynamics.is_stopped(x)).collect();
     let restricted = restricted(dynamics.model, &forbidden, &still)?;
     held.iter().for_each(|&(x, _)| still[x] = true);
 

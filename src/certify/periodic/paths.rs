@@ -1,6 +1,6 @@
 //! What may follow what, for the processes that keep to a region. See Lemma "CyclePaths of a cycle".
 
-use super::region::{Crossing, Region, Span, check_size, undo_stops};
+use super::region::{Corridor, Region, Span, check_size, undo_stops};
 use crate::certify::finite::phases::Stretch;
 use crate::model::qualitative::Qualitative;
 use crate::model::transition_graph::TransitionGraph;
@@ -13,10 +13,10 @@ pub(super) struct Whereabouts {
     pub states: Vec<usize>,
 }
 
-/// The possible transitions of one crossing.
+/// The possible transitions of one corridor.
 struct Moves<'a> {
     stretch: &'a Stretch<'a>,
-    crossing: Crossing,
+    corridor: Corridor,
     forward: TransitionGraph,
     backward: TransitionGraph,
 }
@@ -33,23 +33,23 @@ impl<'a> CyclePaths<'a> {
         region: Region,
         runtime: &'a Runtime<'a>,
     ) -> Halting<Self> {
-        let moves_of = |crossing: Crossing| {
-            let stretch = &stretches[crossing.span.stretch];
+        let moves_of = |corridor: Corridor| {
+            let stretch = &stretches[corridor.span.stretch];
             let states = stretch.dynamics.model.states;
             let mut qualitative = Qualitative::new(stretch.dynamics, runtime);
             let mut edges = Vec::new();
-            for x in (0..states).filter(|&x| crossing.before[x]) {
-                let targets = qualitative.targets(x, |y| y == states || crossing.after[y])?;
+            for x in (0..states).filter(|&x| corridor.before[x]) {
+                let targets = qualitative.targets(x, |y| y == states || corridor.after[y])?;
                 let stays = stretch.dynamics.is_stopped(x).then_some(x);
                 edges.extend(
                     targets.into_iter().flatten().chain(stays).map(|y| (x as u32, y as u32)),
                 );
             }
             let forward = TransitionGraph::new(states, edges.iter().copied());
-            Ok(Moves { stretch, crossing, backward: forward.reversed(), forward })
+            Ok(Moves { stretch, corridor, backward: forward.reversed(), forward })
         };
         Ok(Self {
-            moves: region.crossings.into_iter().map(moves_of).collect::<Halting<_>>()?,
+            moves: region.corridors.into_iter().map(moves_of).collect::<Halting<_>>()?,
             runtime,
         })
     }
@@ -72,17 +72,17 @@ impl<'a> CyclePaths<'a> {
 
     /// The nodes from which a process may earn something within one cycle.
     pub fn earning(&self) -> Halting<Vec<bool>> {
-        let nobody = vec![false; self.moves[0].crossing.after.len()];
-        self.sweep_back(nobody, |Moves { stretch, crossing, .. }| {
+        let nobody = vec![false; self.moves[0].corridor.after.len()];
+        self.sweep_back(nobody, |Moves { stretch, corridor, .. }| {
             let dynamics = stretch.dynamics;
             let states = 0..dynamics.model.states;
             let mut qualitative = Qualitative::new(dynamics, self.runtime);
             let examples =
-                dynamics.candidates(states.clone().filter(|&y| crossing.after[y]), |_| 0);
+                dynamics.candidates(states.clone().filter(|&y| corridor.after[y]), |_| 0);
             let mut earners = Vec::new();
-            for x in states.filter(|&x| crossing.before[x]) {
+            for x in states.filter(|&x| corridor.before[x]) {
                 if dynamics.reward(x) != 0.0
-                    || qualitative.may_earn(x, |y| crossing.after[y], &examples)?
+                    || qualitative.may_earn(x, |y| corridor.after[y], &examples)?
                 {
                     earners.push(x);
                 }
@@ -95,7 +95,7 @@ impl<'a> CyclePaths<'a> {
     pub fn visits(&self, mut sources: Vec<bool>) -> Halting<Vec<Whereabouts>> {
         let mut visits = Vec::new();
         for moves in self.moves.iter().rev() {
-            let Span { stretch, to_go, length: mut left } = moves.crossing.span;
+            let Span { stretch, to_go, length: mut left } = moves.corridor.span;
             let model = moves.stretch.dynamics.model;
             while left > 0.0 {
                 self.runtime.spend(model.size)?;
@@ -120,14 +120,14 @@ impl<'a> CyclePaths<'a> {
     }
 
     /// The nodes from which a process may end the cycle at one of these `nodes`, or may meet one
-    /// of the states that count as `goals` during a crossing.
+    /// of the states that count as `goals` during a corridor.
     fn sweep_back(
         &self,
         mut nodes: Vec<bool>,
         goals: impl Fn(&Moves) -> Halting<Vec<usize>>,
     ) -> Halting<Vec<bool>> {
         for moves in &self.moves {
-            if moves.crossing.span.to_go == 0.0 {
+            if moves.corridor.span.to_go == 0.0 {
                 undo_stops(moves.stretch, &mut nodes);
             }
             let goals = goals(moves)?;
@@ -146,7 +146,7 @@ impl<'a> CyclePaths<'a> {
     ) -> Halting<Vec<bool>> {
         let model = moves.stretch.dynamics.model;
         let count =
-            if model.time == Time::Continuous { 1 } else { moves.crossing.span.length as u64 };
+            if model.time == Time::Continuous { 1 } else { moves.corridor.span.length as u64 };
         let (mut done, mut saved_at, mut saved) = (0, 0, nodes.clone());
         while done < count {
             self.runtime.spend(model.size)?;
@@ -165,12 +165,12 @@ impl<'a> CyclePaths<'a> {
 impl Moves<'_> {
     /// The nodes that may follow these, after one discrete step or any continuous time.
     fn successors(&self, nodes: &[bool]) -> Vec<bool> {
-        both(self.along(&self.forward, nodes), &self.crossing.after)
+        both(self.along(&self.forward, nodes), &self.corridor.after)
     }
 
     /// The nodes that may come before these in the same way, or before the `goals` or with them.
     fn predecessors(&self, nodes: &[bool], goals: &[usize]) -> Vec<bool> {
-        let mut nodes = both(nodes.to_vec(), &self.crossing.after);
+        let mut nodes = both(nodes.to_vec(), &self.corridor.after);
         if self.stretch.dynamics.model.time == Time::Continuous {
             goals.iter().for_each(|&x| nodes[x] = true);
         }
@@ -190,10 +190,10 @@ impl Moves<'_> {
         moved
     }
 
-    /// Takes each state that stops at the end of this crossing to its outcome.
+    /// Takes each state that stops at the end of this corridor to its outcome.
     fn stop(&self, nodes: &mut [bool]) {
         let states = self.stretch.dynamics.model.states;
-        for (x, outcome) in self.stretch.stops().filter(|_| self.crossing.span.to_go == 0.0) {
+        for (x, outcome) in self.stretch.stops().filter(|_| self.corridor.span.to_go == 0.0) {
             nodes[states + outcome as usize] |= std::mem::take(&mut nodes[x]);
         }
     }

@@ -26,7 +26,7 @@ pub(super) struct Span {
 }
 
 /// The nodes of a region during one span.
-pub(super) struct Crossing {
+pub(super) struct Corridor {
     pub span: Span,
     pub before: Vec<bool>,
     /// The same at its end, before any stop has led to its outcome.
@@ -36,7 +36,7 @@ pub(super) struct Crossing {
 /// For each instant of the cycle, the nodes from which a process can be sure to end it well.
 pub(super) struct Region {
     /// The latest first. They cover every stretch.
-    pub crossings: Vec<Crossing>,
+    pub corridors: Vec<Corridor>,
 }
 
 /// What a process has to keep to on its way.
@@ -59,7 +59,7 @@ impl Region {
         rules: PathRules,
         runtime: &Runtime,
     ) -> Halting<Self> {
-        let mut crossings = Vec::new();
+        let mut corridors = Vec::new();
         let mut later = end.to_vec();
         for (index, stretch) in stretches.iter().enumerate() {
             let model = stretch.dynamics.model;
@@ -72,7 +72,7 @@ impl Region {
                 let length = if is_steady { stretch.length - to_go } else { 1.0 };
                 let after = if is_steady { before.clone() } else { later };
                 later = before.clone();
-                crossings.push(Crossing {
+                corridors.push(Corridor {
                     span: Span { stretch: index, to_go, length },
                     before,
                     after,
@@ -81,15 +81,15 @@ impl Region {
                 if is_steady || to_go >= stretch.length {
                     break;
                 }
-                check_size(crossings.len(), model.size)?;
+                check_size(corridors.len(), model.size)?;
             }
         }
-        Ok(Self { crossings })
+        Ok(Self { corridors })
     }
 
     /// The nodes at the start of the cycle.
     pub fn start(&self) -> &[bool] {
-        &self.crossings[self.crossings.len() - 1].before
+        &self.corridors[self.corridors.len() - 1].before
     }
 }
 

@@ -118,7 +118,7 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
     fn seek(&mut self, toward: Toward) -> Halting<Vec<Enclosure>> {
         self.iterate.release();
         let mut near_misses = 0;
-        for count in 0..MOST_TRIALS {
+        for _ in 0..MOST_TRIALS {
             let (trial, ruling) = self.try_candidate(toward)?;
             let is_bound = matches!(ruling, Ruling::Bound);
             let changes = self.iterate.changes(&trial);
