@@ -7,6 +7,7 @@ use super::clock::Clock;
 use super::{Model, Moment, PhaseEnd};
 use crate::error::{Error, ErrorKind, Result, check_amount};
 use crate::numeric::Enclosure;
+use crate::runtime::checkpoint;
 use crate::sets::Time;
 
 /// The most steps that a discrete query takes.
@@ -110,8 +111,13 @@ impl Timeline {
             .collect();
         let rates: Vec<f64> =
             self.stages.iter().map(|stage| rates[&Arc::as_ptr(&stage.model)]).collect();
-        let legs = self.legs([Moment::default(), end]).filter(|leg| leg.length > 0.0);
-        legs.map(|leg| rates[leg.stage] * leg.length).sum()
+        let jumps = |ends| -> f64 {
+            let legs = self.legs(ends).filter(|leg| leg.length > 0.0);
+            legs.map(|leg| rates[leg.stage] * leg.length).sum()
+        };
+        let start_of = |cycle| Moment { cycle, ..Moment::default() };
+        let in_whole_cycles = end.cycle as f64 * jumps([start_of(0), start_of(end.cycle.min(1))]);
+        in_whole_cycles + jumps([start_of(end.cycle), end])
     }
 
     /// The stage that never ends, if there is one.
@@ -156,6 +162,7 @@ impl Timeline {
 
     /// Finds a finite time.
     pub fn locate(&self, time: f64) -> Result<Moment> {
+        checkpoint(1);
         check_time(self.time, "time", time)?;
         if self.model().is_some() {
             return Ok(Moment { offset: time.into(), ..Moment::default() });
@@ -189,6 +196,7 @@ impl Timeline {
         let count = self.stages.len();
         let [first, last] = [from, to].map(|moment| moment.cycle * count + moment.stage);
         (first..last + 1).map(move |index| {
+            checkpoint(1);
             let (cycle, stage) = (index / count, index % count);
             let whole = self.stages[stage].duration.unwrap_or(1.0);
             let end = if index == last { to.offset } else { whole.into() };

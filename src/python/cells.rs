@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
 
 use super::arrays::{Array, Column, column};
+use super::signals::unless_refused;
 
 /// Longer numbers, and exponents of more digits, may be beyond the range of a float.
 const MOST_DIGITS: usize = 30;
@@ -82,7 +83,7 @@ pub(super) fn scan_numbers(py: Python, cells: Array<Py<PyAny>>) -> PyResult<Scan
 fn key_of<'py>(cell: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     if cell.is_instance_of::<PyString>() || cell.is_exact_instance_of::<PyInt>() {
         Ok(cell.clone())
-    } else if cell.hash().is_ok() {
+    } else if unless_refused(cell.py(), cell.hash())?.is_some() {
         (cell.get_type(), cell).into_bound_py_any(cell.py())
     } else {
         (cell.as_ptr() as usize,).into_bound_py_any(cell.py())

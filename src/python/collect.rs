@@ -6,6 +6,7 @@ use pyo3::types::{PyDict, PyFloat, PyInt, PyIterator, PyList, PyTuple};
 
 use super::arrays::{Column, column};
 use super::enums::PyTime;
+use super::signals::unless_refused;
 use crate::Error;
 use crate::error::ErrorKind;
 use crate::sets::clamp_probability;
@@ -43,14 +44,21 @@ fn refusal(problem: String) -> PyErr {
 }
 
 /// The items of a tuple or list of exactly `N`.
-fn items<'py, const N: usize>(object: &Bound<'py, PyAny>) -> Option<[Bound<'py, PyAny>; N]> {
+fn items<'py, const N: usize>(
+    object: &Bound<'py, PyAny>,
+) -> PyResult<Option<[Bound<'py, PyAny>; N]>> {
     if let Ok(tuple) = object.cast::<PyTuple>() {
         let mut items = tuple.iter();
-        return (items.len() == N).then(|| std::array::from_fn(|_| items.next().expect("counted")));
+        let all = || std::array::from_fn(|_| items.next().expect("counted"));
+        return Ok((tuple.len() == N).then(all));
     }
-    let is_sequence = object.is_instance_of::<PyList>() || object.hasattr("__array__").ok()?;
-    let items = object.try_iter().ok().filter(|_| is_sequence)?.take(N + 1);
-    items.collect::<PyResult<Vec<_>>>().ok()?.try_into().ok()
+    let listed = || {
+        if !(object.is_instance_of::<PyList>() || object.hasattr("__array__")?) {
+            return Ok(Vec::new());
+        }
+        object.try_iter()?.take(N + 1).collect()
+    };
+    Ok(unless_refused(object.py(), listed())?.and_then(|items| items.try_into().ok()))
 }
 
 fn is_builtin_number(value: &Bound<PyAny>) -> bool {
@@ -58,23 +66,23 @@ fn is_builtin_number(value: &Bound<PyAny>) -> bool {
 }
 
 /// NumPy would turn its times into counts of nanoseconds, and a masked value into NaN.
-fn number(value: &Bound<PyAny>) -> Option<f64> {
+fn number(value: &Bound<PyAny>) -> PyResult<Option<f64>> {
     const NOT_NUMBERS: [&str; 3] = ["timedelta64", "datetime64", "MaskedConstant"];
     if !is_builtin_number(value) {
-        let kind = value.get_type().name().ok()?;
+        let kind = value.get_type().name()?;
         if NOT_NUMBERS.iter().any(|&name| kind == name) {
-            return None;
+            return Ok(None);
         }
     }
-    value.extract().ok()
+    unless_refused(value.py(), value.extract())
 }
 
 /// The ends of a number or a pair.
-fn ends(value: &Bound<PyAny>) -> Option<[f64; 2]> {
-    match if is_builtin_number(value) { None } else { items::<2>(value) } {
-        Some([low, high]) => Some([number(&low)?, number(&high)?]),
-        None => number(value).map(|point| [point; 2]),
-    }
+fn ends(value: &Bound<PyAny>) -> PyResult<Option<[f64; 2]>> {
+    Ok(match if is_builtin_number(value) { None } else { items::<2>(value)? } {
+        Some([low, high]) => number(&low)?.zip(number(&high)?).map(Into::into),
+        None => number(value)?.map(|point| [point; 2]),
+    })
 }
 
 impl<'py> Collector<'py> {
@@ -91,10 +99,12 @@ impl<'py> Collector<'py> {
     }
 
     fn number(&mut self, state: &Bound<'py, PyAny>) -> PyResult<i32> {
-        let unhashable = |_| {
+        let unhashable = || {
             refusal(format!("{state:?} can't be a state; use a hashable value, such as a tuple"))
         };
-        if let Some(known) = self.index.get_item(state).map_err(unhashable)? {
+        if let Some(known) =
+            unless_refused(state.py(), self.index.get_item(state))?.ok_or_else(unhashable)?
+        {
             return known.extract();
         }
         let number = self.states.len() as i32;
@@ -139,11 +149,11 @@ pub(super) fn collect<'py>(transitions: Bound<'py, PyAny>) -> PyResult<Collected
     for transition in transitions.try_iter()? {
         transitions.py().check_signals()?;
         let transition = transition?;
-        let Some([source, target, value]) = items(&transition) else {
+        let Some([source, target, value]) = items(&transition)? else {
             return Err(refusal(format!("{transition:?} is not a (source, target, value) triple")));
         };
         let pair = [collector.number(&source)?, collector.number(&target)?];
-        collector.add(pair, ends(&value), value)?;
+        collector.add(pair, ends(&value)?, value)?;
     }
     Ok(collector.finish())
 }
@@ -171,11 +181,11 @@ pub(super) fn explore<'py>(
         let malformed = |what: &Bound<PyAny>| {
             refusal(format!("state {state:?}: the rule gave {what:?}; yield (target, value) pairs"))
         };
-        for item in moves.try_iter().map_err(|_| malformed(&moves))? {
+        for item in unless_refused(rule.py(), moves.try_iter())?.ok_or_else(|| malformed(&moves))? {
             rule.py().check_signals()?;
             let item = item?;
-            let [target, value] = items(&item).ok_or_else(|| malformed(&item))?;
-            let ends = ends(&value).map(|ends| {
+            let [target, value] = items(&item)?.ok_or_else(|| malformed(&item))?;
+            let ends = ends(&value)?.map(|ends| {
                 if time == PyTime::Discrete { ends.map(clamp_probability) } else { ends }
             });
             if ends == Some([0.0; 2]) {

@@ -55,6 +55,7 @@ impl PyOptions {
         py: Python,
         query: impl FnOnce(&Options) -> Result<T> + Send,
     ) -> PyResult<T> {
+        self.options.check_numbers()?;
         let report = |py: Python, Progress { round, fraction, bounds }| {
             let Some(report) = &self.report else { return Ok(()) };
             report

@@ -1,8 +1,9 @@
-//! Runs long work without the GIL, so that Ctrl-C can still stop it.
+//! Lets Ctrl-C through: during long work without the GIL, and from within a user's objects.
 
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
+use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
 use crate::runtime::{Limits, Runtime};
@@ -18,6 +19,14 @@ pub(super) fn interruptible<T: Send, E: Send + Into<PyErr>>(
         py.detach(|| Runtime::run(limits, 0, |_| job()))?.map_err(Into::into)
     };
     observed(|_, _| Ok(()), watched)
+}
+
+/// `None` if a user's object has refused an operation. Ctrl-C within its code is passed on.
+pub(super) fn unless_refused<T>(py: Python, outcome: PyResult<T>) -> PyResult<Option<T>> {
+    match outcome {
+        Err(error) if error.is_instance_of::<PyException>(py) => Ok(None),
+        outcome => outcome.map(Some),
+    }
 }
 
 /// Gives `job` an observer that stops it on Ctrl-C or on an exception in `report`, and raises that.

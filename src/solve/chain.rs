@@ -1,5 +1,7 @@
 //! The queries: each checks its input and hands it to a solver.
 
+use std::time::Instant;
+
 use super::finite::finite_horizon;
 use super::joint::joint;
 use super::unbounded::{is_ergodic, unbounded};
@@ -11,7 +13,7 @@ use crate::model::Chain;
 use crate::numeric::extremes;
 use crate::propose::finite::share;
 use crate::query::{Accumulation, Bounds, Options, Query, Question, Reward, Side};
-use crate::runtime::Runtime;
+use crate::runtime::{Runtime, checkpoint};
 
 /// The most entries in the function of a joint expectation.
 pub(crate) const MOST_JOINT_ENTRIES: usize = 4_000_000;
@@ -137,11 +139,19 @@ impl Chain {
         options: &Options,
     ) -> Result<(Vec<f64>, Vec<usize>)> {
         check_answers(times.len(), if options.start.is_some() { 1 } else { self.states() })?;
-        let mut distinct: Vec<f64> = times.iter().map(|time| time + 0.0).collect();
-        distinct.sort_by(f64::total_cmp);
-        distinct.dedup();
-        let order: Vec<usize> =
-            times.iter().map(|&t| distinct.partition_point(|&s| s < t)).collect();
+        let mut sorted: Vec<(f64, usize)> = times.iter().map(|time| time + 0.0).zip(0..).collect();
+        sorted.sort_unstable_by(|a, b| {
+            checkpoint(1);
+            a.0.total_cmp(&b.0)
+        });
+        let (mut distinct, mut order) = (Vec::new(), vec![0; times.len()]);
+        for (time, given) in sorted {
+            checkpoint(1);
+            if distinct.last() != Some(&time) {
+                distinct.push(time);
+            }
+            order[given] = distinct.len() - 1;
+        }
         Ok((distinct, order))
     }
 
@@ -151,6 +161,7 @@ impl Chain {
         times: &[f64],
         options: &Options,
     ) -> Result<Bounds> {
+        let started = Instant::now();
         options.check(self.states())?;
         let (mut distinct, order) = self.distinct(times, options)?;
         let at_infinity = distinct.pop_if(|time| *time == f64::INFINITY).is_some();
@@ -161,7 +172,7 @@ impl Chain {
             horizon = self.phase_ends().map(|end| end.time).fold(horizon, f64::max);
         }
         self.check_scale(question, horizon)?;
-        Runtime::run(options.limits(), self.timeline.size(), |runtime| {
+        Runtime::run(options.after(started).limits(), self.timeline.size(), |runtime| {
             let finite = FiniteHorizon::new(&self.timeline, question, &moments).sharing(share);
             let show =
                 |answers: &Answers| runtime.show(answers.last_bounds().filter(|_| !at_infinity));

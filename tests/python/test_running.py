@@ -135,6 +135,30 @@ def test_ctrl_c_stops_building(build):
         signal.signal(signal.SIGVTALRM, usual)
 
 
+class Interrupted:
+    """An object within whose code Ctrl-C arrives."""
+
+    def __float__(self):
+        raise KeyboardInterrupt
+
+    __hash__ = __float__
+
+
+@pytest.mark.parametrize(
+    "transition", [(0, 1, Interrupted()), (0, Interrupted(), 1)], ids=["value", "state"]
+)
+def test_ctrl_c_within_an_object_is_not_taken_for_bad_input(transition):
+    with pytest.raises(KeyboardInterrupt):
+        im.ContinuousChain.from_transitions([transition])
+
+
+@cut_short
+def test_max_seconds_is_not_spent_on_counting_a_billion_phases():
+    phased, start = im.PhasedChain([(models.tutorial(), 1)] * 2000, math.inf), time.process_time()
+    assert not phased.probability("b", 1e9, max_seconds=0.1).converged
+    assert time.process_time() - start < 1
+
+
 @posix_only
 def test_ctrl_c_ends_the_queries_that_a_sweep_has_started():
     script = """

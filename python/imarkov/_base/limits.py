@@ -59,5 +59,5 @@ def length_of(values: Sized) -> int:
 
 def pieces(length: int, work_each: int = 1) -> Iterator[slice]:
     """Slices that cover `length` items, each of which is short work."""
-    size = max(_PIECE // work_each, 1)
+    size = max(_PIECE // max(work_each, 1), 1)
     return (slice(start, start + size) for start in range(0, length, size))

@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from .._base.arrays import Indices, Integers, Mask
+from .._base.limits import pieces
 from .._base.messages import Message, Option
 from .contents import Contents, Entries, FileReward
 from .input_file import InputFile, shortened
@@ -86,12 +87,15 @@ def _rewards(model: "Explored", choices: _Choices) -> list[FileReward]:
 def _states(model: "Explored") -> list[Hashable]:
     variables = model["variables"]
     table = np.asarray(model["values"]).reshape(model["size"], len(variables))
-    columns = [
-        (column.astype(bool) if stated == "bool" else column).tolist()
-        for column, (_, stated) in zip(table.T, variables, strict=True)
-    ]
     valuation = valuation_type(tuple(name for name, _ in variables))
-    return list(map(valuation, zip(*columns, strict=True))) or [()]
+    states: list[Hashable] = []
+    for piece in pieces(len(table), len(variables)):
+        columns = [
+            (column.astype(bool) if stated == "bool" else column).tolist()
+            for column, (_, stated) in zip(table[piece].T, variables, strict=True)
+        ]
+        states += map(valuation, zip(*columns, strict=True))
+    return states or [()]
 
 
 def _labels(model: "Explored", choices: _Choices) -> dict[Hashable, Mask]:

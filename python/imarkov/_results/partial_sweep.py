@@ -54,7 +54,7 @@ class PartialSweep:
         #: Why points missed their tolerance.
         self.reasons: set[str] = set()
         self._first: Form | None = None
-        self._numbers = np.full((self.count, len(NUMBERS)), np.nan)
+        self._numbers = _unanswered(self.count, len(NUMBERS))
         self._times: Floats | None = None
         #: The earliest point so far, whose order of states the result has.
         self._earliest = self.count
@@ -120,9 +120,9 @@ class PartialSweep:
     ) -> None:
         if self._first is None:
             self._first = form
-            self._numbers = np.full((*self._numbers.shape, *form.shape), np.nan)
+            self._numbers = _unanswered(*self._numbers.shape, *form.shape)
             if form.times is not None:
-                self._times = np.full((self.count, len(form.times)), np.nan)
+                self._times = _unanswered(self.count, len(form.times))
         self._numbers[where] = _aligned(numbers, form, self._first)
         if self._times is not None:
             self._times[where] = form.times
@@ -157,6 +157,13 @@ class PartialSweep:
             _unconverged=self.unconverged,
             failures=list(zip(self.points(failed), errors, strict=True)),
         )
+
+
+def _unanswered(points: int, *shape: int) -> Floats:
+    numbers = np.empty((points, *shape))
+    for piece in limits.pieces(points, math.prod(shape)):
+        numbers[piece] = np.nan
+    return numbers
 
 
 def _aligned(
