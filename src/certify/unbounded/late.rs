@@ -27,10 +27,6 @@ impl LateStates {
         Ok(Self { downstream: qualitative.downstream_of(components.concat())?, components })
     }
 
-    pub fn states(&self) -> impl Iterator<Item = usize> + Clone {
-        self.components.iter().flatten().chain(&self.downstream).copied()
-    }
-
     /// Encloses every limit point of each state's value, in a minimised question whose `values` at
     /// some time are given.
     pub fn enclose(

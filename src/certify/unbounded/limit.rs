@@ -58,10 +58,6 @@ impl<'a> Limit<'a> {
         self.period
     }
 
-    pub fn late_states(&self) -> impl Iterator<Item = usize> + Clone {
-        self.late.states()
-    }
-
     /// From now on, tells the residues apart in every state, and not only in the periodic
     /// components that no process can leave. The period must be one by which the chain unrolls.
     pub fn unroll(&self) -> Halting {

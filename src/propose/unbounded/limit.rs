@@ -199,10 +199,9 @@ impl<'a> TimeScale<'a> {
     }
 }
 
-/// Whether the limits of the late states along a `residue` are nearly as narrow as the snapshot
-/// itself.
+/// Whether each state's limit along a `residue` is nearly as narrow as its value in the snapshot.
 fn has_mixed(limit: &Limit, snapshot: &Snapshot, residue: &Residue, side: Side) -> bool {
-    limit.late_states().all(|x| {
+    (0..limit.model().states).all(|x| {
         let value = snapshot.value(side, x);
         let explained = MIXED_WIDTH * value.width() + MIXED_ROUNDING * value.magnitude();
         residue.limit(side, x).width() <= explained
