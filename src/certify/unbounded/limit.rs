@@ -79,7 +79,7 @@ impl<'a> Limit<'a> {
         let origin = if range.contains(origin) { origin } else { 0.0 };
         let layout = Layout::new(sides).merged_if(self.model().precise);
         let values = shifted(layout, Some(self.terminal), origin, self.model().states);
-        Snapshot { limit: self, layout, origin, values }
+        Snapshot { limit: self, sides, layout, origin, values }
     }
 }
 
@@ -88,6 +88,8 @@ impl<'a> Limit<'a> {
 #[derive(Clone)]
 pub(crate) struct Snapshot<'a> {
     limit: &'a Limit<'a>,
+    /// The only sides of which it knows.
+    sides: &'static [Side],
     layout: Layout,
     origin: f64,
     values: Vec<Lanes>,
@@ -99,6 +101,10 @@ pub(crate) struct Residue<'a>(Snapshot<'a>);
 impl<'a> Snapshot<'a> {
     pub fn layout(&self) -> Layout {
         self.layout
+    }
+
+    pub fn sides(&self) -> &'static [Side] {
+        self.sides
     }
 
     /// The snapshot `length` later, by Lemma "Flow". None is left if the run halts on the way.
@@ -119,7 +125,9 @@ impl<'a> Snapshot<'a> {
         let Limit { dynamics, late, periodic, unrolled, .. } = self.limit;
         let states = dynamics.model.states;
         let mut limits = self.enclose(dynamics.model, late, &self.values[..states], proposer)?;
-        answers.record(0, Enclosure::point(self.origin), |side, x| limits.value(side, x));
+        answers.record_on(self.sides, 0, Enclosure::point(self.origin), |side, x| {
+            limits.value(side, x)
+        });
         if let Some((unrolled, late)) = unrolled.get().filter(|_| !answers.converged()) {
             let layers = self.layers()?;
             let of_layers = self.enclose(unrolled.dynamics().model, late, &layers, proposer)?;
@@ -204,10 +212,14 @@ impl Residue<'_> {
         self.0.value(side, state)
     }
 
+    pub fn sides(&self) -> &'static [Side] {
+        self.0.sides
+    }
+
     /// Goes through so many residues in turn. If that `count` is at least the period, narrows each of
     /// the `answers` to the hull of its limits along the last period of them: Lemma "Residues".
     pub fn compare(&self, count: usize, answers: &mut Answers) -> Halting<Residues> {
-        let Snapshot { limit, origin, .. } = self.0;
+        let Snapshot { limit, sides, origin, .. } = self.0;
         if limit.period == 1 {
             return Ok(Residues::MayAgree);
         }
@@ -226,7 +238,7 @@ impl Residue<'_> {
         let mut hulls = commons.clone();
         let mut verdict = Residues::MayAgree;
         self.0.each_step(count, |step, limits| {
-            for &side in options.sides() {
+            for &side in sides {
                 let entries = commons[side as usize].iter_mut().zip(&mut hulls[side as usize]);
                 for (entry, (common, hull)) in entries.enumerate().filter(|each| wanted[each.0]) {
                     let found = answer(limits, side, entry);
@@ -243,7 +255,7 @@ impl Residue<'_> {
         if verdict == Residues::MayAgree {
             // Under any initial law, a constant is its own mean.
             let entry = |x: usize| if options.start.is_some() { 0 } else { x };
-            answers.record(0, origin, |side, x| hulls[side as usize][entry(x)]);
+            answers.record_on(sides, 0, origin, |side, x| hulls[side as usize][entry(x)]);
         }
         Ok(verdict)
     }

@@ -13,7 +13,7 @@ use crate::model::{Dynamics, Model};
 use crate::numeric::extremes;
 use crate::propose::effort::steered_run;
 use crate::propose::refinement::refine;
-use crate::query::{Effort, Question, Side};
+use crate::query::{Bearable, Effort, ErrorAim, Question, Side};
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::sets::Time;
 
@@ -80,7 +80,7 @@ pub(crate) fn solve_limit(
     refine(runtime, answers, question.first_guess(answers.options), |end, effort, answers| {
         // No finer round would end otherwise.
         if matches!(ending, DoublingEnd::Mixed | DoublingEnd::OutOfTime) {
-            let start = limit.start(answers.options.sides(), end.of(question.range()));
+            let start = limit.start(open_sides(limit, answers), end.of(question.range()));
             ending = follow_until_mixed(limit, start, effort, answers, runtime)?;
         }
         Ok(())
@@ -91,6 +91,25 @@ pub(crate) fn solve_limit(
         DoublingEnd::Oscillating(refusal) => return Ok(Err(refusal)),
     }
     Ok(Ok(()))
+}
+
+/// The sides on which some answer is too wide. A precise chain's are one.
+fn open_sides(limit: &Limit, answers: &Answers) -> &'static [Side] {
+    let is_open = |side: Side| answers.misses().any(|miss| miss.side == side);
+    match [Side::Lower, Side::Upper].map(is_open) {
+        [true, false] if !limit.model().precise => Side::Lower.alone(),
+        [false, true] if !limit.model().precise => Side::Upper.alone(),
+        _ => answers.options.sides(),
+    }
+}
+
+/// The `effort` with one floor for all its steps and sides. Each run starts from the errors of the
+/// last, and implicit steps would take one above their own floor for a large relative error.
+fn with_one_floor(effort: Effort) -> Effort {
+    let Some(aim) = effort.aim else { return effort };
+    let floor = aim.bearable[0].floor.min(aim.bearable[1].floor);
+    let bearable = aim.bearable.map(|bearable| Bearable { floor, ..bearable });
+    Effort { floor, aim: Some(ErrorAim { bearable, ..aim }), ..effort }
 }
 
 /// One round, which takes ever later snapshots.
@@ -117,7 +136,7 @@ fn follow_until_mixed(
             !answers.misses().any(|miss| miss.side == side)
                 || (has_stalled && has_mixed(limit, &snapshot, &residue, side))
         };
-        if answers.options.sides().iter().all(is_done) {
+        if snapshot.sides().iter().all(is_done) {
             return Ok(DoublingEnd::Mixed);
         }
         if let Some(ending) = clock.ending(time) {
@@ -126,7 +145,11 @@ fn follow_until_mixed(
         if time == 0.0 && is_worth_unrolling(limit) {
             limit.unroll()?;
         }
-        let run = steered_run(runtime, snapshot.layout(), clock.effort_after(time, effort));
+        let run = steered_run(
+            runtime,
+            snapshot.layout(),
+            clock.effort_after(time, with_one_floor(effort)),
+        );
         let length = clock.length_after(time);
         snapshot = snapshot.advance(Run { elapsed: time, ..run }, length)?;
         time += length;
@@ -225,7 +248,7 @@ fn refusal(
         let of_side = |&side: &Side| {
             extremes(cyclic_classes.iter().map(|class| residue.limit(side, class[0]).low)).width()
         };
-        let widest = answers.options.sides().iter().map(of_side).fold(0.0, f64::max);
+        let widest = residue.sides().iter().map(of_side).fold(0.0, f64::max);
         if reached[cyclic_classes[0][0]] { widest } else { f64::NEG_INFINITY }
     };
     let components = limit.periodic_components();
