@@ -7,6 +7,9 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
 
 use scoped_tls_hkt::scoped_thread_local;
 
@@ -59,6 +62,29 @@ fn look() {
     if cfg!(panic = "unwind") && Watch::current(|watch| (watch.is_over)(watch.catcher)) {
         resume_unwind(Box::new(Abandoned));
     }
+}
+
+/// Runs a library's `job`, which has no checkpoints. If that is much `work` it gets a thread of its
+/// own, on which it runs to its end even if this one stops waiting.
+pub(crate) fn waiting_for<T: Send + 'static>(
+    work: usize,
+    job: impl Fn() -> T + Send + Sync + 'static,
+) -> T {
+    const MUCH_WORK: usize = 100_000;
+    const LOOK_EVERY: Duration = Duration::from_millis(10);
+    let (job, (sender, receiver)) = (Arc::new(job), mpsc::channel());
+    let shared = job.clone();
+    if work >= MUCH_WORK && thread::Builder::new().spawn(move || sender.send(shared())).is_ok() {
+        loop {
+            match receiver.recv_timeout(LOOK_EVERY) {
+                Ok(result) => return result,
+                Err(mpsc::RecvTimeoutError::Timeout) => look(),
+                // It has panicked, and will do so again here.
+                Err(mpsc::RecvTimeoutError::Disconnected) => break,
+            }
+        }
+    }
+    job()
 }
 
 impl Watch<'_> {

@@ -16,7 +16,7 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use checkpoint::{Abandoned, Catcher, WORK_PER_LOOK, Watch};
-pub(crate) use checkpoint::{RATIONAL_WORK, checkpoint};
+pub(crate) use checkpoint::{RATIONAL_WORK, checkpoint, waiting_for};
 use pools::{ALL_CORES, kept_pool, new_pool};
 
 use crate::error::{Error, Result};

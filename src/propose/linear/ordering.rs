@@ -1,6 +1,6 @@
 //! Orders of elimination, and whether a good one is worth looking for.
 
-use crate::runtime::{Halting, Runtime};
+use crate::runtime::{Halting, Runtime, waiting_for};
 use crate::sets::Rows;
 
 /// Each sample has this many times the states of the one before.
@@ -75,10 +75,12 @@ pub(super) fn minimum_degree(
             targets.extend(rates.iter(x as usize).map(|(y, _)| place[y]).filter(|&j| j < size));
             offsets.push(targets.len());
         }
-        runtime.spend(targets.len())?;
-        match amd::order(size, &offsets, &targets, &amd::Control::default()) {
+        let entries = targets.len();
+        runtime.spend(entries)?;
+        let ordered = move || amd::order(size, &offsets, &targets, &amd::Control::default());
+        match waiting_for(entries, ordered) {
             Ok((places, _, counts))
-                if counts.n_mult_subs_lu as f64 <= most_work * targets.len() as f64 =>
+                if counts.n_mult_subs_lu as f64 <= most_work * entries as f64 =>
             {
                 order = places;
             }
