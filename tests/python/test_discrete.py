@@ -1,12 +1,15 @@
 """Discrete time, and functions of several times."""
 
+import functools
 import itertools
 import math
 import time
 from fractions import Fraction
 
+import mpmath
 import numpy as np
 import pytest
+from scipy import sparse
 
 import imarkov as im
 import models
@@ -153,3 +156,90 @@ def test_too_many_times_are_refused_before_any_work(build):
     with refused():
         chain.joint_expectation(lambda *states: 1.0, list(range(1, 61)))
     assert time.perf_counter() - start < 1
+
+
+def power(matrix, f, steps, reward=None, discount_rate=0):
+    """The value of a precise chain, by squaring in 60 digits. Its diagonal is what is left."""
+    n = len(matrix)
+    with mpmath.workdps(60):
+        step = mpmath.eye(n + 1)
+        for x, row in enumerate(matrix):
+            row = [mpmath.mpf(p) * (x != y) for y, p in enumerate(row)]
+            row[x] = 1 - sum(row)
+            for y, p in enumerate(row):
+                step[x, y] = p * mpmath.exp(-mpmath.mpf(discount_rate))
+            step[x, n] = 0 if reward is None else reward[x]
+        return [*map(oracles.rational, step**steps * mpmath.matrix([*f, 1]))][:n]
+
+
+def lazy(moves):
+    return moves + np.diag(1 - moves.sum(axis=1))
+
+
+SLOW = lazy(np.array([[0, 2.0**-30, 0], [2.0**-29, 0, 2.0**-70], [0, 2.0**-31, 0]]))
+STIFF = lazy(np.array([[0, 2.0**-28, 0], [1 / 8, 0, 2.0**-28], [0, 0, 0]]))
+#: A cycle of three states that slips once in a billion steps, beside a cycle of two that leaks.
+NEARLY_PERIODIC = lazy(
+    np.array(
+        [
+            [0, 1 - 2.0**-30, 0, 0, 0],
+            [0, 0, 1, 0, 0],
+            [1, 0, 0, 0, 0],
+            [0, 0, 0, 0, 1],
+            [2.0**-29, 0, 0, 1 - 2.0**-29, 0],
+        ]
+    )
+)
+FEW_EVALUATIONS = 50_000
+
+
+@pytest.mark.parametrize("matrix", [SLOW, STIFF, NEARLY_PERIODIC], ids=["slow", "stiff", "cycles"])
+def test_a_billion_steps_of_a_precise_chain_equal_a_matrix_power(matrix):
+    chain, f = Chain.from_matrix(matrix), np.eye(len(matrix))[2]
+    times = [10**5 + 1, 10**9 - 20, 10**9 - 1, 10**9]
+    bounds = chain.expectation(f, times)
+    assert_precise(bounds, [power(matrix, f, t) for t in times], rtol=1e-15)
+    assert bounds.evaluations < FEW_EVALUATIONS
+    for discount_rate in [0, 1e-9, 0.5]:
+        bounds = chain.accumulated(f, 10**9, discount_rate=discount_rate)
+        assert_precise(bounds, power(matrix, 0 * f, 10**9, f, discount_rate), rtol=1e-15)
+        assert bounds.evaluations < FEW_EVALUATIONS
+
+
+def test_jump_rewards_over_a_billion_steps_of_a_nearly_periodic_chain():
+    reward = im.Jumps(0, 0) + 2 * im.Jumps(4, 0)
+    bounds = Chain.from_matrix(NEARLY_PERIODIC).accumulated(reward, 10**9, discount_rate=1e-9)
+    each_step = [2.0**-30, 0, 0, 0, 2.0**-28]
+    assert_precise(bounds, power(NEARLY_PERIODIC, [0] * 5, 10**9, each_step, 1e-9), rtol=1e-15)
+
+
+def test_a_rare_event_within_a_billion_steps_has_the_extreme_probabilities():
+    # The chain is monotone, so the best rows never change.
+    bounds = Chain.from_matrix(STIFF, factor=2).hitting_probability(2, within=10**9)
+    moves = STIFF - np.diag(np.diag(STIFF))
+    ends = [lazy(np.triu(moves) * factor + np.tril(moves) / factor) for factor in (1 / 2, 2)]
+    assert_encloses(bounds, *(power(end, [0, 0, 1], 10**9) for end in ends), rtol=1e-14)
+    assert bounds.evaluations < FEW_EVALUATIONS
+
+
+@pytest.mark.parametrize("steps", [10**6, 10**9])
+def test_an_abrupt_change_of_row_in_a_long_horizon_is_crossed(steps):
+    # State 0 may wait, or leave at once for 1. That fades, and is soon worth less than waiting.
+    fade = 2.0**-16
+    transitions = [(0, 0, (0, 1)), (0, 1, (0, 1)), (1, 1, 1 - fade), (1, 2, fade), (2, 2, 1)]
+    bounds = Chain.from_transitions(transitions, initial=0).expectation([1 / 2, 1, 0], steps)
+    with mpmath.workdps(60):
+        least = oracles.rational((1 - mpmath.mpf(fade)) ** min(steps - 1, 10**7))
+    assert_encloses(bounds, least if steps < 10**7 else 0, 1, rtol=1e-12)
+    assert bounds.evaluations < FEW_EVALUATIONS
+
+
+def test_a_long_horizon_of_a_large_sparse_chain_has_the_product_form():
+    parts = [(2.0**-k, 2.0**-12) for k in range(22, 32)]
+    # One part at most moves in a step, so each has its own law, and the mean is their sum.
+    moves = functools.reduce(sparse.kronsum, (sparse.csr_array([[0, a], [b, 0]]) for a, b in parts))
+    chain = Chain.from_matrix(moves + sparse.diags_array(1 - moves.sum(axis=1)), initial=0)
+    bounds = chain.accumulated([state.bit_count() for state in range(1024)], 10**9)
+    exact = sum(power([[0, a], [b, 0]], [0, 0], 10**9, [0, 1])[0] for a, b in parts)
+    assert_precise(bounds, exact, rtol=1e-15)
+    assert bounds.evaluations < FEW_EVALUATIONS

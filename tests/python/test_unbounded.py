@@ -1,5 +1,6 @@
 """Hitting without a deadline, long-run averages and limits."""
 
+import itertools
 import math
 from fractions import Fraction
 
@@ -140,6 +141,91 @@ def test_a_periodic_chain_has_a_long_run_average():
 def test_a_periodic_chain_has_no_limit_and_says_what_to_ask():
     with refused("time_average"):
         periodic_chain().probability(1, inf)
+
+
+def test_a_start_that_mixes_the_phases_of_a_period_evenly_has_a_limit():
+    assert_encloses(periodic_chain().probability(1, inf, initial=[1 / 2, 1 / 2, 0]), 1 / 8, 1 / 4)
+    cycle = Discrete.from_transitions([(0, 1, 1), (1, 2, 1), (2, 0, 1)])
+    assert_precise(cycle.probability(0, inf, initial=[1 / 3] * 3), Fraction(1, 3))
+    with refused("multiples of 3 steps"):
+        cycle.probability(0, inf, initial=[0.333, 0.333, 0.334])
+
+
+def test_bounds_hold_every_limit_point_of_an_oscillation_within_the_tolerance():
+    swap, excess = Discrete.from_transitions([(0, 1, 1), (1, 0, 1)]), 2.0**-30
+    bounds = swap.probability(0, inf, initial=[1 / 2 + excess, 1 / 2 - excess])
+    assert_precise(bounds, 1 / 2 - excess)
+    assert_precise(bounds, 1 / 2 + excess)
+
+
+def test_a_slow_way_into_a_cycle_evens_out_its_phases():
+    def entering(chance):
+        return Discrete.from_transitions(
+            [(0, 0, 1 - chance), (0, 1, chance), (1, 2, 1), (2, 1, 1)], initial=0
+        )
+
+    # An odd number of steps precede the entry with the probability 1 / (2 - chance).
+    bounds = entering(2.0**-30).probability(1, inf)
+    assert_precise(bounds, 1 / (2 - Fraction(1, 2**30)))
+    assert_precise(bounds, 1 - 1 / (2 - Fraction(1, 2**30)))
+    with refused("multiples of 2 steps", "state 1"):
+        entering(1 / 2).probability(1, inf)
+
+
+def test_a_process_that_can_wait_before_a_cycle_picks_its_phase():
+    chain = Discrete.from_transitions([(0, 0, (0, 1)), (0, 1, (0, 1)), (1, 2, 1), (2, 1, 1)])
+    assert_encloses(chain.expectation([1, 0, 2], inf, initial=0), 0, 2)
+
+
+def test_a_long_cycle_is_refused_from_outside_it_without_being_unrolled():
+    n = 5000
+    ring = [(x, (x + 1) % n, 1) for x in range(n)]
+    with refused(f"multiples of {n} steps"):
+        Discrete.from_transitions([*ring, (n, 0, 1)], initial=n).probability(7, inf)
+
+
+def test_a_discrete_limit_that_takes_a_billion_steps_is_a_ratio_of_extreme_probabilities():
+    rare = (1e-9, 2e-9)
+    transitions = [(0, 0, (0, 1)), (0, 1, rare), (1, 0, rare), (1, 1, (0, 1))]
+    bounds = Discrete.from_transitions(transitions, initial=0).probability(1, inf)
+    assert_encloses(bounds, 1 / 3, 2 / 3, rtol=1e-14)
+    assert bounds.evaluations < 100_000
+
+
+@pytest.mark.parametrize("query", ["expectation", "time_average"])
+def test_an_end_component_that_may_be_left_beside_absorbing_states(query):
+    chain = Continuous.from_transitions([(1, 2, (0, 1)), (3, 1, 1)], states=range(4))
+    assert_encloses(getattr(chain, query)([3, 3, 0, 1], inf), [3, 0, 0, 0], [3, 3, 0, 3])
+
+
+@pytest.mark.parametrize("query", ["expectation", "time_average"])
+def test_an_end_of_the_range_is_exact_however_many_jumps_lead_there(query):
+    loop = [(1, 2, (3e6, 6e6)), (2, 1, (5e5, 2e6)), (1, 3, (1e-12, 6e-12))]
+    chain = Continuous.from_transitions([(0, 3, (0, 3e-12)), *loop], states=range(4))
+    assert_encloses(getattr(chain, query)([2, 3, 3, 1], inf), [1] * 4, [2, 1, 1, 1])
+
+
+def test_a_limit_of_zero_downstream_of_a_state_that_may_wait_is_exact():
+    chain = Continuous.from_transitions([(0, 1, (0, 1)), (1, 2, 3)])
+    bounds = chain.probability(1, inf)
+    # The best process leaves 0 from one moment on, and is in 1 with a chance of 3^(-3/2) at most.
+    assert_encloses(bounds, [0, 0, 0], [3**-1.5, 0, 0], rtol=1e-14)
+
+
+def test_an_average_needs_no_bias_for_the_states_that_the_best_process_leaves():
+    loops = [(0, 1, (1e6, 4e6)), (1, 0, 2e6), (1, 3, (1e-12, 3e-12)), (3, 0, (5e5, 1e6))]
+    chain = Continuous.from_transitions([*loops, (3, 2, 3e-12), (2, 3, (0, 2e6))], initial=0)
+    bounds = chain.time_average([3, 2, 1, 0], inf)
+    assert bounds.converged and bounds.lower <= 1 <= bounds.lower + bounds.lower_error
+
+
+def test_huge_mean_times_beyond_a_target_leave_the_others_tight():
+    # Below the target the queue drifts toward it, and above it away.
+    n, target = 201, 20
+    bounds = Continuous.from_matrix(models.queue(n, 2, 1)).hitting_time(target)
+    below = [target - x - Fraction(1, 2**x) + Fraction(1, 2**target) for x in range(target)]
+    above = itertools.accumulate(2 ** (n - x) - 1 for x in range(target + 1, n))
+    assert_precise(bounds, [*below, 0, *above])
 
 
 def test_two_time_scales_give_the_ratio_of_the_slow_rates():

@@ -41,3 +41,49 @@ impl ForwardDifference {
         rise
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use dashu_ratio::RBig;
+
+    use super::*;
+    use crate::certify::finite::testing::{exact_sum, roundings};
+    use crate::numeric::testing::{exact, size};
+    use crate::sets::tests::random::Random;
+
+    fn binomial(n: &RBig, k: usize) -> RBig {
+        (0..k).fold(RBig::ONE, |product, i| product * (n - RBig::from(i)) / RBig::from(i + 1))
+    }
+
+    /// The path with these control `points` after `k` of `h` steps, by its definition.
+    fn path(points: &[RBig], k: &RBig, h: &RBig) -> RBig {
+        let degree = points.len() - 1;
+        let term = |j: usize| &points[j] * binomial(k, j) * binomial(&(h - k), degree - j);
+        (0..=degree).map(term).fold(RBig::ZERO, |sum, term| sum + term) / binomial(h, degree)
+    }
+
+    #[test]
+    fn the_control_points_of_a_difference_give_each_step_within_four_roundings() {
+        let random = &mut Random::new(0);
+        for groups in 1..=MOST_GROUPS {
+            for length in [SHORTEST_SPAN, 17.0, 1e3, 1e20] {
+                let heads = (0..groups).map(|_| Lanes(from_fn(|_| random.unit()))).collect();
+                let polynomial = Polynomial::new(groups, heads, None).unwrap();
+                let all = 0..=polynomial.degree();
+                let points: Vec<RBig> = all.map(|j| exact_sum(polynomial.point(j, 0))).collect();
+                let rise = |group| ForwardDifference::new(length).rise(&polynomial, group, 0);
+                let rises: Vec<RBig> =
+                    (0..groups).flat_map(|g| rise(g).value.0).map(exact).collect();
+                let sizes: Vec<RBig> =
+                    (0..groups).flat_map(|g| rise(g).size.0).map(exact).collect();
+                let h = exact(length);
+                for k in [RBig::ZERO, RBig::from(7), exact((length / 2.0).floor()), &h - RBig::ONE]
+                {
+                    let step = path(&points, &(&k + RBig::ONE), &h) - path(&points, &k, &h);
+                    let error = size(&(path(&rises, &k, &h) - step * &h));
+                    assert!(error <= path(&sizes, &k, &h) * roundings(4), "{groups}, {length}");
+                }
+            }
+        }
+    }
+}

@@ -65,3 +65,56 @@ impl NextValue {
         (apart + self.drift).abs() + rounding_error
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use dashu_ratio::RBig;
+
+    use super::*;
+    use crate::certify::finite::implicit::{Sign, WeightProposal};
+    use crate::certify::finite::testing::{encloses, exact_sum, with_runtime};
+    use crate::model::{Dynamics, Model};
+    use crate::numeric::Enclosure;
+    use crate::numeric::testing::{exact, size};
+    use crate::query::Side;
+    use crate::sets::tests::random::Random;
+    use crate::sets::{Intervals, Rows};
+
+    #[test]
+    fn single_steps_enclose_the_powers_of_the_least_probability_from_both_ends() {
+        let entries = [(0, 0, [0.25, 0.75]), (0, 1, [0.25, 0.75]), (1, 1, [1.0, 1.0])];
+        let set = Intervals::new(Time::Discrete, Rows::new(2, entries).unwrap()).unwrap();
+        let model = Model::new(Arc::new(set)).unwrap();
+        let given = [Enclosure::new(0.1, 0.3), Enclosure::ZERO];
+        with_runtime(|runtime| {
+            let weight = |_| WeightProposal { sign: Sign::Plus, offset: 0.0 };
+            let dynamics = Dynamics::plain(&model);
+            let mut enclosure =
+                WeightedEnclosure::new(dynamics, Side::Lower, runtime, 0.0, |x| given[x], weight)
+                    .unwrap();
+            enclosure.make_relative(0.25);
+            let mut stays = RBig::ONE;
+            for _ in 0..20 {
+                enclosure.step_once().unwrap();
+                stays *= exact(0.25);
+                let found = enclosure.value(0);
+                assert!([0.1, 0.3].iter().all(|&end| encloses(found, &(exact(end) * &stays))));
+            }
+            assert_eq!(enclosure.time(), 20.0);
+            assert!(enclosure.value(0).high < 1e-7);
+        });
+    }
+
+    #[test]
+    fn a_distance_covers_what_cancels_in_it() {
+        let random = &mut Random::new(0);
+        for _ in 0..64 {
+            let [from, point] = [(); 2].map(|()| DoubleDouble::product(random.unit(), 0.1));
+            let next = NextValue { from, drift: point.head - from.head };
+            let distance = size(&(exact_sum(from) + exact(next.drift) - exact_sum(point)));
+            assert!(exact(next.distance(point)) >= distance);
+        }
+    }
+}
