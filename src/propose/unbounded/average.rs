@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::policy_iteration::{Criterion, MOST_STEPS, PolicyIteration};
-use super::slack::{Mixing, Slack};
+use super::slack::{Mixing, SHARP_IMPROVEMENTS, Slack};
 use crate::certify::residual::Toward;
 use crate::certify::unbounded::gain::{GainAndBias, GainCertificate, gain_plus};
 use crate::model::policy::Change;
@@ -48,16 +48,26 @@ pub(super) fn solve_gains(
             index,
             negligible: SLACKS_IN_GAIN * slack.absolute,
             changed_nodes: Some(Vec::new()),
+            steps: 0,
             stalls: 0,
         };
         iteration.iterate(&mut criterion, MOST_STEPS)?;
         if iteration.evaluate(Toward::Above)? {
-            let proposal = GainAndBias { gain: iteration.gain(), bias: iteration.values() };
-            // The other states may take so long to leave that their biases have lost all digits.
-            certificate.bound_above(index, iteration.recurrent_states(), proposal)?;
+            bound_above(iteration, certificate, index)?;
         }
     }
     Ok(())
+}
+
+/// Proves the gain of the present policy, from its closed class alone. The other states may take so
+/// long to leave that their biases have lost all digits.
+fn bound_above(
+    iteration: &PolicyIteration,
+    certificate: &mut GainCertificate,
+    index: usize,
+) -> Halting {
+    let proposal = GainAndBias { gain: iteration.gain(), bias: iteration.values() };
+    certificate.bound_above(index, iteration.recurrent_states(), proposal)
 }
 
 struct UntilLeastGain<'a, 'b> {
@@ -67,6 +77,7 @@ struct UntilLeastGain<'a, 'b> {
     negligible: f64,
     /// The nodes that the last step improved, unless the policy is known to be unichain.
     changed_nodes: Option<Vec<usize>>,
+    steps: usize,
     stalls: usize,
 }
 
@@ -80,6 +91,12 @@ impl Criterion for UntilLeastGain<'_, '_> {
         let gap = gain_plus(gain, 0.0).high - self.certificate.gains()[self.index].low;
         if gap <= self.negligible {
             return Ok(ControlFlow::Break(()));
+        }
+        // Rounding can lead away from the best policy, so a long search keeps the best that it meets.
+        self.steps += 1;
+        if self.steps > SHARP_IMPROVEMENTS && gain.head < self.certificate.gains()[self.index].high
+        {
+            bound_above(iteration, self.certificate, self.index)?;
         }
         let improvement = iteration.improve(|bias, report| {
             self.certificate.bound_below(self.index, GainAndBias { gain, bias }, report)
