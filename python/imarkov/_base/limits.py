@@ -39,7 +39,7 @@ class Limit(NamedTuple):
         return found
 
 
-STATES = Limit(50_000_000, "states", "make the model smaller")
+STATES = Limit(30_000_000, "states", "make the model smaller")
 TIMES = Limit(10_000_000, "times", "ask for fewer")
 PHASES = Limit(1_000_000, "phases", "list one cycle, and give repeat")
 POINTS = Limit(10_000_000, "points", "split it")
