@@ -43,7 +43,7 @@ TOO_LARGE = {
     "answers of a posterior": lambda: WIDE.posterior(WIDE.states, range(10_000), []),
     "homogeneous answers": lambda: WIDE.homogeneous().probability(1, range(10_000)),
     "joint times": lambda: C.from_matrix([[0]]).joint_expectation(lambda *_: 1, range(100)),
-    "likelihoods": lambda: WIDE.posterior({0}, 0, [(t, {0}) for t in range(30_000)]),
+    "likelihoods": lambda: WIDE.posterior({0}, 0, [(t, {0}) for t in range(50_000)]),
     "function": lambda: PAIR.expectation(HUGE, 1),
     "event": lambda: PAIR.probability(HUGE, 1),
     "initial law": lambda: PAIR.with_initial(HUGE),

@@ -45,7 +45,7 @@ PHASES = Limit(1_000_000, "phases", "list one cycle, and give repeat")
 POINTS = Limit(10_000_000, "points", "split it")
 #: The core has the same limit for one query.
 ANSWERS = Limit(50_000_000, "answers", "give an initial law, or fewer times or points")
-LIKELIHOODS = Limit(200_000_000, "likelihoods", "use one object for observations that are equal")
+LIKELIHOODS = Limit(400_000_000, "likelihoods", "use one object for observations that are equal")
 #: For a range or an iterator in any other place.
 ENTRIES = Limit(100_000_000, "entries", "give fewer")
 

@@ -180,7 +180,7 @@ impl Corner {
         }
     }
 
-    /// The corner at which the variables have these `statuses`, or another if there is no such corner.
+    /// The corner at which the variables have these `statuses`, if there is one, or else another.
     pub fn near(&self, statuses: &[Status]) -> Self {
         let mut table = self.basis.table.clone();
         for j in (0..statuses.len()).filter(|&j| statuses[j] == Status::Basic) {

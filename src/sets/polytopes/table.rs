@@ -1,7 +1,7 @@
 //! The table of the simplex method, in integers over one denominator.
 //!
-//! Each inequality is scaled to integers, and its slack with it. The denominator is then the size of
-//! the basis's determinant. By Cramer's rule the numerators are determinants too, so a pivot's
+//! Each inequality is scaled to integers, and its slack with it. The denominator is then the size
+//! of the basis's determinant. By Cramer's rule the numerators are determinants too, so a pivot's
 //! division is exact, and no fraction need be reduced.
 
 use dashu_int::{IBig, UBig};

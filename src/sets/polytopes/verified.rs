@@ -1,7 +1,7 @@
 //! The least value of a long row without rationals: Lemma "Verified corner".
 //!
-//! The multipliers of a guessed corner bound the value from below, by weak duality. The corner bounds
-//! it from above, once it is proved to exist. All of it is in enclosure arithmetic.
+//! The multipliers of a guessed corner bound the value from below, by weak duality. The corner
+//! bounds it from above, once it is proved to exist. All of it is in enclosure arithmetic.
 
 use dashu_ratio::RBig;
 
@@ -78,7 +78,7 @@ impl EnclosedProgram {
         }
         let least = self.enclose(guess, costs, row)?;
         let rough = Estimate::dot(row, costs);
-        let error = (least - Enclosure::point(rough.value)).without_nan().magnitude();
+        let error = size(least - Enclosure::point(rough.value));
         (error.is_finite() && error <= MOST_LOSS * rough.error)
             .then_some(Estimate { error, ..rough })
     }
@@ -130,7 +130,7 @@ impl EnclosedProgram {
             .iter()
             .map(|each| Enclosure::point(each.sum) - dot(each.weights, &corner))
             .collect();
-        // The rows of the basic entries hold an approximate inverse, in the binding slacks' columns.
+        // The basic entries' rows hold an approximate inverse, in the binding slacks' columns.
         let basic: Vec<(usize, &[f64])> = guess.rows().filter(|&(j, _)| j < row.len()).collect();
         if basic.len() != binding.len() {
             return None;
@@ -138,20 +138,16 @@ impl EnclosedProgram {
         let mut largest_correction: f64 = 0.0;
         for &(own, inverse) in &basic {
             checkpoint(basic.len() * basic.len());
-            let inverse = || binding.iter().map(|each| inverse[each.slack]);
+            let inverse: Vec<f64> = binding.iter().map(|each| inverse[each.slack]).collect();
             let miss = |&(j, _): &(usize, &[f64])| {
-                let product =
-                    sum(binding.iter().zip(inverse()).map(|(each, c)| each.weights[j].times(c)));
-                Enclosure::point(
-                    (Enclosure::point(f64::from(j == own)) - product).without_nan().magnitude(),
-                )
+                let product = weighted(binding.iter().map(|each| each.weights[j]), &inverse);
+                Enclosure::point(size(Enclosure::point(f64::from(j == own)) - product))
             };
-            if sum(basic.iter().map(miss)).without_nan().high > MOST_INVERSE_MISS {
+            if size(sum(basic.iter().map(miss))) > MOST_INVERSE_MISS {
                 return None;
             }
-            let correction =
-                sum(residuals.iter().zip(inverse()).map(|(residual, c)| residual.times(c)));
-            largest_correction = largest_correction.max(correction.without_nan().magnitude());
+            let correction = weighted(residuals.iter().copied(), &inverse);
+            largest_correction = largest_correction.max(size(correction));
         }
         let corner_error = largest_correction / (1.0 - MOST_INVERSE_MISS);
         for &(j, _) in &basic {
@@ -184,6 +180,15 @@ fn enclosed(value: &RBig) -> Enclosure {
         return Enclosure::point(nearest);
     }
     Enclosure::new(nearest.next_down(), nearest.next_up())
+}
+
+/// Infinite if an end is NaN.
+fn size(value: Enclosure) -> f64 {
+    value.without_nan().magnitude()
+}
+
+fn weighted(terms: impl Iterator<Item = Enclosure>, factors: &[f64]) -> Enclosure {
+    sum(terms.zip(factors).map(|(term, &factor)| term.times(factor)))
 }
 
 fn sum(terms: impl Iterator<Item = Enclosure>) -> Enclosure {
