@@ -25,19 +25,21 @@ pub(crate) fn finite_horizon<'a>(
         starts_rough: repays_a_rough_round(horizon),
         ..at_first
     };
-    let mut scope = Scope::new(horizon, options);
-    let outcome = refine(runtime, &mut answers, guess, |end, mut effort, answers| {
-        // The error of a total is divided by its time.
-        if question.kind == Kind::Average {
-            effort = effort.over(horizon.shortest_time());
-        }
-        let run = steered_run(runtime, horizon.layout(answers), effort);
-        let outcome = match &mut scope {
-            Some(scope) => scope.narrow(run, end, answers),
-            None => horizon.narrow(run, end.of(question.range()), answers),
-        };
-        after_round(answers);
-        outcome
+    let outcome = runtime.abandonable(|| {
+        let mut scope = Scope::new(horizon, options);
+        refine(runtime, &mut answers, guess, |end, mut effort, answers| {
+            // The error of a total is divided by its time.
+            if question.kind == Kind::Average {
+                effort = effort.over(horizon.shortest_time());
+            }
+            let run = steered_run(runtime, horizon.layout(answers), effort);
+            let outcome = match &mut scope {
+                Some(scope) => scope.narrow(run, end, answers),
+                None => horizon.narrow(run, end.of(question.range()), answers),
+            };
+            after_round(answers);
+            outcome
+        })
     });
     answers.note(outcome);
     answers

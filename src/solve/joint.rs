@@ -23,9 +23,11 @@ pub(crate) fn joint<'a>(
     let owned = OwnedQuestion::terminal(function);
     let range = owned.question().range();
     let guess = owned.question().first_guess(&Options::default());
-    let outcome = refine(runtime, &mut answers, guess, |end, effort, answers| {
-        let run = steered_run(runtime, layout, effort.shared(moments.len()));
-        expectation.narrow(run, end.of(range), answers)
+    let outcome = runtime.abandonable(|| {
+        refine(runtime, &mut answers, guess, |end, effort, answers| {
+            let run = steered_run(runtime, layout, effort.shared(moments.len()));
+            expectation.narrow(run, end.of(range), answers)
+        })
     });
     answers.note(outcome);
     answers

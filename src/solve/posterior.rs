@@ -57,10 +57,10 @@ fn posterior<'a>(
     runtime: &Runtime,
 ) -> Result<Answers<'a>> {
     let mut answers = PosteriorBrackets::vacuous(record, f, options);
-    match PosteriorBrackets::new(record, f, options, runtime) {
+    match runtime.abandonable(|| PosteriorBrackets::new(record, f, options, runtime)) {
         Ok(brackets) => {
             let mut brackets = brackets.map_err(refusal)?;
-            answers.note(narrow_all(&mut brackets, options, runtime));
+            answers.note(runtime.abandonable(|| narrow_all(&mut brackets, options, runtime)));
             brackets.record(&mut answers);
         }
         Err(halt) => answers.note(Err(halt)),

@@ -1,6 +1,7 @@
 //! Evidence laid out in time, with the states that are possible at each point of it.
 
 use std::rc::Rc;
+use std::sync::OnceLock;
 
 use crate::error::Result;
 use crate::model::transition_graph::TransitionGraph;
@@ -41,9 +42,10 @@ pub(crate) struct Record<'a> {
     /// The point of each time that was asked for.
     pub(super) asked: Vec<usize>,
     observed: Vec<Observed>,
-    /// The transitions of each stage that some row makes, and the same reversed.
-    forward: Vec<TransitionGraph>,
-    backward: Vec<TransitionGraph>,
+    /// The transitions of each stage that some row makes, and the same reversed. They are found on
+    /// first use, so that the time limit covers that.
+    forward: OnceLock<Vec<TransitionGraph>>,
+    backward: OnceLock<Vec<TransitionGraph>>,
 }
 
 /// A mask over the states at each point. Neighbours that are equal share their memory.
@@ -65,15 +67,13 @@ impl<'a> Record<'a> {
         // By Lemma "Moments", this puts the moments in order too.
         events.sort_by(|(one, ..), (other, ..)| one.total_cmp(other));
 
-        let forward: Vec<_> =
-            timeline.stages.iter().map(|stage| possible_transitions(&stage.model)).collect();
         let mut record = Self {
             timeline,
             links: Vec::new(),
             asked: vec![0; asked.len()],
             observed: Vec::new(),
-            backward: forward.iter().map(TransitionGraph::reversed).collect(),
-            forward,
+            forward: OnceLock::new(),
+            backward: OnceLock::new(),
         };
         let mut now = Moment::default();
         for (time, moment, occasion) in events {
@@ -99,6 +99,16 @@ impl<'a> Record<'a> {
         &self.links
     }
 
+    fn forward(&self) -> &[TransitionGraph] {
+        let stages = self.timeline.stages.iter();
+        self.forward
+            .get_or_init(|| stages.map(|stage| possible_transitions(&stage.model)).collect())
+    }
+
+    fn backward(&self) -> &[TransitionGraph] {
+        self.backward.get_or_init(|| self.forward().iter().map(TransitionGraph::reversed).collect())
+    }
+
     /// The first point that no evidence follows.
     pub(super) fn end_of_evidence(&self) -> usize {
         self.observed.last().map_or(0, |observed| observed.point)
@@ -109,13 +119,13 @@ impl<'a> Record<'a> {
     pub(super) fn reachable(&self, laws: &[Law], runtime: &Runtime) -> Halting<Masks> {
         let mut first = vec![false; self.timeline.states];
         laws.iter().flat_map(Law::states).for_each(|&x| first[x] = true);
-        self.trace(first, self.links.iter(), &self.forward, runtime)
+        self.trace(first, self.links.iter(), self.forward(), runtime)
     }
 
     /// The states from which a process can meet the evidence that is still to come.
     pub(super) fn viable(&self, runtime: &Runtime) -> Halting<Masks> {
         let last = vec![true; self.timeline.states];
-        let mut masks = self.trace(last, self.links.iter().rev(), &self.backward, runtime)?;
+        let mut masks = self.trace(last, self.links.iter().rev(), self.backward(), runtime)?;
         masks.reverse();
         Ok(masks)
     }
@@ -129,7 +139,7 @@ impl<'a> Record<'a> {
 
     /// The states that `stage` can ever lead to from `mask`.
     pub(super) fn descendants(&self, stage: usize, mask: &[bool]) -> Vec<bool> {
-        self.forward[stage].reachable(mask)
+        self.forward()[stage].reachable(mask)
     }
 
     /// The states to which paths along the `transitions` of each stage lead from `first`, before
