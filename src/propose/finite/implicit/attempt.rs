@@ -24,6 +24,9 @@ const SOLVER_ERROR: f64 = 4e-4;
 const FLOAT_ERROR: f64 = 30.0 * UNIT_ROUNDOFF;
 const AFFORDABLE_ROUNDING: f64 = 0.05;
 
+/// After more ticks than this, the values in a fast cycle may differ by less than floats can show.
+const FLOAT_TICKS: f64 = 1e-6 / UNIT_ROUNDOFF;
+
 /// A step errs by about this many times the last term of its series, and by about this many times
 /// its length times its defect.
 const ERROR_PER_LAST_TERM: f64 = 25.0;
@@ -178,7 +181,10 @@ impl<'a> Attempt<'_, 'a> {
         };
         // A value is about as large as its weight makes it, or will soon be.
         let size = |x: usize| start.centre()[x].head.abs().max(gauge.weight(x) - start.offset());
-        let rounding = gauge.least(|x| FLOAT_ERROR * size(x) * length * self.resolvent.total(x));
+        // A short step among long ones must keep the digits by which those choose their rows.
+        let span =
+            if self.rate * start.time() > FLOAT_TICKS { length.max(start.time()) } else { length };
+        let rounding = gauge.least(|x| FLOAT_ERROR * size(x) * span * self.resolvent.total(x));
         let needs_tails = rounding > AFFORDABLE_ROUNDING * allowed;
         let precision = if needs_tails { Precision::Double } else { Precision::Single };
 
