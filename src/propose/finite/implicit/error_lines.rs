@@ -116,7 +116,9 @@ impl LineSearch<'_, '_, '_> {
             };
             let before = self.spreading.cost(&lines);
             self.spreading.add(self.resolvent, missed, &mut slack, &mut lines)?;
-            if self.spreading.cost(&lines) > before + COSTLY_ADDITION {
+            // Under a focus an addition is carried, and may yet fade.
+            let is_costly = self.spreading.cost(&lines) > before + COSTLY_ADDITION;
+            if is_costly && !self.spreading.gauge.has_focus() {
                 (lines, slack) = self.fresh_lines(defects)?;
             }
         }
