@@ -17,11 +17,9 @@ pub(super) fn effort_for(passage: &Passage, round: Effort, fineness: Option<f64>
     let harmless = PART_OF_INCOMING * least_relative_error(passage) / (1 + passage.link) as f64;
     let relative = round.relative.max(harmless.min(COARSEST_RELATIVE));
     let cancelling = SIDES.map(|side| cancelling_size(passage, side));
-    let floor = cancelling
-        .iter()
-        .flatten()
-        .fold(round.floor, |floor, size| floor.min(size * round.floor))
-        .max(UNDERFLOW);
+    // The round's floor is meant for values of about 1.
+    let unit = cancelling.into_iter().flatten().fold(1.0, f64::min);
+    let floor = (unit * round.floor).max(UNDERFLOW);
     let bearable = cancelling.map(|size| Bearable {
         relative,
         relative_to_ends: 0.0,
@@ -44,8 +42,8 @@ fn least_relative_error(passage: &Passage) -> f64 {
 }
 
 /// The greatest size of the values of one sign, for the sign with the smaller ones. Near the
-/// posterior the two cancel, so no value needs to be known better than in proportion to that. `None` if the
-/// values may have one sign.
+/// posterior the two cancel, so no value needs to be known better than in proportion to that.
+/// `None` if the values may all have one sign.
 fn cancelling_size(passage: &Passage, side: Side) -> Option<f64> {
     let positive = passage.values(side).map(|value| value.low).fold(0.0, f64::max);
     let negative = passage.values(side).map(|value| -value.high).fold(0.0, f64::max);

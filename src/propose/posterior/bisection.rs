@@ -1,6 +1,6 @@
 //! Chooses the levels at which to try the sign of a non-increasing function, so as to close in on
-//! the last at which it is 0 or more: by bisection, and by secants where the function looks
-//! straight.
+//! the last at which it is 0 or more: by bisection, and by secants where the function bends
+//! gently.
 
 use super::secants::Secants;
 use crate::certify::posterior::Probe;
