@@ -100,12 +100,20 @@ def test_an_average_over_two_ends_is_the_chance_of_one():
     assert_encloses(chain.time_average({2}, inf, initial=0), least, most, rtol=DIGITS)
 
 
-def test_a_process_that_can_wait_leaves_in_the_last_instant_before_a_repair():
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_process_that_can_wait_leaves_in_the_last_instant_before_a_repair(order):
     # From 1 it wins at the rate 1 or loses at the rate 1/4, and 2 loses at the rate 9. The later it
     # sets out, the less time there is to come to 2, so the odds tend to 4 to 1.
     rates = [(0, 1, (0, 1)), (1, 3, 1), (1, 4, 0.25), (1, 2, 5), (2, 4, 9)]
-    chain = endless((im.ContinuousChain.from_transitions(rates), 1), {1: 0, 2: 0})
+    chain = endless(*[(im.ContinuousChain.from_transitions(rates), 1), {1: 0, 2: 0}][::order])
     assert_encloses(chain.hitting_probability({3}, initial=0), 0, 0.8, rtol=DIGITS)
+
+
+def test_jumps_in_the_last_instant_can_earn_without_bound():
+    # Each jump to 1 earns, and risks the end only for the time that is left until the repair.
+    phase = im.ContinuousChain.from_transitions([(0, 1, (0, 1)), (1, 2, 1)])
+    bounds = endless((phase, 1), {1: 0}).accumulated(im.Jumps({0}, {1}), inf, initial=0)
+    assert_encloses(bounds, 0, inf)
 
 
 def random_intervals(rng, states, discrete):

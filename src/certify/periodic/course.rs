@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::avoiding::Avoiding;
 use super::graph::CycleGraph;
-use super::paths::Whereabouts;
+use super::paths::{LateJumps, Whereabouts};
 use super::region::{Corridor, Span, undo_stops};
 use crate::certify::finite::phases::Stretch;
 use crate::model::{Discount, Dynamics, Model};
@@ -88,7 +88,7 @@ pub(super) fn drain(rate: f64, length: f64) -> Enclosure {
 }
 
 /// The pieces, the latest first, for the processes that start every cycle in the safe `domain`.
-/// The `groups` are maximal end components in it that earn nothing.
+/// The `groups` are maximal end components in it, with late jumps, that earn nothing.
 pub(super) fn pieces<'a>(
     graph: &CycleGraph<'a>,
     domain: &[bool],
@@ -99,7 +99,7 @@ pub(super) fn pieces<'a>(
     let mut membership: Membership = vec![None; graph.nodes];
     for (group, nodes) in groups.iter().enumerate() {
         let set = graph.set_of(nodes);
-        visits.push(graph.paths_within(&set)?.visits(set)?);
+        visits.push(graph.paths_within(&set, LateJumps::Counted)?.visits(set)?);
         nodes.iter().for_each(|&x| membership[x] = Some(group));
     }
     let mut pieces = Vec::new();

@@ -3,6 +3,7 @@
 
 use super::gain::{CycleGain, enclose_gain};
 use super::graph::CycleGraph;
+use super::paths::LateJumps;
 use super::reduction::Reduction;
 use super::stopping::{Component, CycleCertificate};
 use crate::certify::Answers;
@@ -137,7 +138,8 @@ impl<'a> Cycle<'a> {
             let payoff = enclose_gain(&earning, side, &nodes, scale, propose)?;
             Ok(Component { nodes, payoff })
         };
-        let components = earning.end_components(&self.domain)?.into_iter().map(with_gain);
+        let components =
+            earning.end_components(&self.domain, LateJumps::Ignored)?.into_iter().map(with_gain);
         let components = components.collect::<Halting<_>>()?;
         let moving = self.graph(self.question.without_rewards());
         let problem = Reduction::new(&moving, &self.domain)?.least_payoff(components)?;

@@ -6,6 +6,7 @@
 use super::graph::CycleGraph;
 use super::level::one_rounding_around;
 use super::map::{CycleMap, CycleTrial};
+use super::paths::LateJumps;
 use crate::numeric::{Enclosure, extremes};
 use crate::query::Side;
 use crate::runtime::Halting;
@@ -65,7 +66,7 @@ pub(super) fn enclose_gain(
 
 /// The reward for each unit of time, if all processes that stay in `component` always earn the same.
 fn sole_reward(graph: &CycleGraph, component: &[bool]) -> Halting<Option<f64>> {
-    let paths = graph.paths_within(component)?;
+    let paths = graph.paths_within(component, LateJumps::Ignored)?;
     if !paths.earning()?.iter().zip(component).any(|(earns, inside)| *earns && *inside) {
         return Ok(Some(0.0));
     }

@@ -1,7 +1,7 @@
 //! The graph analysis of the chain whose steps are whole cycles: what a process can keep to, and
 //! what it can reach. See Lemma "Components of a cycle".
 
-use super::paths::{CyclePaths, both};
+use super::paths::{CyclePaths, LateJumps, both};
 use super::region::{PathRules, Region};
 use crate::certify::finite::phases::Stretch;
 use crate::model::qualitative::{Transitions, complement};
@@ -57,8 +57,8 @@ impl<'a> CycleGraph<'a> {
     }
 
     /// The paths of the processes that are sure to end each cycle in `set`.
-    pub fn paths_within(&self, set: &[bool]) -> Halting<CyclePaths<'_>> {
-        CyclePaths::new(&self.stretches, self.region(set)?, self.runtime)
+    pub fn paths_within(&self, set: &[bool], late_jumps: LateJumps) -> Halting<CyclePaths<'_>> {
+        CyclePaths::new(&self.stretches, self.region(set)?, late_jumps, self.runtime)
     }
 
     /// The nodes of `set` from which a process can start every cycle in it, and keep the `rules`.
@@ -88,7 +88,9 @@ impl<'a> CycleGraph<'a> {
     pub fn can_reach_surely(&self, goal: &[bool], domain: &[bool]) -> Halting<Vec<bool>> {
         let mut inside = domain.to_vec();
         loop {
-            let reaching = self.paths_within(&inside)?.ancestors(goal.to_vec(), &inside)?;
+            let reaching = self
+                .paths_within(&inside, LateJumps::Ignored)?
+                .ancestors(goal.to_vec(), &inside)?;
             if reaching == inside {
                 return Ok(inside);
             }
@@ -97,7 +99,7 @@ impl<'a> CycleGraph<'a> {
     }
 
     /// The maximal end components within `set`.
-    pub fn end_components(&self, set: &[bool]) -> Halting<Vec<Vec<usize>>> {
+    pub fn end_components(&self, set: &[bool], late_jumps: LateJumps) -> Halting<Vec<Vec<usize>>> {
         let mut pending = vec![members(set)];
         let mut found = Vec::new();
         while let Some(part) = pending.pop() {
@@ -105,7 +107,7 @@ impl<'a> CycleGraph<'a> {
             let part = members(&safe);
             // States often come in the order of their wear, so one in the middle halves the rest.
             let Some(&pivot) = part.get(part.len() / 2) else { continue };
-            let paths = self.paths_within(&safe)?;
+            let paths = self.paths_within(&safe, late_jumps)?;
             let later = paths.descendants(self.set_of(&[pivot]))?;
             let class = paths.ancestors(self.set_of(&[pivot]), &later)?;
             if class == safe {

@@ -1,4 +1,4 @@
-//! What may follow what, for the processes that keep to a region. See Lemma "CyclePaths of a cycle".
+//! What may follow what, for the processes that keep to a region. See Lemma "Paths of a cycle".
 
 use super::region::{Corridor, Region, Span, check_size, undo_stops};
 use crate::certify::finite::phases::Stretch;
@@ -13,10 +13,31 @@ pub(super) struct Whereabouts {
     pub states: Vec<usize>,
 }
 
+/// Whether a process counts as making a *late jump*: one at the very end of a continuous stretch, to
+/// a state that it could not have kept to the region from any earlier. It can come as close to that
+/// as it likes. See Lemma "Late jumps".
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum LateJumps {
+    Ignored,
+    Counted,
+}
+
+/// How often the transitions of a corridor are made.
+#[derive(Clone, Copy, PartialEq)]
+enum Frequency {
+    /// Any number of times, as in continuous time.
+    Any,
+    /// Once in each discrete step.
+    EachStep,
+    /// As a late jump, or not at all.
+    AtMostOnce,
+}
+
 /// The possible transitions of one corridor.
 struct Moves<'a> {
     stretch: &'a Stretch<'a>,
     corridor: Corridor,
+    frequency: Frequency,
     forward: TransitionGraph,
     backward: TransitionGraph,
 }
@@ -31,27 +52,26 @@ impl<'a> CyclePaths<'a> {
     pub fn new(
         stretches: &'a [Stretch<'a>],
         region: Region,
+        late_jumps: LateJumps,
         runtime: &'a Runtime<'a>,
     ) -> Halting<Self> {
-        let moves_of = |corridor: Corridor| {
+        let mut moves = Vec::new();
+        for mut corridor in region.corridors {
             let stretch = &stretches[corridor.span.stretch];
-            let states = stretch.dynamics.model.states;
-            let mut qualitative = Qualitative::new(stretch.dynamics, runtime);
-            let mut edges = Vec::new();
-            for x in (0..states).filter(|&x| corridor.before[x]) {
-                let targets = qualitative.targets(x, |y| y == states || corridor.after[y])?;
-                let stays = stretch.dynamics.is_stopped(x).then_some(x);
-                edges.extend(
-                    targets.into_iter().flatten().chain(stays).map(|y| (x as u32, y as u32)),
-                );
+            if let Some(after) =
+                corridor.at_last.take().filter(|_| late_jumps == LateJumps::Counted)
+            {
+                let span = Span { length: 1.0, ..corridor.span };
+                let late = Corridor { span, before: corridor.before.clone(), after, at_last: None };
+                moves.push(Moves::new(stretch, late, Frequency::AtMostOnce, runtime)?);
             }
-            let forward = TransitionGraph::new(states, edges.iter().copied());
-            Ok(Moves { stretch, corridor, backward: forward.reversed(), forward })
-        };
-        Ok(Self {
-            moves: region.corridors.into_iter().map(moves_of).collect::<Halting<_>>()?,
-            runtime,
-        })
+            let frequency = match stretch.dynamics.model.time {
+                Time::Continuous => Frequency::Any,
+                Time::Discrete => Frequency::EachStep,
+            };
+            moves.push(Moves::new(stretch, corridor, frequency, runtime)?);
+        }
+        Ok(Self { moves, runtime })
     }
 
     /// The `sources`, and the nodes at which a later cycle may start.
@@ -95,12 +115,16 @@ impl<'a> CyclePaths<'a> {
     pub fn visits(&self, mut sources: Vec<bool>) -> Halting<Vec<Whereabouts>> {
         let mut visits = Vec::new();
         for moves in self.moves.iter().rev() {
+            if moves.frequency == Frequency::AtMostOnce {
+                sources = moves.successors(&sources);
+                continue;
+            }
             let Span { stretch, to_go, length: mut left } = moves.corridor.span;
             let model = moves.stretch.dynamics.model;
             while left > 0.0 {
                 self.runtime.spend(model.size)?;
                 let next = moves.successors(&sources);
-                let is_steady = model.time == Time::Continuous || next == sources;
+                let is_steady = moves.frequency == Frequency::Any || next == sources;
                 let (length, held) = if is_steady { (left, &next) } else { (1.0, &sources) };
                 left -= length;
                 let states = (0..model.states).filter(|&x| held[x]).collect();
@@ -146,7 +170,7 @@ impl<'a> CyclePaths<'a> {
     ) -> Halting<Vec<bool>> {
         let model = moves.stretch.dynamics.model;
         let count =
-            if model.time == Time::Continuous { 1 } else { moves.corridor.span.length as u64 };
+            if moves.frequency == Frequency::Any { 1 } else { moves.corridor.span.length as u64 };
         let (mut done, mut saved_at, mut saved) = (0, 0, nodes.clone());
         while done < count {
             self.runtime.spend(model.size)?;
@@ -162,7 +186,26 @@ impl<'a> CyclePaths<'a> {
     }
 }
 
-impl Moves<'_> {
+impl<'a> Moves<'a> {
+    fn new(
+        stretch: &'a Stretch<'a>,
+        corridor: Corridor,
+        frequency: Frequency,
+        runtime: &Runtime,
+    ) -> Halting<Self> {
+        let states = stretch.dynamics.model.states;
+        let mut qualitative = Qualitative::new(stretch.dynamics, runtime);
+        let mut edges = Vec::new();
+        for x in (0..states).filter(|&x| corridor.before[x]) {
+            let targets = qualitative.targets(x, |y| y == states || corridor.after[y])?;
+            let stays = stretch.dynamics.is_stopped(x) || frequency == Frequency::AtMostOnce;
+            let targets = targets.into_iter().flatten().chain(stays.then_some(x));
+            edges.extend(targets.map(|y| (x as u32, y as u32)));
+        }
+        let forward = TransitionGraph::new(states, edges.iter().copied());
+        Ok(Self { stretch, corridor, frequency, backward: forward.reversed(), forward })
+    }
+
     /// The nodes that may follow these, after one discrete step or any continuous time.
     fn successors(&self, nodes: &[bool]) -> Vec<bool> {
         both(self.along(&self.forward, nodes), &self.corridor.after)
@@ -171,7 +214,7 @@ impl Moves<'_> {
     /// The nodes that may come before these in the same way, or before the `goals` or with them.
     fn predecessors(&self, nodes: &[bool], goals: &[usize]) -> Vec<bool> {
         let mut nodes = both(nodes.to_vec(), &self.corridor.after);
-        if self.stretch.dynamics.model.time == Time::Continuous {
+        if self.frequency == Frequency::Any {
             goals.iter().for_each(|&x| nodes[x] = true);
         }
         nodes = self.along(&self.backward, &nodes);
@@ -182,9 +225,9 @@ impl Moves<'_> {
     fn along(&self, graph: &TransitionGraph, nodes: &[bool]) -> Vec<bool> {
         let model = self.stretch.dynamics.model;
         let (states, outcomes) = nodes.split_at(model.states);
-        let mut moved = match model.time {
-            Time::Continuous => graph.reachable(states),
-            Time::Discrete => graph.successors(states),
+        let mut moved = match self.frequency {
+            Frequency::Any => graph.reachable(states),
+            Frequency::EachStep | Frequency::AtMostOnce => graph.successors(states),
         };
         moved.extend(outcomes);
         moved

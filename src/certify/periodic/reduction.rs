@@ -2,7 +2,7 @@
 //! Lemma "Reductions of a cycle".
 
 use super::graph::CycleGraph;
-use super::paths::{CyclePaths, both};
+use super::paths::{CyclePaths, LateJumps, both};
 use super::region::PathRules;
 use super::stopping::{Component, CycleProblem};
 use crate::model::qualitative::complement;
@@ -20,7 +20,7 @@ pub(super) struct Reduction<'a> {
 
 impl<'a> Reduction<'a> {
     pub fn new(graph: &'a CycleGraph<'a>, domain: &'a [bool]) -> Halting<Self> {
-        Ok(Self { graph, domain, paths: graph.paths_within(domain)? })
+        Ok(Self { graph, domain, paths: graph.paths_within(domain, LateJumps::Ignored)? })
     }
 
     /// The probability of reaching the nodes of `target`, which are never left.
@@ -39,7 +39,11 @@ impl<'a> Reduction<'a> {
         };
         give(&mut problem, &zero, Enclosure::ZERO);
         give(&mut problem, &one, Enclosure::point(side.sign()));
-        if side == Side::Upper { self.with_idle_components(problem) } else { Ok(problem) }
+        if side == Side::Upper {
+            self.with_groups(problem, |_| Enclosure::ZERO)
+        } else {
+            Ok(problem)
+        }
     }
 
     /// An undiscounted total whose rewards are never negative once `side` has given them its sign.
@@ -58,8 +62,11 @@ impl<'a> Reduction<'a> {
         let mut problem = self.problem(side, Enclosure::new(f64::NEG_INFINITY, 0.0));
         let zero = self.never_earning()?;
         let mut earns_for_ever = vec![false; self.graph.nodes];
-        for nodes in self.graph.end_components(&self.outside(zero.clone()))? {
-            let earning = self.graph.paths_within(&self.graph.set_of(&nodes))?.earning()?;
+        for nodes in self.graph.end_components(&self.outside(zero.clone()), LateJumps::Counted)? {
+            let earning = self
+                .graph
+                .paths_within(&self.graph.set_of(&nodes), LateJumps::Counted)?
+                .earning()?;
             if nodes.iter().any(|&x| earning[x]) {
                 nodes.iter().for_each(|&x| earns_for_ever[x] = true);
             } else {
@@ -89,7 +96,7 @@ impl<'a> Reduction<'a> {
 
     /// The least expected payoff of the component in which a process stays. The `components` are
     /// all the maximal ones, and the graph has no rewards.
-    pub fn least_payoff(&self, mut components: Vec<Component>) -> Halting<CycleProblem> {
+    pub fn least_payoff(&self, components: Vec<Component>) -> Halting<CycleProblem> {
         let payoffs = || components.iter().map(|component| component.payoff);
         let range = extremes(payoffs().flat_map(|payoff| [payoff.low, payoff.high]));
         let mut problem = self.problem(Side::Lower, range);
@@ -113,8 +120,13 @@ impl<'a> Reduction<'a> {
                 give(&mut problem, &set, *payoff);
             }
         }
-        components.retain(|component| problem.given[component.nodes[0]].is_none());
-        Ok(CycleProblem { components, ..problem })
+        let mut payoff_of = vec![Enclosure::point(f64::INFINITY); self.graph.nodes];
+        components.iter().for_each(|component| payoff_of[component.nodes[0]] = component.payoff);
+        let lesser =
+            |a: Enclosure, b: Enclosure| Enclosure::new(a.low.min(b.low), a.high.min(b.high));
+        self.with_groups(problem, |nodes| {
+            nodes.iter().map(|&x| payoff_of[x]).reduce(lesser).unwrap_or(range)
+        })
     }
 
     /// A problem in which nothing is known yet.
@@ -123,11 +135,15 @@ impl<'a> Reduction<'a> {
         CycleProblem { side, range, domain: self.domain.to_vec(), given, components: Vec::new() }
     }
 
-    /// Adds the maximal end components of the nodes without a given value, with the payoff 0.
-    fn with_idle_components(&self, problem: CycleProblem) -> Halting<CycleProblem> {
+    /// Makes a group of each maximal end component of the nodes without a given value.
+    fn with_groups(
+        &self,
+        problem: CycleProblem,
+        payoff: impl Fn(&[usize]) -> Enclosure,
+    ) -> Halting<CycleProblem> {
         let open = self.outside(problem.given.iter().map(Option::is_some).collect());
-        let idle = |nodes| Component { nodes, payoff: Enclosure::ZERO };
-        let components = self.graph.end_components(&open)?.into_iter().map(idle).collect();
+        let groups = self.graph.end_components(&open, LateJumps::Counted)?.into_iter();
+        let components = groups.map(|nodes| Component { payoff: payoff(&nodes), nodes }).collect();
         Ok(CycleProblem { components, ..problem })
     }
 

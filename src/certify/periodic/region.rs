@@ -31,6 +31,8 @@ pub(super) struct Corridor {
     pub before: Vec<bool>,
     /// The same at its end, before any stop has led to its outcome.
     pub after: Vec<bool>,
+    /// In continuous time, the same at the very end, if that holds further states.
+    pub at_last: Option<Vec<bool>>,
 }
 
 /// For each instant of the cycle, the nodes from which a process can be sure to end it well.
@@ -70,13 +72,11 @@ impl Region {
                 let before = earlier(stretch, &later, rules, &mut qualitative)?;
                 let is_steady = model.time == Time::Continuous || before == later;
                 let length = if is_steady { stretch.length - to_go } else { 1.0 };
+                let at_last = (is_steady && before != later).then(|| later.clone());
                 let after = if is_steady { before.clone() } else { later };
                 later = before.clone();
-                corridors.push(Corridor {
-                    span: Span { stretch: index, to_go, length },
-                    before,
-                    after,
-                });
+                let span = Span { stretch: index, to_go, length };
+                corridors.push(Corridor { span, before, after, at_last });
                 to_go += length;
                 if is_steady || to_go >= stretch.length {
                     break;

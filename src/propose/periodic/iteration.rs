@@ -29,6 +29,9 @@ const CLOSE_ENOUGH: f64 = 3.0;
 /// Errors are small enough if they take no more than this many times what the slack may.
 const BEARABLE_BURDEN: f64 = 4.0;
 
+/// Errors with this burden would mislead a step, so they are dealt with before it.
+const MISLEADING_BURDEN: f64 = 1e4;
+
 /// Slack may move a bias by this part of the largest. More could change the best rows.
 const BIAS_MOVED: f64 = 0.01;
 
@@ -38,6 +41,11 @@ const LEAST_MOVEMENT: f64 = 1e3;
 /// A slack is kept while it is within this factor of what it would be, so that the equations stay
 /// the same.
 const SLACK_KEPT_WITHIN: f64 = 2.0;
+
+/// Just below its value, a node may do best to linger, and then has a tiny slack. To meet that would
+/// take it far up again, to the value of lingering. So a residual that met the last slack stays as
+/// it is, if that is this many times the new one.
+const LINGERING: f64 = 1e3;
 
 /// After this many close trials that are no bounds, the slack covers twice as many errors. It gives
 /// up beyond the second number.
@@ -128,14 +136,17 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
             }
             let expected_cycles = self.iterate.cycles;
             let movement = self.renew_model(&trial, &changes)?;
-            self.renew_slacks(&changes, &movement)?;
-            if self.is_close(&changes, toward) {
-                if !self.is_accurate && self.iterate.cycles > UNEXPECTED_CYCLES * expected_cycles {
-                    continue;
-                }
-                if !self.is_accurate && self.add_origin(&trial, &changes, &movement)? {
-                    continue;
-                }
+            self.renew_slacks(&changes, &movement, toward)?;
+            let is_close = self.is_close(&changes, toward);
+            let is_misjudged =
+                is_close && self.iterate.cycles > UNEXPECTED_CYCLES * expected_cycles;
+            let bearable = if is_close { 1.0 } else { MISLEADING_BURDEN };
+            if !self.is_accurate
+                && (is_misjudged || self.add_origin(&trial, &changes, &movement, bearable)?)
+            {
+                continue;
+            }
+            if is_close {
                 match ruling {
                     Ruling::Bound => return Ok(changes),
                     Ruling::Doubtful(_) => {}
@@ -254,8 +265,9 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
     }
 
     /// Makes each slack its error, and as large a part of its `movement` as the tolerance can bear.
-    fn renew_slacks(&mut self, changes: &[Enclosure], movement: &[f64]) -> Halting {
+    fn renew_slacks(&mut self, changes: &[Enclosure], movement: &[f64], toward: Toward) -> Halting {
         let errors = self.errors(changes);
+        let was_accurate = self.is_accurate && toward == Toward::Below;
         self.is_accurate = extremes(self.burdens(&errors)?.all()).high <= BEARABLE_BURDEN;
         let sizes: Vec<f64> = movement
             .iter()
@@ -265,22 +277,26 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
         let part =
             extremes(self.burdens(&sizes)?.all()).high.recip().min(self.accuracy.most_slack());
         self.slacks.resize(errors.len(), 0.0);
-        for ((slack, error), size) in self.slacks.iter_mut().zip(errors).zip(sizes) {
-            let due = self.errors_covered * error + part * size;
-            if !(due / SLACK_KEPT_WITHIN..due * SLACK_KEPT_WITHIN).contains(slack) {
+        for (x, slack) in self.slacks.iter_mut().enumerate() {
+            let due = self.errors_covered * errors[x] + part * sizes[x];
+            let lingers = (LINGERING * due..=CLOSE_ENOUGH * *slack).contains(&changes[x].low);
+            if was_accurate && lingers {
+                *slack = changes[x].low;
+            } else if !(due / SLACK_KEPT_WITHIN..due * SLACK_KEPT_WITHIN).contains(slack) {
                 *slack = due;
             }
         }
         Ok(())
     }
 
-    /// Adds an origin if the nodes that are far from all have errors that matter, and says whether
-    /// it did.
+    /// Adds an origin if the nodes that are far from all have errors with more than a `bearable`
+    /// burden, and says whether it did.
     fn add_origin(
         &mut self,
         trial: &CycleTrial,
         changes: &[Enclosure],
         movement: &[f64],
+        bearable: f64,
     ) -> Halting<bool> {
         let sought = self.judge.sought();
         let is_far = |x: usize| match sought {
@@ -295,10 +311,10 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
         let mut errors = vec![0.0; all_errors.len()];
         far.iter().for_each(|&x| errors[x] = all_errors[x]);
         let Effect { on_levels, on_gain } = self.burdens(&errors)?;
-        let matters = on_gain > 1.0 || on_levels.iter().any(|&burden| burden > 1.0);
+        let matters = on_gain > bearable || on_levels.iter().any(|&burden| burden > bearable);
         let Some(model) = self.model.as_ref().filter(|_| matters) else { return Ok(false) };
         let blame =
-            |x: usize| if on_gain > 1.0 { errors[x] * model.visits[x] } else { on_levels[x] };
+            |x: usize| if on_gain > bearable { errors[x] * model.visits[x] } else { on_levels[x] };
         let worst = far.into_iter().max_by(|&a, &b| blame(a).total_cmp(&blame(b)));
         Ok(worst.is_some_and(|worst| self.iterate.origins.add(worst)))
     }
