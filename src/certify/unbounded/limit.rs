@@ -5,6 +5,7 @@
 //! Where end components are periodic, the values only converge along each residue of the period.
 //! Those limits are enclosed in turn, by Lemma "Residues", and an answer takes in them all.
 
+use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use super::late::LateStates;
@@ -29,7 +30,7 @@ pub(crate) struct Limit<'a> {
     /// A multiple of the period of every end component, unless it is `usize::MAX`.
     period: usize,
     /// The chain unrolled by that period, with its late states, once it has been asked for.
-    unrolled: OnceLock<(Unrolled, LateStates)>,
+    unrolled: OnceLock<Box<(Unrolled, LateStates)>>,
     runtime: &'a Runtime<'a>,
 }
 
@@ -67,7 +68,7 @@ impl<'a> Limit<'a> {
             let states = (0..dynamics.model.states).collect();
             let components = Qualitative::new(dynamics, self.runtime).end_components(states)?;
             let late = LateStates::new(dynamics.model, components, self.runtime)?;
-            self.unrolled.get_or_init(|| (unrolled, late));
+            self.unrolled.get_or_init(|| Box::new((unrolled, late)));
         }
         Ok(())
     }
@@ -128,7 +129,9 @@ impl<'a> Snapshot<'a> {
         answers.record_on(self.sides, 0, Enclosure::point(self.origin), |side, x| {
             limits.value(side, x)
         });
-        if let Some((unrolled, late)) = unrolled.get().filter(|_| !answers.converged()) {
+        if let Some((unrolled, late)) =
+            unrolled.get().map(Box::as_ref).filter(|_| !answers.converged())
+        {
             let layers = self.layers()?;
             let of_layers = self.enclose(unrolled.dynamics().model, late, &layers, proposer)?;
             (0..states).for_each(|x| limits.meet(x, |side| of_layers.value(side, x)));
@@ -176,19 +179,23 @@ impl<'a> Snapshot<'a> {
         let mut layers = Vec::new();
         self.each_step(self.limit.period, |_, snapshot| {
             layers.extend(&snapshot.values[..self.limit.model().states]);
-            true
+            ControlFlow::Continue(())
         })?;
         Ok(layers)
     }
 
     /// Shows `visit` these values and those after each further step, by Lemma "Discrete steps", up
-    /// to `count` in all or until it returns false. The chain is discrete.
-    fn each_step(&self, count: usize, mut visit: impl FnMut(usize, &Self) -> bool) -> Halting {
+    /// to `count` in all or until it breaks off. The chain is discrete.
+    fn each_step(
+        &self,
+        count: usize,
+        mut visit: impl FnMut(usize, &Self) -> ControlFlow<()>,
+    ) -> Halting {
         let mut operator =
             Operator::new(self.limit.dynamics, self.layout.roles(), self.limit.runtime);
         let (mut now, mut next) = (self.clone(), self.values.clone());
         for step in 0..count {
-            if !visit(step, &now) {
+            if visit(step, &now).is_break() {
                 break;
             }
             operator.bound(&mut now.values, &mut next)?;
@@ -250,7 +257,11 @@ impl Residue<'_> {
                     }
                 }
             }
-            verdict == Residues::MayAgree
+            if verdict == Residues::Apart {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         })?;
         if verdict == Residues::MayAgree {
             // Under any initial law, a constant is its own mean.

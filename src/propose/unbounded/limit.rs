@@ -64,7 +64,9 @@ const LATE_FINENESS_POWER: f64 = 0.25;
 enum DoublingEnd {
     /// The answers are tight, or only a finer round can help.
     Mixed,
+    /// The latest time has passed.
     OutOfTime,
+    /// Single steps have taken all the work that is allowed.
     OutOfWork,
     Oscillating(Error),
 }
@@ -78,7 +80,7 @@ pub(crate) fn solve_limit(
 ) -> Halting<Result<()>> {
     let mut ending = DoublingEnd::Mixed;
     refine(runtime, answers, question.first_guess(answers.options), |end, effort, answers| {
-        // No finer round would end otherwise.
+        // A finer round can't help against an oscillation, or a lack of work.
         if matches!(ending, DoublingEnd::Mixed | DoublingEnd::OutOfTime) {
             let start = limit.start(open_sides(limit, answers), end.of(question.range()));
             ending = follow_until_mixed(limit, start, effort, answers, runtime)?;

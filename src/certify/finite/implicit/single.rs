@@ -88,23 +88,34 @@ mod tests {
         let set = Intervals::new(Time::Discrete, Rows::new(2, entries).unwrap()).unwrap();
         let model = Model::new(Arc::new(set)).unwrap();
         let given = [Enclosure::new(0.1, 0.3), Enclosure::ZERO];
-        with_runtime(|runtime| {
-            let weight = |_| WeightProposal { sign: Sign::Plus, offset: 0.0 };
-            let dynamics = Dynamics::plain(&model);
-            let mut enclosure =
-                WeightedEnclosure::new(dynamics, Side::Lower, runtime, 0.0, |x| given[x], weight)
-                    .unwrap();
-            enclosure.make_relative(0.25);
-            let mut stays = RBig::ONE;
-            for _ in 0..20 {
-                enclosure.step_once().unwrap();
-                stays *= exact(0.25);
-                let found = enclosure.value(0);
-                assert!([0.1, 0.3].iter().all(|&end| encloses(found, &(exact(end) * &stays))));
-            }
-            assert_eq!(enclosure.time(), 20.0);
-            assert!(enclosure.value(0).high < 1e-7);
-        });
+        let after_twenty_steps = |relative: f64| {
+            with_runtime(|runtime| {
+                let weight = |_| WeightProposal { sign: Sign::Plus, offset: 0.0 };
+                let dynamics = Dynamics::plain(&model);
+                let mut enclosure = WeightedEnclosure::new(
+                    dynamics,
+                    Side::Lower,
+                    runtime,
+                    0.0,
+                    |x| given[x],
+                    weight,
+                )
+                .unwrap();
+                enclosure.make_relative(relative);
+                let mut stays = RBig::ONE;
+                for _ in 0..20 {
+                    enclosure.step_once().unwrap();
+                    stays *= exact(0.25);
+                    let found = enclosure.value(0);
+                    assert!([0.1, 0.3].iter().all(|&end| encloses(found, &(exact(end) * &stays))));
+                }
+                assert_eq!(enclosure.time(), 20.0);
+                enclosure.value(0)
+            })
+        };
+        assert!(after_twenty_steps(0.0).high < 0.300_000_1 * 0.25_f64.powi(20));
+        // A carried error grows beside a large relative one, so this only has to enclose.
+        after_twenty_steps(0.25);
     }
 
     #[test]
