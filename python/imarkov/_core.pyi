@@ -47,6 +47,7 @@ __all__ = [
     "explore",
     "intervals",
     "lump",
+    "order_by_source",
     "phased",
     "scan_drn",
     "scan_explicit",

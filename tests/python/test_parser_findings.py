@@ -17,6 +17,12 @@ def test_an_empty_list_of_rewards_goes_with_no_reward_models():
     assert not chain.rewards
 
 
+def test_reward_models_of_one_name_are_refused_though_no_state_lists_amounts():
+    text = "@type: CTMC\n@reward_models\nr r\n@nr_states\n1\n@model\nstate 0\n"
+    with pytest.raises(im.ModelError, match="line 2.*the same name"):
+        read_text(text, ".drn")
+
+
 def test_a_long_gap_in_the_corner_of_a_matrix_is_scanned_once():
     chain = read_text(f"x{' ' * LONG}y,a,b\na,-1,1\nb,2,-2\n")
     assert_entries(chain, {("a", "b"): 1, ("b", "a"): 2})

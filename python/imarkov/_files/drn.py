@@ -81,6 +81,9 @@ def read(file: InputFile) -> Contents:
             f"states; give each state a '{NAME}' line of its own, or delete them all"
         )
     states = list(body.names.values()) or range(size)
+    if len(set(body.reward_names)) < len(body.reward_names):
+        problem = "two of the @reward_models have the same name; rename one"
+        raise file.fault(problem, sections["@reward_models"][0])
     if len(body.reward_names) * size > len(text):
         raise file.fault("the states don't list the @reward_models", sections["@reward_models"][0])
     writer = _writer(text, header)
@@ -231,8 +234,6 @@ class _Body:
         listed = spaced_names[:count] if self.reward_names else [""] * count
         if len(listed) == count and [name for name in listed if name] == self.reward_names:
             self.reward_names = with_default_names(listed)
-        if len(set(self.reward_names)) < len(self.reward_names):
-            raise ModelError("two of the @reward_models have the same name")
 
     def check_rows(self, file: InputFile, entries: Entries, *, discrete: bool) -> None:
         size = len(self.lines)
