@@ -7,7 +7,11 @@ use crate::query::{Options, Side};
 use crate::runtime::{Halting, Runtime};
 
 /// The links that a pass takes before it looks at the signs. Each look in vain doubles that.
-const FIRST_DEPTH: usize = 6;
+const FIRST_DEPTH: usize = 4;
+
+/// A chain that hasn't forgotten its past by then needs several more runs, and only probes of one
+/// depth compare. So the second look is after this many.
+const SECOND_DEPTH: usize = 12;
 
 /// Narrows every bracket of `rule` as far as the enclosures that `cuts` give allow.
 pub(super) fn round(
@@ -51,7 +55,7 @@ fn bisect(rule: &mut BayesRule, time: usize, cuts: &mut Cuts, options: &Options)
                     if SIDES.iter().all(|&side| is_conclusive(trial.spans(side))) {
                         break;
                     }
-                    depth *= 2;
+                    depth = (2 * depth).max(SECOND_DEPTH);
                 }
             }
             for probe in trial.conclude(law) {
