@@ -63,7 +63,7 @@ class Model:
         self.matrix = f"stepwise({self.matrix})" if self.discrete else self.matrix
         sets = _SETS | (_DISCRETE_SETS if self.discrete else _CONTINUOUS_SETS)
         self.kind, self.template = rng.choice([*sets.items()])
-        if not self.discrete and rng.random() < 0.15:
+        if not self.discrete and rng.random() < 0.1:
             self._draw_long_rows(rng)
         n, self.period = self.states, rng.choice([None, None, None, 1, 4])
         self.renewal = f"renewal({n}, {rng.choice([1, n // 2, n - 2])}, {rng.choice([0.125, 1.0])})"

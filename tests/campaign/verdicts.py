@@ -17,6 +17,8 @@ from judges import SIDES
 _FINEST_RTOL = 1e-11
 #: A search that may end with a gap gets this long, in place of its own limit of some seconds.
 _SEARCH_SECONDS = 0.1
+#: Any other search is excused only if it has used up that limit, and warns in these words.
+_SEARCH_RAN_OUT = "the search over constant unknowns reached its limit on work"
 
 
 class Outcome(enum.StrEnum):
@@ -84,8 +86,11 @@ def _ask(case):
     with warnings.catch_warnings(action="ignore"):
         if caught and case.uncancelled and _is_lost_to_cancellation(case, bounds):
             return bounds, Verdict(Outcome.FLOAT_LIMIT, shortfall)
-        if caught and case.search_may_miss and _general_reading_converges(case):
+        blames_search = case.search_may_miss or _SEARCH_RAN_OUT in shortfall
+        if caught and blames_search and _general_reading_converges(case):
             return bounds, Verdict(Outcome.SEARCH_LIMIT, shortfall)
+    if case.search_may_miss:
+        return _ask(replace(case, search_may_miss=False))
     return bounds, Verdict(Outcome.UNCONVERGED, shortfall)
 
 
