@@ -33,7 +33,7 @@ _SPLIT += [small.ENDLESS, small.POSTERIOR]
 _CONSTANT = [*_SPLIT, small.JOINT]
 
 FAMILIES = {
-    "unbounded": Family(300, _general(small.UNBOUNDED)),
+    "unbounded": Family(327, _general(small.UNBOUNDED)),
     "limit": Family(70, _general(small.LIMIT)),
     "finite": Family(190, _general(small.FINITE)),
     "curve": Family(50, _general(small.CURVE)),
@@ -43,10 +43,10 @@ FAMILIES = {
     "several times": Family(50, _general(small.JOINT, small.POSTERIOR, small.POSTERIOR)),
     "witness": Family(70, partial(small.witnessed, _WITNESSED)),
     "constant": Family(30, partial(small.constant, _CONSTANT)),
-    "split": Family(30, partial(small.split, _SPLIT, [2, 3, 3, 7, 7, 31, 31, 101, 829])),
-    "components": Family(5, partial(closed_forms.components, MOST_STATES)),
-    "queue": Family(15, partial(closed_forms.queues, MOST_STATES)),
-    "related": Family(10, partial(relations.related, MOST_STATES // 2)),
+    "split": Family(15, partial(small.split, _SPLIT, [2, 3, 3, 7, 7, 31, 31, 101, 829])),
+    "components": Family(3, partial(closed_forms.components, MOST_STATES)),
+    "queue": Family(10, partial(closed_forms.queues, MOST_STATES)),
+    "related": Family(5, partial(relations.related, MOST_STATES // 2)),
 }
 
 
