@@ -17,7 +17,7 @@ from judges import SIDES
 _FINEST_RTOL = 1e-11
 #: A search that may end with a gap gets this long, in place of its own limit of some seconds.
 _SEARCH_SECONDS = 0.1
-#: Any other search is excused only if it has used up that limit, and warns in these words.
+#: Any other search is excused only if it has used up its own limit, and warns in these words.
 _SEARCH_RAN_OUT = "the search over constant unknowns reached its limit on work"
 
 
@@ -131,10 +131,14 @@ def _general_reading_converges(case):
 
 
 def _first_fault(case, bounds):
-    if next(case.judge(bounds), None) is None:
+    """A fault stands unless a closer look clears it."""
+    if (fault := next(case.judge(bounds), None)) is None:
         return None
-    with exact.closely():
-        return next(case.judge(bounds), None)
+    try:
+        with exact.closely():
+            return next(case.judge(bounds), None)
+    except (exact.Undecided, OutOfTime):
+        return f"{fault}, though the oracle couldn't finish a closer look"
 
 
 def _unjudged(own):

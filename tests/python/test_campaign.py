@@ -134,6 +134,12 @@ def test_a_missed_tolerance_fails_even_if_the_oracle_gives_up():
     assert verdict(hurried, SECONDS).outcome == Outcome.UNCONVERGED
 
 
+def test_a_fault_stands_if_the_closer_look_gives_up():
+    looks = iter([lambda _: iter(["lower is too high"]), raising(Undecided)])
+    case = pump_case(judge=lambda bounds: next(looks)(bounds))
+    assert verdict(case, SECONDS).outcome == Outcome.WRONG_SIDE
+
+
 def test_a_claim_to_have_converged_is_checked(monkeypatch):
     case = replace(pump_case(), keeps_sign=True)
     bounds = case.ask()

@@ -143,8 +143,11 @@ impl Switches<'_> {
         while done < length {
             let count = (length - done).min(STEPS_AT_ONCE);
             let times: Vec<f64> = (0..=count as usize).map(|i| i as f64).collect();
+            // The solver may report a time again, when it goes back to take another method.
+            let mut next_step = 0;
             integrate(run, dynamics, values, &times, &mut |i, values| {
-                if times[i] < count {
+                if i == next_step && times[i] < count {
+                    next_step += 1;
                     self.choose(&Costs::new(dynamics, self.side, values), |_, _| done + times[i]);
                 }
             })?;
@@ -176,7 +179,6 @@ impl Switches<'_> {
         cuts.dedup();
         let middles = cuts.windows(2).map(|step| as_time(step[0].midpoint(step[1])));
         let times: Vec<f64> = middles.chain([length]).collect();
-        // The solver may report a time again, when it goes back to take another method.
         let mut next_step = 0;
         let mut previous: Option<Costs> = None;
         integrate(run, dynamics, values, &times, &mut |i, values| {
