@@ -1,8 +1,8 @@
 //! A plan of matrices that comes close to a bound at a finite time.
 //!
 //! The value is integrated backward, and the best matrix is found in the middle of each step of a
-//! grid. Where it changes, the switch is placed by interpolation, which loses about the fourth power
-//! of the step if only one row changes. Discrete steps need no grid, unless there are very many.
+//! grid. Where it changes, the switch is placed by interpolation, which loses about the fourth
+//! power of the step if only one row changes. Discrete steps need a grid only if there are many.
 
 use super::costs::Costs;
 use crate::certify::Subproblem;
