@@ -96,15 +96,21 @@ pub(super) fn least_payoff(
     let given = vec![None; model.states];
     let problem = StoppingProblem::new(Dynamics::plain(model), Side::Lower, given, groups);
     let found = problem.enclose(runtime, |certificate| proposer.solve_stopping(certificate))?;
-    let by_graph = payoffs_by_graph(model, groups, runtime)?;
-    Ok(found.into_iter().zip(by_graph).map(|(value, known)| value.meet(known)).collect())
+    let mut found: Vec<Enclosure> = found.into_iter().map(|value| value.meet(range)).collect();
+    narrow_by_graph(model, groups, &mut found, runtime)?;
+    Ok(found)
 }
 
-/// What the graph alone shows of the least payoff. It is exact where a process can be sure of the
-/// best payoff, or can only get the worst, however many jumps that takes.
-fn payoffs_by_graph(model: &Model, groups: &[Group], runtime: &Runtime) -> Halting<Vec<Enclosure>> {
-    let lows = extremes(groups.iter().map(|group| group.payoff.low));
-    let highs = extremes(groups.iter().map(|group| group.payoff.high));
+/// Narrows the least payoffs `found` where a process can only get the worst payoff, or can be sure
+/// of the best, however many jumps that takes. The graph is only searched if that could help.
+fn narrow_by_graph(
+    model: &Model,
+    groups: &[Group],
+    found: &mut [Enclosure],
+    runtime: &Runtime,
+) -> Halting {
+    let worst = extremes(groups.iter().map(|group| group.payoff.low)).high;
+    let best = extremes(groups.iter().map(|group| group.payoff.high)).low;
     let paying = |is_such: &dyn Fn(Enclosure) -> bool| {
         let mut marked = vec![false; model.states];
         let such = groups.iter().filter(|group| is_such(group.payoff));
@@ -112,14 +118,19 @@ fn payoffs_by_graph(model: &Model, groups: &[Group], runtime: &Runtime) -> Halti
         marked
     };
     let mut qualitative = Qualitative::new(Dynamics::plain(model), runtime);
-    let may_do_better = qualitative.may_reach(paying(&|payoff| payoff.low < lows.high))?;
-    let is_sure_of_best =
-        qualitative.can_reach_surely(&paying(&|payoff| payoff.high == highs.low))?;
-    let known = |x: usize| {
-        let low = if may_do_better[x] { lows.low } else { lows.high };
-        Enclosure::new(low, if is_sure_of_best[x] { highs.low } else { highs.high })
-    };
-    Ok((0..model.states).map(known).collect())
+    if found.iter().any(|value| value.low < worst && worst <= value.high) {
+        let may_do_better = qualitative.may_reach(paying(&|payoff| payoff.low < worst))?;
+        for (value, _) in found.iter_mut().zip(may_do_better).filter(|each| !each.1) {
+            value.low = value.low.max(worst);
+        }
+    }
+    if found.iter().any(|value| value.low <= best && best < value.high) {
+        let is_sure = qualitative.can_reach_surely(&paying(&|payoff| payoff.high == best))?;
+        for (value, _) in found.iter_mut().zip(is_sure).filter(|each| each.1) {
+            value.high = value.high.min(best);
+        }
+    }
+    Ok(())
 }
 
 /// 0 on the states that are `zero`, and `value` on those that are `extreme`.
