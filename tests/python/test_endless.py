@@ -106,7 +106,9 @@ def test_a_process_that_can_wait_leaves_in_the_last_instant_before_a_repair(orde
     # sets out, the less time there is to come to 2, so the odds tend to 4 to 1.
     rates = [(0, 1, (0, 1)), (1, 3, 1), (1, 4, 0.25), (1, 2, 5), (2, 4, 9)]
     chain = endless(*[(im.ContinuousChain.from_transitions(rates), 1), {1: 0, 2: 0}][::order])
-    assert_encloses(chain.hitting_probability({3}, initial=0), 0, 0.8, rtol=DIGITS)
+    bounds = chain.hitting_probability({3}, initial=0)
+    assert_encloses(bounds, 0, 0.8, rtol=DIGITS)
+    assert bounds.evaluations < 300_000
 
 
 def test_jumps_in_the_last_instant_can_earn_without_bound():
@@ -114,6 +116,24 @@ def test_jumps_in_the_last_instant_can_earn_without_bound():
     phase = im.ContinuousChain.from_transitions([(0, 1, (0, 1)), (1, 2, 1)])
     bounds = endless((phase, 1), {1: 0}).accumulated(im.Jumps({0}, {1}), inf, initial=0)
     assert_encloses(bounds, 0, inf)
+
+
+def test_a_row_that_leaves_a_group_may_earn_by_its_mass_that_stays():
+    swap, risk = [[0, 1, 0], [1, 0, 0], [0, 0, 1]], [[0.5, 0, 0.5], [1, 0, 0], [0, 0, 1]]
+    chain = endless((im.DiscreteChain.from_vertices([swap, risk]), 1))
+    assert_encloses(chain.accumulated(im.Jumps({0}, {0}), inf, initial=0), 0, 1)
+
+
+def test_a_long_run_of_jumps_within_one_phase_is_as_rare_as_it_should_be():
+    # All 39 jumps have to come between two renewals.
+    chain = endless(
+        (im.ContinuousChain.from_transitions(wear(40, 1)), 4), dict.fromkeys(range(39), 0)
+    )
+    with mp.workdps(60):
+        through = mp.gammainc(39, 0, 4, regularized=True)
+        lived = 4 * (1 - through) + 39 * mp.gammainc(40, 0, 4, regularized=True)
+        exact = float(lived / through)
+    assert_encloses(chain.hitting_time({39}, initial=0), exact, exact, rtol=DIGITS)
 
 
 def random_intervals(rng, states, discrete):

@@ -156,7 +156,8 @@ fn piece<'a>(
     let forbidden: Vec<bool> = corridor.after[..states].iter().map(|inside| !inside).collect();
     let mut still: Vec<bool> =
         (0..states).map(|x| !corridor.before[x] || dynamics.is_stopped(x)).collect();
-    let restricted = restricted(dynamics.model, &forbidden, &still)?;
+    let restricted =
+        if span.length > 0.0 { restricted(dynamics.model, &forbidden, &still)? } else { None };
     held.iter().for_each(|&(x, _)| still[x] = true);
 
     if span.to_go == 0.0 {

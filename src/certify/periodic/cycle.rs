@@ -94,16 +94,22 @@ impl<'a> Cycle<'a> {
             Layout::new(answers.options.sides()).merged_if(self.timeline.is_precise()).sides();
         let is_open =
             |side: Side| sides.len() == 1 || answers.misses().any(|miss| miss.side == side);
-        let found = self.runtime.each(sides, |&side| {
-            let minimised = match is_open(side) {
-                false => vec![Enclosure::ANYTHING; self.domain.len()],
-                true if is_average => self.average(side, origin, proposer)?,
-                true => self.total(side, proposer)?,
-            };
-            Ok(minimised.into_iter().map(|value| side.conjugate(value)).collect())
+        let outcomes = self.runtime.each(sides, |&side| {
+            Ok(self.runtime.abandonable(|| match is_open(side) {
+                false => Ok(Vec::new()),
+                true if is_average => self.average(side, origin, proposer),
+                true => self.total(side, proposer),
+            }))
         })?;
+        let on_side = |(&side, outcome): (&Side, &Halting<Vec<Enclosure>>)| {
+            let minimised = |x: usize| outcome.as_ref().ok()?.get(x).copied();
+            let value = |x: usize| minimised(x).map_or(Enclosure::ANYTHING, |v| side.conjugate(v));
+            (0..self.domain.len()).map(value).collect()
+        };
+        let found: Vec<Vec<Enclosure>> = sides.iter().zip(&outcomes).map(on_side).collect();
         record(answers, origin, &found, &self.domain);
-        Ok(())
+        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
+        self.runtime.look_now()
     }
 
     /// Encloses a total or a hitting probability from each node, in the minimised question.

@@ -82,7 +82,7 @@ impl GroupOutlook<'_> {
 
 impl CycleTrial<'_> {
     /// The outlook of `group` at a `sample`. There is none at the start of a discrete piece, since
-    /// no step of it ends there.
+    /// no step of it ends there, nor where a drift could overflow.
     pub fn outlook(&self, group: usize, sample: Sample) -> Option<GroupOutlook<'_>> {
         let trace = self.traces().get(sample.trace)?;
         let values = trace.values.get(sample.piece)?;
@@ -90,6 +90,9 @@ impl CycleTrial<'_> {
         let is_discrete = piece.dynamics().model.time == Time::Discrete;
         let values = values[..values.len() - usize::from(is_discrete)].get(sample.time)?;
         let level = *trace.levels.get(group)?;
+        if !values.iter().all(|value| is_admissible(value.magnitude().into())) {
+            return None;
+        }
         Some(GroupOutlook { piece, side: self.map().side(), group, level, values })
     }
 

@@ -5,6 +5,7 @@ use super::graph::CycleGraph;
 use super::paths::{CyclePaths, LateJumps, both};
 use super::region::PathRules;
 use super::stopping::{Component, CycleProblem};
+use crate::error::LARGEST_VALUE;
 use crate::model::qualitative::complement;
 use crate::numeric::{Enclosure, extremes};
 use crate::query::Side;
@@ -102,7 +103,7 @@ impl<'a> Reduction<'a> {
         let mut problem = self.problem(Side::Lower, range);
         let best = payoffs().min_by(|a, b| a.high.total_cmp(&b.high)).unwrap_or(range);
         let worst = payoffs().max_by(|a, b| a.low.total_cmp(&b.low)).unwrap_or(range);
-        if payoffs().all(|payoff| payoff == range) || !range.magnitude().is_finite() {
+        if payoffs().all(|payoff| payoff == range) || range.magnitude() > LARGEST_VALUE {
             give(&mut problem, self.domain, range);
             return Ok(problem);
         }

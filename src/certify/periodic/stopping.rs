@@ -50,7 +50,8 @@ impl CycleProblem {
         let proved = vec![range; map.unknowns()];
         let mut certificate =
             CycleCertificate { map: &map, range, payoffs, proved, runtime: graph.runtime };
-        propose(&mut certificate)?;
+        // What is proved stays so, and the runtime goes on reporting a halt.
+        graph.runtime.abandonable(|| propose(&mut certificate)).unwrap_or(());
         for (value, role) in values.iter_mut().zip(map.roles()) {
             if let Role::Unknown(unknown) = *role {
                 *value = certificate.proved[unknown];

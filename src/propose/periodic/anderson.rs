@@ -13,6 +13,9 @@ const LEAST_NEW_FRACTION: f64 = 1e-9;
 /// It is noise too if that part is shorter than this, in units of the scale of the residuals.
 const LEAST_NEW_LENGTH: f64 = 1e-2;
 
+/// Past changes that leave less than this part of a plain step are out of date.
+const LEAST_STEP: f64 = 0.1;
+
 fn subtract(from: &mut [f64], factor: f64, what: &[f64]) {
     from.iter_mut().zip(what).for_each(|(from, what)| *from -= factor * what);
 }
@@ -59,6 +62,11 @@ impl Anderson {
             subtract(&mut unexplained, weight, &new.residual);
             subtract(&mut step, weight, &new.image);
             basis.push(new);
+        }
+        let length = |vector: &[f64]| dot(&scaled(vector), &scaled(vector)).sqrt();
+        if length(&step) < LEAST_STEP * length(residual) {
+            self.changes.clear();
+            step = residual.to_vec();
         }
         self.last = Some(PastPoint { residual: residual.to_vec(), step: step.clone() });
         step

@@ -22,7 +22,7 @@ pub(super) struct Exit {
     /// Before the end of the piece.
     pub time: f64,
     state: usize,
-    /// The law of the state that it leads to.
+    /// Its row, scaled so that the mass that leaves the group is 1.
     pub row: Vec<(usize, f64)>,
 }
 
@@ -35,13 +35,8 @@ impl Exit {
 
     /// Roughly encloses the value of the exit, less the level of its `group`.
     pub fn change(&self, trial: &CycleTrial, group: usize) -> Enclosure {
-        let margin = ROW_ROUNDING * self.movement(trial, group);
+        let margin = ROW_ROUNDING * self.terms(trial, group).map(Enclosure::magnitude).sum::<f64>();
         self.terms(trial, group).fold(Enclosure::new(-margin, margin), |sum, term| sum + term)
-    }
-
-    /// How far the exit moves the value, on average.
-    pub fn movement(&self, trial: &CycleTrial, group: usize) -> f64 {
-        self.terms(trial, group).map(Enclosure::magnitude).sum()
     }
 
     fn terms(&self, trial: &CycleTrial, group: usize) -> impl Iterator<Item = Enclosure> {
@@ -63,9 +58,12 @@ impl Exit {
                 runtime.spend(model.size)?;
                 outlook.least_drifts(Toward::Below, |state, drift, row| {
                     let outward = row.entries(model, state).filter(|&(y, _)| !outlook.is_inside(y));
-                    let leaving: f64 = outward.clone().map(|(_, mass)| mass).sum();
+                    let leaving: f64 = outward.map(|(_, mass)| mass).sum();
                     if leaving > 0.0 && drift / leaving < least {
-                        let row = outward.map(|(y, mass)| (y, mass / leaving)).collect();
+                        let row = row
+                            .entries(model, state)
+                            .map(|(y, mass)| (y, mass / leaving))
+                            .collect();
                         (best, least) = (Some(Self { piece, time, state, row }), drift / leaving);
                     }
                 });

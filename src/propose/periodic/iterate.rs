@@ -1,7 +1,7 @@
 //! A candidate with its policy for the groups, which one round leaves to the next.
 
 use super::exits::{Exit, finer_times};
-use super::layers::layer_times;
+use super::layers::Layering;
 use super::origins::Origins;
 use crate::certify::finite::flow::Run;
 use crate::certify::periodic::{CycleCandidate, CycleMap, CycleTrial, Level, Sample};
@@ -21,6 +21,7 @@ pub(super) struct Iterate {
     /// For each group; `None` if it is never left.
     pub exits: Vec<Option<Exit>>,
     pub origins: Origins,
+    pub layering: Layering,
     /// The most cycles that a process takes to end.
     pub cycles: f64,
     /// For each piece, further times at which exits are looked for.
@@ -36,6 +37,7 @@ impl Iterate {
             gain: 0.0,
             exits: vec![None; map.groups()],
             origins: Origins::new(map),
+            layering: Layering::quickest(map),
             cycles: 1.0,
             watched: vec![Vec::new(); map.pieces().len()],
             overshoots: vec![0; map.unknowns()],
@@ -60,7 +62,7 @@ impl Iterate {
 
     /// For each piece, the times at which its layers meet.
     pub fn layers(&self, map: &CycleMap) -> Vec<Vec<f64>> {
-        let mut times = layer_times(map);
+        let mut times = self.layering.times(map);
         for exit in self.exits.iter().flatten() {
             let times = &mut times[exit.piece];
             if let Err(place) = times.binary_search_by(|time| time.total_cmp(&exit.time)) {

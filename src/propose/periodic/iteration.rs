@@ -20,8 +20,10 @@ use crate::error::LARGEST_VALUE;
 use crate::numeric::{DoubleDouble, Enclosure, UNIT_ROUNDOFF, extremes};
 use crate::runtime::{Halt, Halting};
 
-/// The most trials for one bound. It takes a few in practice.
-const MOST_TRIALS: usize = 150;
+/// The most trials for one bound, and the most where a better layering is left. It takes a few in
+/// practice.
+const MOST_TRIALS: usize = 100;
+const TRIALS_BEFORE_FALLBACK: usize = 20;
 
 /// A bound is close enough once its residuals are within this many times the slack.
 const CLOSE_ENOUGH: f64 = 3.0;
@@ -69,6 +71,8 @@ pub(super) struct CycleSearch<'s, 'a> {
     judge: Judge<'s, 'a>,
     accuracy: Accuracy<'s>,
     model: Option<LinearCycle<'s>>,
+    /// For each unknown of a stopping problem, the cycles and exits until the model ends.
+    lives: Vec<f64>,
     anderson: Anderson,
     /// For each unknown, once there is a model.
     slacks: Vec<f64>,
@@ -88,6 +92,7 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
             judge,
             accuracy,
             model: None,
+            lives: Vec::new(),
             anderson: Anderson::default(),
             slacks: Vec::new(),
             errors_covered: 1.0,
@@ -99,34 +104,39 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
 
     /// Seeks a bound from below and then one from above, and says why it has missed either.
     pub fn seek_both(mut self) -> Halting<Option<Halt>> {
-        let mut shortfall = None;
-        for toward in [Toward::Below, Toward::Above] {
-            let start = self.iterate.clone();
-            match self.seek(toward) {
-                Ok(changes) if toward == Toward::Below => self.turn_upward(&changes)?,
-                Ok(_) => {}
-                Err(halt @ (Halt::WorkLimit | Halt::Breakdown)) => {
-                    (*self.iterate, self.model, shortfall) = (start, None, Some(halt));
-                    self.slacks.clear();
-                }
-                Err(halt) => return Err(halt),
-            }
+        let below = self.seek(Toward::Below)?;
+        if let Ok(changes) = &below {
+            // The first step up needs no new trial.
+            self.anderson.forget_last_point();
+            self.step(changes, Toward::Above)?;
         }
-        Ok(shortfall)
+        Ok(self.seek(Toward::Above)?.err().or(below.err()))
     }
 
-    /// Takes the first step to a bound from above, from the `changes` at one from below.
-    fn turn_upward(&mut self, changes: &[Enclosure]) -> Halting {
-        self.anderson.forget_last_point();
-        self.step(changes, Toward::Above)
+    /// Returns what the bound `toward` one side leaves of the equations, or else goes back to the
+    /// candidate that it started from.
+    fn seek(&mut self, toward: Toward) -> Halting<Result<Vec<Enclosure>, Halt>> {
+        let start = self.iterate.clone();
+        let fallback = start.layering.fallback(self.judge.map());
+        let most_trials = if fallback.is_some() { TRIALS_BEFORE_FALLBACK } else { MOST_TRIALS };
+        match self.iterate_toward(toward, most_trials) {
+            Err(halt @ (Halt::WorkLimit | Halt::Breakdown)) => {
+                (*self.iterate, self.model, self.escape) = (start, None, 1.0);
+                self.slacks.clear();
+                let Some(layering) = fallback else { return Ok(Err(halt)) };
+                self.iterate.layering = layering;
+                self.seek(toward)
+            }
+            outcome => outcome.map(Ok),
+        }
     }
 
     /// Submits candidates until one is a close bound `toward` one side, and returns what that
     /// leaves of the equations.
-    fn seek(&mut self, toward: Toward) -> Halting<Vec<Enclosure>> {
+    fn iterate_toward(&mut self, toward: Toward, most_trials: usize) -> Halting<Vec<Enclosure>> {
         self.iterate.release();
         let mut near_misses = 0;
-        for _ in 0..MOST_TRIALS {
+        for _ in 0..most_trials {
             let (trial, ruling) = self.try_candidate(toward)?;
             let is_bound = matches!(ruling, Ruling::Bound);
             let changes = self.iterate.changes(&trial);
@@ -210,10 +220,13 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
         let (runtime, sought) = (self.accuracy.runtime, self.judge.sought());
         let Self { iterate, slacks, .. } = self;
         let (layers, held) = (iterate.layers(trial.map()), iterate.held());
-        let LayeredChain { system, movement } =
-            LayeredChain::new(trial, &layers, &iterate.exits, &held, runtime)?;
-        let mut model =
-            LinearCycle::new(system, held.len(), sought, ESCAPE * self.escape, runtime)?;
+        let chain =
+            LayeredChain::new(trial, iterate.layering, &layers, &iterate.exits, &held, runtime)?;
+        let movement = chain.movement.clone();
+        if self.model.as_ref().is_some_and(|old| !old.has_traps && old.is_of(&chain)) {
+            return Ok(movement);
+        }
+        let mut model = LinearCycle::new(chain, sought, ESCAPE * self.escape, runtime)?;
         if model.has_traps {
             self.escape *= ESCAPE;
         }
@@ -230,8 +243,8 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
             iterate.origins.reference = Some(model.reference);
         }
         if sought == Sought::Values {
-            iterate.cycles =
-                extremes(model.effect(&vec![1.0; held.len()])?.on_levels).high.max(1.0);
+            self.lives = model.effect(&vec![1.0; held.len()])?.on_levels;
+            iterate.cycles = extremes(self.lives.iter().copied()).high.max(1.0);
         }
         (self.model, self.anderson) = (Some(model), Anderson::default());
         Ok(movement)
@@ -269,11 +282,15 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
         let errors = self.errors(changes);
         let was_accurate = self.is_accurate && toward == Toward::Below;
         self.is_accurate = extremes(self.burdens(&errors)?.all()).high <= BEARABLE_BURDEN;
-        let sizes: Vec<f64> = movement
-            .iter()
-            .zip(&errors)
-            .map(|(moved, error)| moved.max(LEAST_MOVEMENT * error))
-            .collect();
+        // An exit may all but return, so what it moves says nothing of what it can bear.
+        let size = |x: usize| match x < self.iterate.exits.len() {
+            true => {
+                self.accuracy.scale(self.iterate.levels[x].enclosure()) / self.lives[x].max(1.0)
+            }
+            false => movement[x],
+        };
+        let sizes: Vec<f64> =
+            (0..errors.len()).map(|x| size(x).max(LEAST_MOVEMENT * errors[x])).collect();
         let part =
             extremes(self.burdens(&sizes)?.all()).high.recip().min(self.accuracy.most_slack());
         self.slacks.resize(errors.len(), 0.0);
@@ -328,7 +345,10 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
         let misses: Vec<f64> = iterate.held().into_iter().enumerate().map(miss).collect();
         self.worst_miss = worst_ratio(&misses, slacks);
         let model = self.model.as_mut().ok_or(Halt::Breakdown)?;
-        let response = model.respond(&self.anderson.step(&misses, slacks))?;
+        let step = self.anderson.step(&misses, slacks);
+        let scales: Vec<f64> =
+            step.iter().zip(&*slacks).map(|(step, slack)| step.abs() + slack).collect();
+        let response = model.respond(&step, &scales)?;
         model.move_levels(&mut iterate.levels, &response);
         if self.judge.sought() == Sought::Gain {
             iterate.gain += response.rise;

@@ -16,44 +16,75 @@ use crate::propose::linear::System;
 use crate::runtime::{Halting, Runtime};
 use crate::sets::{Rows, Time};
 
-/// Up to this many states, transition matrices are quick to compute.
-const MOST_DENSE_STATES: usize = 24;
+/// Up to this many states, transition matrices are quick to compute, and up to the second number
+/// they are a last resort.
+const MOST_DENSE_STATES: [usize; 2] = [24, 400];
 
-/// A piece has up to so many layers, while all the pieces have no more than so many nodes.
+/// A piece has up to so many layers. All together have no more than so many nodes, and one product
+/// of each of their matrices takes no more than so many multiplications.
 const MOST_LAYERS: usize = 8;
-const MOST_NODES: usize = 8192;
+const MOST_NODES: usize = 4096;
+const MOST_MULTIPLICATIONS: usize = 1 << 22;
 
-/// For each piece, the times before its end at which its layers meet.
-pub(super) fn layer_times(map: &CycleMap) -> Vec<Vec<f64>> {
-    let long_pieces =
-        map.pieces().iter().filter(|piece| !is_one_step(piece, piece.length())).count();
-    let of_piece = |piece: &CyclePiece| {
-        let Dynamics { model, discount, .. } = piece.dynamics();
-        let layers = match model.precise && model.states <= MOST_DENSE_STATES {
-            true => 1,
-            false => (MOST_NODES / (model.states * long_pieces.max(1))).clamp(1, MOST_LAYERS),
-        };
-        let mut times = cuts(piece.length(), model.largest_exit_rate() + discount, layers);
-        if model.time == Time::Discrete {
-            times.iter_mut().for_each(|time| *time = time.round());
-            if piece.length() <= (2 * layers) as f64 {
-                times = (0..=piece.length() as usize).map(|step| step as f64).collect();
-            }
+/// How a process gets through a layer.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layering {
+    Matrices,
+    ExponentialTimes,
+}
+
+impl Layering {
+    pub fn quickest(map: &CycleMap) -> Self {
+        if map.roles().len() <= MOST_DENSE_STATES[0] {
+            Self::Matrices
+        } else {
+            Self::ExponentialTimes
         }
-        times.dedup();
-        times
-    };
-    map.pieces().iter().map(of_piece).collect()
+    }
+
+    /// A more faithful way, if there is one. Exponential times make a long run of jumps within one
+    /// phase far too likely.
+    pub fn fallback(self, map: &CycleMap) -> Option<Self> {
+        (self != Self::Matrices && map.roles().len() <= MOST_DENSE_STATES[1])
+            .then_some(Self::Matrices)
+    }
+
+    /// For each piece, the times before its end at which its layers meet.
+    pub fn times(self, map: &CycleMap) -> Vec<Vec<f64>> {
+        let long_pieces =
+            map.pieces().iter().filter(|piece| !is_one_step(piece, piece.length())).count();
+        let of_piece = |piece: &CyclePiece| {
+            let Dynamics { model, discount, .. } = piece.dynamics();
+            let affordable = match self {
+                Self::Matrices if model.precise => 1,
+                Self::Matrices => MOST_MULTIPLICATIONS / model.states.pow(3),
+                Self::ExponentialTimes => MOST_NODES / model.states,
+            };
+            let layers = (affordable / long_pieces.max(1)).clamp(1, MOST_LAYERS);
+            let mut times = cuts(piece.length(), model.largest_exit_rate() + discount, layers);
+            if piece.is_discrete() {
+                times.iter_mut().for_each(|time| *time = time.round());
+                if piece.length() <= (2 * layers) as f64 {
+                    times = (0..=piece.length() as usize).map(|step| step as f64).collect();
+                }
+            }
+            times.dedup();
+            times
+        };
+        map.pieces().iter().map(of_piece).collect()
+    }
 }
 
 fn is_one_step(piece: &CyclePiece, length: f64) -> bool {
-    piece.dynamics().model.time == Time::Discrete && length <= 1.0
+    piece.is_discrete() && length <= 1.0
 }
 
 /// The chain of one trial. Its first nodes are the unknowns, each of which is left at the rate 1.
 pub(super) struct LayeredChain {
     pub system: System,
-    /// For each unknown, roughly how far its own jumps and rewards move its value in a cycle.
+    /// For each node, the unknown of its state, if that has one.
+    pub unknown_of: Vec<Place>,
+    /// For each free unknown, roughly how far its own jumps and rewards move its value in a cycle.
     pub movement: Vec<f64>,
 }
 
@@ -65,6 +96,7 @@ impl LayeredChain {
     /// among them. An unknown that `is_held` keeps its value.
     pub fn new(
         trial: &CycleTrial,
+        layering: Layering,
         times: &[Vec<f64>],
         exits: &[Option<Exit>],
         is_held: &[bool],
@@ -74,36 +106,37 @@ impl LayeredChain {
         let place = |role: &Role| if let Role::Unknown(i) = *role { Some(i as u32) } else { None };
         let mut builder = ChainBuilder {
             nodes: vec![Node { rates: Vec::new(), exit: 1.0 }; map.unknowns()],
+            unknown_of: (0..map.unknowns() as u32).map(Some).collect(),
+            at_start: map.roles().iter().map(place).collect(),
             places: map.roles().iter().map(place).collect(),
+            layering,
             movement: vec![0.0; map.roles().len()],
         };
         for (index, (piece, times)) in map.pieces().iter().zip(times).enumerate() {
             piece.undo_stops(&mut builder.places);
-            let greedy_at = |time: f64| BestRows::new(trial, index, time);
-            let mut later = greedy_at(0.0);
+            let best_at = |time: f64| BestRows::new(trial, index, time);
+            let mut later = best_at(0.0);
             builder.leave_groups(exits, index, 0.0);
             for ends in times.windows(2) {
                 runtime.spend(16 * piece.dynamics().model.size)?;
                 let length = ends[1] - ends[0];
-                let earlier = (!is_one_step(piece, length)).then(|| greedy_at(ends[1]));
+                let earlier = (!is_one_step(piece, length)).then(|| best_at(ends[1]));
                 let rows = later.rows_until(earlier.as_ref(), trial);
                 builder.note_movement(piece, &rows, &later.values, length);
                 builder.cross(piece, &rows, length);
                 builder.leave_groups(exits, index, ends[1]);
                 if ends[1] < piece.length() {
-                    later = earlier.unwrap_or_else(|| greedy_at(ends[1]));
+                    later = earlier.unwrap_or_else(|| best_at(ends[1]));
                 }
             }
         }
         for (i, &x) in (map.groups()..).zip(map.free()).filter(|&(i, _)| !is_held[i]) {
             builder.nodes[i] = builder.node([(x, 1.0)].into_iter());
         }
-        let movement = exits
-            .iter()
-            .enumerate()
-            .map(|(group, exit)| exit.as_ref().map_or(0.0, |exit| exit.movement(trial, group)));
+        let movement = std::iter::repeat_n(0.0, map.groups());
         let movement = movement.chain(map.free().iter().map(|&x| builder.movement[x])).collect();
-        Ok(Self { system: builder.into_system(), movement })
+        let unknown_of = std::mem::take(&mut builder.unknown_of);
+        Ok(Self { system: builder.into_system(), unknown_of, movement })
     }
 }
 
@@ -174,7 +207,11 @@ struct Node {
 
 /// Builds the chain backward in time.
 struct ChainBuilder {
+    layering: Layering,
     nodes: Vec<Node>,
+    unknown_of: Vec<Place>,
+    /// The place of each state and outcome at the start of a cycle.
+    at_start: Vec<Place>,
     /// Of each state and outcome, at the instant reached.
     places: Vec<Place>,
     movement: Vec<f64>,
@@ -235,7 +272,8 @@ impl ChainBuilder {
             exit: kept * node.exit + drain,
         };
         let onward = |x: usize| discounted(self.node([(x, 1.0)].into_iter()));
-        let is_exponential = !is_one_step(piece, length) && model.states > MOST_DENSE_STATES;
+        let is_exponential =
+            !is_one_step(piece, length) && self.layering == Layering::ExponentialTimes;
         let mut added: Vec<Node> = if is_exponential {
             changed.iter().map(|&x| onward(x)).collect()
         } else if is_one_step(piece, length) {
@@ -248,6 +286,7 @@ impl ChainBuilder {
         };
         for (&x, place) in changed.iter().zip(self.nodes.len() as u32..) {
             self.places[x] = Some(place);
+            self.unknown_of.push(self.at_start[x]);
         }
         piece.held().iter().for_each(|&(x, group)| self.places[x] = Some(group as u32));
         for (&x, node) in changed.iter().zip(&mut added).filter(|_| is_exponential) {

@@ -4,6 +4,7 @@
 //! conditioned however seldom it ends. One unknown is left, which a single return decides: the gain,
 //! or else the value at the reference.
 
+use super::layers::LayeredChain;
 use crate::certify::periodic::Level;
 use crate::model::graph::Graph;
 use crate::numeric::DoubleDouble;
@@ -15,7 +16,10 @@ use crate::sets::Rows;
 const ENDING_OF_VISITS: f64 = 1e-12;
 
 /// The equations only steer steps that are repeated, so this part of a right-hand side may be left.
-const RESIDUAL_LEFT: f64 = 1e-6;
+const RESIDUAL_LEFT: f64 = 1e-3;
+
+/// Two chains are the same if no rate differs by more than this part of itself.
+const SAME_WITHIN: f64 = 1e-9;
 
 /// A value shares the base of the reference if it is within this part of that.
 const NEAR_THE_REFERENCE: f64 = 0.5;
@@ -31,6 +35,7 @@ pub(super) enum Sought {
 
 pub(super) struct LinearCycle<'a> {
     sought: Sought,
+    chain: LayeredChain,
     /// Of the process that also ends at the reference.
     solver: Solver,
     method: LinearMethod,
@@ -47,7 +52,6 @@ pub(super) struct LinearCycle<'a> {
     pub visits: Vec<f64>,
     /// Whether some process never ends, or for a gain never reaches the reference.
     pub has_traps: bool,
-    nodes: usize,
     runtime: &'a Runtime<'a>,
 }
 
@@ -73,16 +77,17 @@ impl Effect {
 }
 
 impl<'a> LinearCycle<'a> {
-    /// The first nodes of `system` are so many `unknowns`. A trap is left with the chance
-    /// `escape` in each cycle, so its values move by a bounded amount, until its rows change.
+    /// A trap is left with the chance `escape` in each cycle, so
+    /// its values move by a bounded amount, until its rows change.
     pub fn new(
-        mut system: System,
-        unknowns: usize,
+        chain: LayeredChain,
         sought: Sought,
         escape: f64,
         runtime: &'a Runtime<'a>,
     ) -> Halting<Self> {
-        let nodes = system.exits.len();
+        let mut system =
+            System { rates: chain.system.rates.clone(), exits: chain.system.exits.clone() };
+        let (nodes, unknowns) = (system.exits.len(), chain.movement.len());
         let with_end = with_end(&system);
         let edges = (0..nodes).flat_map(|x| with_end.row(x).0.iter().map(move |&y| (x as u32, y)));
         let classes = Graph::new(nodes + 1, edges).classes();
@@ -110,6 +115,7 @@ impl<'a> LinearCycle<'a> {
         let solver = Solver::new(system, &mut method, runtime)?.ok_or(Halt::Breakdown)?;
         let mut cycle = Self {
             sought,
+            chain,
             solver,
             method,
             reference,
@@ -119,18 +125,44 @@ impl<'a> LinearCycle<'a> {
             returning: Vec::new(),
             visits,
             has_traps: !traps.is_empty(),
-            nodes,
             runtime,
         };
-        let (sensitivities, after_leaving) =
-            cycle.collect(&sources, |x| RESIDUAL_LEFT * sources[x])?;
-        (cycle.sensitivities, cycle.sensitivity_of_return) =
-            (sensitivities, own_source + after_leaving);
+        cycle.find_sensitivities(&sources, own_source)?;
         if sought == Sought::Values {
-            cycle.returning = cycle.collect(&arrivals, |x| RESIDUAL_LEFT * arrivals[x])?.0;
+            // Only elimination would get the digits of a small chance.
+            cycle.returning = match cycle.solver.is_exact() {
+                true => cycle.collect(&arrivals, |_| 0.0)?.0,
+                false => cycle.sensitivities.iter().map(|ending| (1.0 - ending).max(0.0)).collect(),
+            };
             cycle.returning[reference] = 1.0;
         }
         Ok(cycle)
+    }
+
+    /// The residuals have to be small beside the result, so a rare end takes several solutions.
+    fn find_sensitivities(&mut self, sources: &[f64], of_reference: f64) -> Halting {
+        let part = RESIDUAL_LEFT / sources.len() as f64;
+        let mut expected = RESIDUAL_LEFT;
+        loop {
+            let (sensitivities, after_leaving) = self.collect(sources, |_| part * expected)?;
+            (self.sensitivities, self.sensitivity_of_return) =
+                (sensitivities, of_reference + after_leaving);
+            if self.solver.is_exact() || self.sensitivity_of_return >= expected || expected == 0.0 {
+                return Ok(());
+            }
+            expected *= expected;
+        }
+    }
+
+    /// Whether these are the equations of `chain` too.
+    pub fn is_of(&self, chain: &LayeredChain) -> bool {
+        let is_same = |(a, b): (&f64, &f64)| (a - b).abs() <= SAME_WITHIN * a;
+        let (own, other) = (&self.chain.system, &chain.system);
+        own.exits.len() == other.exits.len()
+            && own.exits.iter().zip(&other.exits).all(is_same)
+            && (0..own.exits.len())
+                .map(|x| (own.rates.row(x), other.rates.row(x)))
+                .all(|(own, other)| own.0 == other.0 && own.1.iter().zip(other.1).all(is_same))
     }
 
     /// What each unknown collects of the `sources`, and what is collected after leaving the
@@ -145,20 +177,23 @@ impl<'a> LinearCycle<'a> {
         Ok((sums[..self.visits.len()].iter().map(|sum| sum.head).collect(), after_leaving))
     }
 
-    /// The solution that cancels these `misses` of the unknowns' equations.
-    pub fn respond(&mut self, misses: &[f64]) -> Halting<Response> {
+    /// The solution that cancels these `misses` of the unknowns' equations, but for a small part of
+    /// each one's `scale`.
+    pub fn respond(&mut self, misses: &[f64], scales: &[f64]) -> Halting<Response> {
         let mut sources = misses.to_vec();
-        sources.resize(self.nodes, 0.0);
+        sources.resize(self.chain.unknown_of.len(), 0.0);
         let own = std::mem::take(&mut sources[self.reference]);
-        let sizes = misses.iter().map(|miss| miss.abs()).filter(|&size| size > 0.0);
-        let allowed = RESIDUAL_LEFT * sizes.fold(f64::MAX, f64::min);
-        let (collected, after_leaving) = self.collect(&sources, |_| allowed)?;
+        let least = scales.iter().copied().filter(|&scale| scale > 0.0).fold(f64::MAX, f64::min);
+        let scale =
+            |unknown: &Option<u32>| unknown.map_or(least, |x| scales[x as usize].max(least));
+        let scales: Vec<f64> = self.chain.unknown_of.iter().map(scale).collect();
+        let (collected, after_leaving) = self.collect(&sources, |x| RESIDUAL_LEFT * scales[x])?;
         Ok(Response { collected, rise: (own + after_leaving) / self.sensitivity_of_return })
     }
 
     /// How far these `errors` of the unknowns' equations move each value or bias, and the gain.
     pub fn effect(&mut self, errors: &[f64]) -> Halting<Effect> {
-        let Response { mut collected, rise } = self.respond(errors)?;
+        let Response { mut collected, rise } = self.respond(errors, errors)?;
         collected.iter_mut().zip(&self.returning).for_each(|(own, chance)| *own += chance * rise);
         Ok(Effect {
             on_levels: collected,
