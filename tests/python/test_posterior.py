@@ -335,3 +335,18 @@ def test_a_posterior_across_changes_of_row_is_cheap_and_brackets_the_exact_one(t
     levels = [Fraction(bounds.lower) + Fraction(error) for error in (0, bounds.lower_error)]
     before, after = (excess(example.model, f, level, t, observations)[0] for level in levels)
     assert before >= 0 > after
+
+
+def test_evidence_that_the_start_state_has_hardly_had_time_for_still_converges():
+    a, b, c = im.Parameter(0.6, 2), im.Parameter(0.9, 3), im.Parameter(0, 1)
+    rows = [
+        {1: b, 2: (1 - c) * a, 3: a + b, 4: c * a},
+        {0: 2 * a, 3: 2 * a, 4: (1 - c) * b},
+        {0: (1 - c) * b, 4: b},
+        {0: 2 * a, 1: a, 2: a, 4: c * a},
+        {0: 2 * a, 1: a + b, 2: (1 - c) * a, 3: 2 * a},
+    ]
+    transitions = [(x, y, rate) for x, row in enumerate(rows) for y, rate in row.items()]
+    chain = im.ContinuousChain.from_transitions(transitions, initial=0)
+    seen = [(7.34e-6, [0, 1, 1, 0.2, 1])]
+    assert chain.posterior([0, 0, 0, -1e6, -1], 8.59e-3, seen).converged

@@ -100,7 +100,7 @@ fn narrow(
         let mut cuts = Cuts::new(
             Run { progress: [0.0; 2], ..run },
             attempt.signs,
-            attempt.aimed_fineness,
+            attempt.aimed_fineness.filter(|_| attempt.may_follow_errors),
             &foci,
         );
         round(&mut rule, &mut cuts, options, runtime)?;
@@ -134,6 +134,9 @@ struct PosteriorEffort {
     /// The fineness that should meet the tolerance. The effort's own may be less, since the guess is
     /// poor if it is far from what has been tried. A first round has none.
     aimed_fineness: Option<f64>,
+    /// Steps that follow their errors can't see that the evidence is rare from the start. So once
+    /// such a round hasn't helped, the others keep to their grids.
+    may_follow_errors: bool,
     /// The round has helped if it leaves a smaller shortfall.
     hoped_for: f64,
     /// The rounds just before it that didn't help.
@@ -148,6 +151,7 @@ impl PosteriorEffort {
             effort,
             signs: Signs::Enclosed,
             aimed_fineness: None,
+            may_follow_errors: true,
             hoped_for: f64::INFINITY,
             stalls: 0,
         }
@@ -160,7 +164,9 @@ impl PosteriorEffort {
 
     /// What follows this attempt, which left the `shortfall`.
     fn refined(self, shortfall: f64) -> Next<Self> {
-        let stalls = if shortfall < self.hoped_for { 0 } else { self.stalls + 1 };
+        let has_helped = shortfall < self.hoped_for;
+        let has_followed_errors = self.may_follow_errors && self.aimed_fineness.is_some();
+        let stalls = if has_helped || has_followed_errors { 0 } else { self.stalls + 1 };
         if stalls == MOST_STALLS {
             return Next::Done;
         }
@@ -184,6 +190,7 @@ impl PosteriorEffort {
         Next::Round(Self {
             effort,
             aimed_fineness: Some(needed),
+            may_follow_errors: self.may_follow_errors && (has_helped || !has_followed_errors),
             hoped_for: shortfall * progress,
             stalls,
             ..self
