@@ -24,6 +24,8 @@ pub(super) struct Iterate {
     pub layering: Layering,
     /// The most cycles that a process takes to end.
     pub cycles: f64,
+    /// Whether the values seem to lie beyond floating point.
+    pub is_hopeless: bool,
     /// For each piece, further times at which exits are looked for.
     watched: Vec<Vec<f64>>,
     /// For each unknown, how many steps in a row have taken it out of the range.
@@ -39,6 +41,7 @@ impl Iterate {
             origins: Origins::new(map),
             layering: Layering::quickest(map),
             cycles: 1.0,
+            is_hopeless: false,
             watched: vec![Vec::new(); map.pieces().len()],
             overshoots: vec![0; map.unknowns()],
         }

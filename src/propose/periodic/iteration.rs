@@ -9,6 +9,7 @@
 
 use super::accuracy::Accuracy;
 use super::anderson::Anderson;
+use super::damping::Damping;
 use super::iterate::Iterate;
 use super::judge::{Judge, Ruling};
 use super::layers::LayeredChain;
@@ -57,6 +58,9 @@ const MOST_ERRORS_COVERED: f64 = 8.0;
 /// A trial is repeated if a process turns out to take this many times the cycles it was meant for.
 const UNEXPECTED_CYCLES: f64 = 1e3;
 
+/// A search that has failed at a policy with more cycles than this isn't tried again.
+const MOST_CYCLES: f64 = 1e100;
+
 /// A trap is first left with this chance, and with this factor less each time it is found again.
 const ESCAPE: f64 = 1.0 / 64.0;
 
@@ -104,11 +108,14 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
 
     /// Seeks a bound from below and then one from above, and says why it has missed either.
     pub fn seek_both(mut self) -> Halting<Option<Halt>> {
+        if self.iterate.is_hopeless {
+            return Ok(Some(Halt::Breakdown));
+        }
         let below = self.seek(Toward::Below)?;
         if let Ok(changes) = &below {
             // The first step up needs no new trial.
             self.anderson.forget_last_point();
-            self.step(changes, Toward::Above)?;
+            self.step(changes, Toward::Above, 1.0)?;
         }
         Ok(self.seek(Toward::Above)?.err().or(below.err()))
     }
@@ -121,7 +128,9 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
         let most_trials = if fallback.is_some() { TRIALS_BEFORE_FALLBACK } else { MOST_TRIALS };
         match self.iterate_toward(toward, most_trials) {
             Err(halt @ (Halt::WorkLimit | Halt::Breakdown)) => {
+                let is_hopeless = fallback.is_none() && self.iterate.cycles > MOST_CYCLES;
                 (*self.iterate, self.model, self.escape) = (start, None, 1.0);
+                self.iterate.is_hopeless |= is_hopeless;
                 self.slacks.clear();
                 let Some(layering) = fallback else { return Ok(Err(halt)) };
                 self.iterate.layering = layering;
@@ -136,6 +145,7 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
     fn iterate_toward(&mut self, toward: Toward, most_trials: usize) -> Halting<Vec<Enclosure>> {
         self.iterate.release();
         let mut near_misses = 0;
+        let mut damping = Damping::new();
         for _ in 0..most_trials {
             let (trial, ruling) = self.try_candidate(toward)?;
             let is_bound = matches!(ruling, Ruling::Bound);
@@ -170,7 +180,8 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
                     return Err(Halt::Breakdown);
                 }
             }
-            self.step(&changes, toward)?;
+            let largest = extremes(changes.iter().map(|change| change.magnitude())).high;
+            self.step(&changes, toward, damping.factor(largest))?;
         }
         Err(Halt::WorkLimit)
     }
@@ -316,15 +327,15 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
         bearable: f64,
     ) -> Halting<bool> {
         let sought = self.judge.sought();
+        let all_errors = self.errors(changes);
         let is_far = |x: usize| match sought {
             Sought::Values => {
                 let scale = self.accuracy.scale(self.iterate.levels[x].enclosure());
-                is_far(trial, x, movement[x].min(scale))
+                is_far(trial, x, movement[x].min(scale), all_errors[x])
             }
-            Sought::Gain => is_far(trial, x, movement[x]),
+            Sought::Gain => is_far(trial, x, movement[x], all_errors[x]),
         };
         let far: Vec<usize> = (0..changes.len()).filter(|&x| is_far(x)).collect();
-        let all_errors = self.errors(changes);
         let mut errors = vec![0.0; all_errors.len()];
         far.iter().for_each(|&x| errors[x] = all_errors[x]);
         let Effect { on_levels, on_gain } = self.burdens(&errors)?;
@@ -336,7 +347,8 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
         Ok(worst.is_some_and(|worst| self.iterate.origins.add(worst)))
     }
 
-    fn step(&mut self, changes: &[Enclosure], toward: Toward) -> Halting {
+    /// Moves the candidate this `part` of the way to the solution of the model.
+    fn step(&mut self, changes: &[Enclosure], toward: Toward, part: f64) -> Halting {
         let Self { iterate, slacks, .. } = self;
         let miss = |(x, is_held): (usize, bool)| match is_held {
             true => 0.0,
@@ -345,6 +357,7 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
         let misses: Vec<f64> = iterate.held().into_iter().enumerate().map(miss).collect();
         self.worst_miss = worst_ratio(&misses, slacks);
         let model = self.model.as_mut().ok_or(Halt::Breakdown)?;
+        let misses: Vec<f64> = misses.iter().map(|miss| part * miss).collect();
         let step = self.anderson.step(&misses, slacks);
         let scales: Vec<f64> =
             step.iter().zip(&*slacks).map(|(step, slack)| step.abs() + slack).collect();

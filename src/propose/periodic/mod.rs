@@ -3,6 +3,7 @@
 
 mod accuracy;
 mod anderson;
+mod damping;
 mod dense;
 mod exits;
 mod iterate;

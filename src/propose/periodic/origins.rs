@@ -11,6 +11,9 @@ const MOST_ORIGINS: usize = 12;
 /// A node is far from an origin if that is this many times the differences that matter to it.
 const FAR: f64 = 100.0;
 
+/// Roughly the most that rounding adds in one pass, as a part of the distance from its origin.
+const ROUNDING: f64 = 1e-12;
+
 /// The unknowns whose levels are origins.
 #[derive(Clone)]
 pub(super) struct Origins {
@@ -50,7 +53,8 @@ pub(super) fn nearest(trial: &CycleTrial, unknown: usize) -> (usize, f64) {
     distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default()
 }
 
-/// Whether `unknown` is far from every origin, beside the `size` of what matters to it.
-pub(super) fn is_far(trial: &CycleTrial, unknown: usize, size: f64) -> bool {
-    nearest(trial, unknown).1 > FAR * size
+/// Whether `unknown` is far from every origin, beside the `size` of what matters to it, or so far
+/// that rounding explains its `error`.
+pub(super) fn is_far(trial: &CycleTrial, unknown: usize, size: f64, error: f64) -> bool {
+    nearest(trial, unknown).1 > (FAR * size).min(error / ROUNDING)
 }
