@@ -21,6 +21,7 @@ TOPICS = [
     "switching",
     "discrete",
     "reliability",
+    "endless",
     "plants",
     "workflow",
     "learning",
