@@ -36,8 +36,16 @@ class BeyondFloats(Undecided):
     """The answer turns on a probability that is too small for a float."""
 
 
+class Unfinished(Undecided):
+    """No policy that was found is as good as the bounds say, but a better one may exist."""
+
+
 class NoAnswer(Exception):
     """The question has no answer, so it is right to refuse it."""
+
+
+class Ceilings(list):
+    """The values of one policy, which are no less than the least values."""
 
 
 class Leg(NamedTuple):
@@ -122,21 +130,31 @@ def check_reach(legs, values, targets):
 
 
 def repeated(legs, rate):
-    """Policy iteration on whole cycles of `legs`, each discounted by a vanishing `rate`."""
-    states, size = len(legs[0].choices), _size([1 / rate])
-    values = [0] * states
-    # The values are as large as 1 / rate, and solving for them loses as many bits again.
-    with ctx.workprec(_bits(legs) + 2 * size):
+    """Policy iteration on whole cycles of `legs`, each discounted by a vanishing `rate`.
+
+    A late switch costs something in every cycle, so the values count as the least only if a close
+    look finds them twice running. Any others are `Ceilings`.
+    """
+    size, values = _size([1 / rate]), [0] * len(legs[0].choices)
+    # The values are as large as 1 / rate, solving for them loses as many bits again, and a better
+    # row may gain as little as `rate`.
+    with ctx.workprec(_bits(legs) + 3 * size):
         for _ in range(_MOST_CYCLE_POLICIES):
             cycle = _least_map(legs, values, lost_bits=size)
-            system = (_identity(states + 1) * (1 + rate) - cycle).mid().tolist()[:-1]
-            matrix, gains = arb_mat([r[:-1] for r in system]), -arb_mat([r[-1:] for r in system])
-            before, values = values, matrix.solve(gains, algorithm="approx").mid().entries()
+            before, values = values, _over_cycles(cycle, rate)
             # The least change in the values may lead to a large one, so only a repeat will do.
             if values == before:
-                _check_faintness(partial(_reachable, cycle, states))
-                return [*map(_as_rational, values)]
-    raise Undecided
+                break
+        _check_faintness(partial(_fate, cycle))
+    are_least = values == before and _WATCH.get() is _CLOSE
+    return (list if are_least else Ceilings)(map(_as_rational, values))
+
+
+def _over_cycles(cycle, rate):
+    """The values of the policy whose matrix for one cycle is `cycle`."""
+    system = (_identity(cycle.nrows()) * (1 + rate) - cycle).mid().tolist()[:-1]
+    matrix, gains = arb_mat([r[:-1] for r in system]), -arb_mat([r[-1:] for r in system])
+    return matrix.solve(gains, algorithm="approx").mid().entries()
 
 
 def _least_map(legs, values, lost_bits=0):
@@ -149,10 +167,19 @@ def _least_map(legs, values, lost_bits=0):
     return product
 
 
-def _reachable(matrix, states, least):
-    """Which states lead to which, through probabilities above `least`."""
-    links = np.array([[p > least for p in row[:states]] for row in matrix.tolist()[:states]])
-    return np.linalg.matrix_power(links | np.eye(states, dtype=bool), states).tolist()
+def _fate(cycle, least):
+    """How many closed classes the entries above `least` make, and which states earn for ever.
+
+    Fainter entries that change neither have only a faint effect on the values.
+    """
+    rows = cycle.tolist()[:-1]
+    # What a discount takes goes to one more state.
+    links = [[*(p > least for p in row[:-1]), 1 - sum(row[:-1]) > _FAINT] for row in rows]
+    links = np.array([*links, [False] * cycle.nrows()]) | np.eye(cycle.nrows(), dtype=bool)
+    leads_to = np.linalg.matrix_power(links, len(rows))
+    recurs = (leads_to <= leads_to.T).all(axis=1)
+    earns = np.array([*(abs(row[-1]) > least for row in rows), False])
+    return len(np.unique(leads_to[recurs], axis=0)), (leads_to @ (recurs & earns)).tolist()
 
 
 def _check_faintness(graph):
@@ -181,7 +208,8 @@ class _Walk:
 
     def finish(self):
         """The values at the start of the leg, and the matrices that led to them."""
-        self.policy, since_switch = self._best(self.column), 0
+        self._choose()
+        since_switch = 0
         while self.left and not self.is_at_rest:
             size = min(self._stride(since_switch), self.left).bit_length() - 1
             if self._step_unless_it_switches(size):
@@ -190,8 +218,17 @@ class _Walk:
             for smaller in reversed(range(size)):
                 self._step_unless_it_switches(smaller)
             self._take(0, self._moved(0))
-            self.policy, since_switch = self._best(self.column), 0
+            self._choose()
+            since_switch = 0
         return self.column, self.steps
+
+    def _choose(self):
+        """Breaks ties by what is best a short step later, since one wrong step can open a path."""
+        self.policy = self._best(self.column)
+        for _ in () if self.discrete else self.spans:
+            before, self.policy = self.policy, self._best(self._moved(0))
+            if self.policy == before:
+                break
 
     def _stride(self, since_switch):
         """One short step shows whether a tie was broken rightly. After it, the strides grow."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from flint import fmpq
 
-from exact import rational
+from exact import Unfinished, rational
 from timelines import INFINITE
 
 SIDES = {1: "lower", -1: "upper"}
@@ -32,6 +32,22 @@ class Exactly:
 
     def describe(self, sign):
         return repr(_nearest_float(sign * self.value))
+
+
+@dataclass(frozen=True)
+class AtMost:
+    """A value that is no more than that of one policy."""
+
+    ceiling: fmpq
+
+    def compare(self, claim):
+        return min(Exactly(self.ceiling).compare(claim), 0)
+
+    def may_exceed(self, claim):
+        return Exactly(self.ceiling).compare(claim) > 0
+
+    def describe(self, sign):
+        return f"at {'most' if sign > 0 else 'least'} {Exactly(self.ceiling).describe(sign)}"
 
 
 @dataclass(frozen=True)
@@ -91,6 +107,7 @@ def faults(knowledge, bounds):
         known = [known for sign in SIDES for _, known in knowledge(sign)]
         yield f"it has an answer, whose least value is {known[0].describe(1)}"
         return
+    is_open = False
     for sign, side in SIDES.items():
         outers, errors = getattr(bounds, side), getattr(bounds, f"{side}_error")
         if np.isnan(outers).any() or not np.all(errors >= 0):
@@ -102,6 +119,9 @@ def faults(knowledge, bounds):
                 outer, error = reported(bounds, sign, entry)
                 truth = known.describe(sign)
                 yield f"{side}[{entry}] is {outer!r} with the error {error!r}; it should be {truth}"
+            is_open |= isinstance(known, AtMost) and known.may_exceed(high)
+    if is_open:
+        raise Unfinished
 
 
 def _nearest_float(value):

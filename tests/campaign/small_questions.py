@@ -9,9 +9,9 @@ import numpy as np
 from flint import fmpq
 
 from cases import ONE_SIDED
-from exact import NoAnswer, dot, rational
+from exact import Ceilings, NoAnswer, dot, rational
 from extreme_rows import laws
-from judges import Exactly, WithSign
+from judges import AtMost, Exactly, WithSign
 from timelines import Earnings
 
 _TOLERANCES = [*[{}] * 5, {"rtol": 1e-2}, {"rtol": 1e-9}, {"atol": 1e-4}]
@@ -89,7 +89,7 @@ class Asker:
 
         def least(timeline, time, sign):
             values = timeline.total(time, earnings.times(sign))
-            return [sign if x in target else v for x, v in enumerate(values)]
+            return type(values)(sign if x in target else v for x, v in enumerate(values))
 
         arguments = f"{self.style.event(target)}, {within}{self._keyword('avoid', avoid)}"
         return Question("hitting_probability", arguments, times, _from_values(least))
@@ -112,13 +112,16 @@ class Asker:
         question = Question("accumulated", f"{reward}, {rest}", times, oracle)
         if len(signs) == 1:
             return question
-        return replace(question, uncancelled=f"{absolute}, {rest}", keeps_sign=False)
+        uncancelled = f"{absolute}, {rest}" if earnings.may_cancel else None
+        return replace(question, uncancelled=uncancelled, keeps_sign=False)
 
     def time_average(self):
         (times, t), signs = self._horizon(), self.rng.choice([(1,), (1, -1)])
-        reward, _, earnings = self._reward(signs)
-        oracle, keeps_sign = _average(earnings), len(signs) == 1
-        return Question("time_average", f"{reward}, {t}", times, oracle, keeps_sign=keeps_sign)
+        reward, absolute, earnings = self._reward(signs)
+        question = Question("time_average", f"{reward}, {t}", times, _average(earnings))
+        # Without jumps the scale is the distance to an end of the range, in which nothing cancels.
+        uncancelled = f"{absolute}, {t}" if earnings.jumps and earnings.may_cancel else None
+        return replace(question, uncancelled=uncancelled, keeps_sign=len(signs) == 1)
 
     def joint_expectation(self):
         table = [self._function() for _ in self.states]
@@ -231,7 +234,8 @@ def _from_values(least):
 
     def oracle(timeline, time, sign):
         values = least(timeline, time, sign)
-        return lambda starts: Exactly(_least_mean(starts, values))
+        known = AtMost if isinstance(values, Ceilings) else Exactly
+        return lambda starts: known(_least_mean(starts, values))
 
     return oracle
 

@@ -36,6 +36,12 @@ class Earnings(NamedTuple):
     stopped: frozenset = frozenset()
     discount: float = 0.0
 
+    @property
+    def may_cancel(self):
+        """Whether there are both gains and losses."""
+        amounts = [*(self.rates or ()), *(self.jumps or {}).values()]
+        return any(amount < 0 for amount in amounts) and any(amount > 0 for amount in amounts)
+
     def times(self, sign):
         return self._replace(
             rates=self.rates and [sign * rate for rate in self.rates],
@@ -78,7 +84,7 @@ class Timeline:
             totals = self._over_cycles(earnings)
             if any(_FINITE_OVER_CYCLES < abs(v) < _INFINITE_OVER_CYCLES for v in totals):
                 raise exact.Undecided
-            return [v * INFINITE if abs(v) > _FINITE_OVER_CYCLES else v for v in totals]
+            return type(totals)(v * INFINITE if abs(v) > _FINITE_OVER_CYCLES else v for v in totals)
         values, legs = self._in_last_phase(earnings), self._legs(None, self.finite_length, earnings)
         if legs and (infinite := [x for x, v in enumerate(values) if abs(v) >= INFINITE]):
             exact.check_reach(legs, values, infinite)
@@ -88,8 +94,8 @@ class Timeline:
         if time != math.inf:
             return [v / rational(time) for v in self.total(time, earnings)]
         if self.repeat == math.inf:
-            rate = _VANISHING_PER_CYCLE / self.finite_length
-            return [rate * v for v in self._over_cycles(earnings)]
+            rate, totals = _VANISHING_PER_CYCLE / self.finite_length, self._over_cycles(earnings)
+            return type(totals)(rate * v for v in totals)
         gains = [_VANISHING_RATE * v for v in self._in_last_phase(earnings)]
         return self.carry(gains, None, self.finite_length)
 

@@ -113,13 +113,16 @@ def _errors_within(bounds, allowed):
 
 def _is_lost_to_cancellation(case, bounds):
     """Whether each error that misses the tolerance is within the rounding of gains and losses."""
+    if bounds.converged or _errors_within(bounds, case.tolerance):
+        # No value is small beside its error, so the shortfall has another cause.
+        return False
     absolute = replace(case, arguments=case.uncancelled, reading="general")
     gross = absolute.ask(witness=False, rtol=1e-2)
 
     def allowed(value):
         return np.maximum(case.tolerance(value), _FINEST_RTOL * gross.upper)
 
-    return gross.converged and not bounds.converged and _errors_within(bounds, allowed)
+    return gross.converged and _errors_within(bounds, allowed)
 
 
 def _general_reading_converges(case):
@@ -131,9 +134,13 @@ def _general_reading_converges(case):
 
 
 def _first_fault(case, bounds):
-    """A fault stands unless a closer look clears it."""
-    if (fault := next(case.judge(bounds), None)) is None:
-        return None
+    """A fault stands unless a closer look clears it. A doubt is a fault only if that confirms it."""
+    try:
+        if (fault := next(case.judge(bounds), None)) is None:
+            return None
+    except exact.Unfinished:
+        with exact.closely():
+            return next(case.judge(bounds), None)
     try:
         with exact.closely():
             return next(case.judge(bounds), None)

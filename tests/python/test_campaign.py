@@ -1,11 +1,13 @@
 """The campaign notices what it should: each judge can fail, and each failure is reported."""
 
 import itertools
+import math
 import os
 import signal
 import subprocess
 import sys
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,14 +16,19 @@ if not hasattr(signal, "setitimer"):
     pytest.skip("the campaign needs a timer of processor time", allow_module_level=True)
 pytest.importorskip("flint")
 
+from flint import fmpq
+
+import exact
 import families
 import records
 import run
+import verdicts
 import workers
 from cases import ONE_SIDED, Case
 from exact import NoAnswer, Undecided
 from shrinking import shrunk
-from verdicts import Outcome, answer, verdict
+from timelines import Earnings, Phase, Timeline
+from verdicts import Outcome, Verdict, answer, verdict
 
 SECONDS = 20
 PUMP = "im.ContinuousChain.from_intervals([[0, 0.0123], [0.5, 0]], [[0, 0.0234], [1.0, 0]])"
@@ -51,6 +58,12 @@ def moved(bounds, side, direction):
     return replace(bounds, **{side: value + direction * (2 * error + 1e-9 * np.abs(value))})
 
 
+def judged(case, bounds):
+    """The verdict on `case`, if its query gave `bounds`."""
+    with mock.patch.object(verdicts, "answer", return_value=(bounds, Verdict(Outcome.PASSED))):
+        return verdict(case, SECONDS)
+
+
 def pump_case(arguments="[0, 1.234], 2.0", judge=lambda _: iter(()), **options):
     return Case(PUMP, "expectation", arguments, options, judge, "intervals", states=2)
 
@@ -73,7 +86,33 @@ EXACT_JUDGES = [
 def test_an_oracle_rejects_a_bound_that_is_slightly_off_either_way(family, query):
     case, bounds = next(answered(family, lambda case: query in case.query))
     for side, direction in itertools.product(["lower", "upper"], [1, -1]):
-        assert next(case.judge(moved(bounds, side, direction))).startswith(side)
+        found = judged(case, moved(bounds, side, direction))
+        assert found.outcome == Outcome.WRONG_SIDE and found.detail.startswith(side)
+
+
+def test_an_unfinished_policy_iteration_faults_only_a_bound_that_its_policy_beats(monkeypatch):
+    case, bounds = next(answered("endless", lambda case: "hitting_time" not in case.query))
+    monkeypatch.setattr(exact, "_MOST_CYCLE_POLICIES", 1)
+    assert judged(case, moved(bounds, "lower", -1)).outcome == Outcome.NOT_JUDGED
+    assert judged(case, replace(bounds, upper=bounds.lower / 2)).outcome == Outcome.WRONG_SIDE
+
+
+def test_a_tie_at_the_end_of_a_phase_opens_no_path():
+    # State 0 may stay, and state 1 earns until the jump returns it to 0.
+    stay, leave = [fmpq(0), fmpq(0)], [fmpq(0), fmpq(1)]
+    phases = [Phase([[leave[::-1]]] * 2, None), Phase([[leave, stay], [stay]], 1.0)]
+    assert Timeline(False, phases, math.inf).total(math.inf, Earnings([0, 1])) == [0, 0]
+
+
+def test_a_faint_probability_stops_the_oracle_only_if_the_answer_turns_on_it():
+    def mean_time(*rows):
+        phase = Phase([[[*map(fmpq, row)]] for row in rows], 1e4)
+        earnings = Earnings([1, 0], stopped={1})
+        return Timeline(False, [phase], math.inf).total(math.inf, earnings)[0]
+
+    assert float(mean_time([0, 2], [0, 0])) == 0.5
+    with pytest.raises(exact.BeyondFloats):
+        mean_time([0, fmpq(1, 2**900)], [0, 0])
 
 
 @pytest.mark.parametrize("relation", ["shuffled(", "split(", "* 9.5367431640625e-07"])
@@ -166,6 +205,11 @@ def test_only_an_error_within_the_rounding_of_gains_and_losses_is_excused():
     for size, outcome in [(1, Outcome.FLOAT_LIMIT), (1e-25, Outcome.UNCONVERGED)]:
         sized = replace(case, uncancelled=f"[{size}, {size}], discount_rate=0.1")
         assert verdict(sized, SECONDS).outcome == outcome
+
+
+def test_a_shortfall_is_not_put_down_to_cancellation_where_no_value_is_small():
+    case = replace(pump_case(), uncancelled="[0, 1.234], 2.0")
+    assert not verdicts._is_lost_to_cancellation(case, replace(case.ask(), converged=False))
 
 
 def test_a_failure_is_shrunk_to_a_script_that_still_fails():
