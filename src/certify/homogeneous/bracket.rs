@@ -224,6 +224,11 @@ impl<'a> Narrowing<'a> {
         &self.start
     }
 
+    /// Builds sets of the unknowns. With many linked parameters that may outlast the time limit.
+    pub(super) fn built<T>(&self, build: impl FnOnce(&Unknowns<'a>) -> T) -> Halting<T> {
+        self.nested.runtime().abandonable(|| Ok(build(self.unknowns())))
+    }
+
     /// Encloses the least value of a process of `chain`.
     pub(super) fn least_value(&self, chain: &Chain, tolerance: Tolerance) -> Halting<Enclosure> {
         Ok(self

@@ -76,7 +76,7 @@ impl<'a> Narrowing<'a> {
             let mut ranges = cell.ranges.clone();
             ranges[unknown] = range;
             let ranges = self.unknowns().tightened(ranges);
-            let bound = match self.unknowns().covering(&ranges) {
+            let bound = match self.built(|unknowns| unknowns.covering(&ranges))? {
                 Some(chain) => self.least_value(&chain, tolerance)?.low.max(cell.bound),
                 None => cell.bound,
             };

@@ -52,7 +52,7 @@ impl<'a> Narrowing<'a> {
         intervals: &[[f64; 2]],
         tolerance: Tolerance,
     ) -> Halting<Option<Slice<'a>>> {
-        let Some(chain) = self.unknowns().contained(&parameters, intervals) else {
+        let Some(chain) = self.built(|unknowns| unknowns.contained(&parameters, intervals))? else {
             return Ok(None);
         };
         let value = self.least_value(&chain, tolerance)?.high;
