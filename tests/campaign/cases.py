@@ -47,6 +47,8 @@ class Case:
     uncancelled: str | None = None
     #: Whether the manual allows the search of the constant reading to end with a gap.
     search_may_miss: bool = False
+    #: Such a search gets this long by the clock, or else its own limit on work, of some seconds.
+    search_seconds: float | None = None
 
     def ask(self, **options):
         options = {"threads": 1, "progress": False} | self.options | options

@@ -17,6 +17,9 @@ import records
 import workers
 from verdicts import FAILURES
 
+#: How long a search over constants goes on, by the clock, if it is allowed to end with a gap.
+_SEARCH_SECONDS = 0.1
+
 
 def parsed():
     parser = argparse.ArgumentParser(description=__doc__)
@@ -27,6 +30,7 @@ def parsed():
     add("--jobs", type=int, default=1, help="how many processes")
     add("--limit", type=float, default=10, help="processor seconds for one query")
     add("--shrink", type=float, default=1, help="processor seconds for simplifying one failure")
+    add("--no-clock", action="store_true", help="let searches finish, so that load changes nothing")
     add("--log", type=Path, help="add each outcome to this file, and skip the seeds that it has")
     add("--report", type=Path, nargs="+", metavar="LOG", help="only add up these logs")
     return parser.parse_args()
@@ -39,9 +43,10 @@ def run(arguments):
     seeds = sorted(seeds - {record.seed for record in done})
     if arguments.family:
         seeds = [seed for seed in seeds if families.family_of(seed) in arguments.family]
+    limits = arguments.limit, arguments.shrink, None if arguments.no_clock else _SEARCH_SECONDS
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with open(arguments.log or os.devnull, "a", 1) as log, contextlib.suppress(KeyboardInterrupt):
-        for record in workers.checked(seeds, arguments.jobs, arguments.limit, arguments.shrink):
+        for record in workers.checked(seeds, arguments.jobs, *limits):
             done.append(record)
             log.write(record.line())
             show(record)

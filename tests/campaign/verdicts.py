@@ -15,9 +15,7 @@ from judges import SIDES
 
 #: The share of its terms below which a sum is lost to rounding, as in docs/guarantee.md.
 _FINEST_RTOL = 1e-11
-#: A search that may end with a gap gets this long, in place of its own limit of some seconds.
-_SEARCH_SECONDS = 0.1
-#: Any other search is excused only if it has used up its own limit, and warns in these words.
+#: A search that should close its gap is excused only if it uses up its limit, and warns like this.
 _SEARCH_RAN_OUT = "the search over constant unknowns reached its limit on work"
 
 
@@ -79,8 +77,9 @@ def answer(case, seconds):
 
 def _ask(case):
     """The bounds, and whether they are as tight as they should be."""
+    is_hurried = case.search_may_miss and case.search_seconds is not None
     with warnings.catch_warnings(record=True, action="always") as caught:
-        bounds = case.ask(max_seconds=_SEARCH_SECONDS) if case.search_may_miss else case.ask()
+        bounds = case.ask(max_seconds=case.search_seconds) if is_hurried else case.ask()
     if not (shortfall := str(caught[0].message) if caught else _silent_shortfall(case, bounds)):
         return bounds, Verdict(Outcome.PASSED)
     with warnings.catch_warnings(action="ignore"):
@@ -89,7 +88,7 @@ def _ask(case):
         blames_search = case.search_may_miss or _SEARCH_RAN_OUT in shortfall
         if caught and blames_search and _general_reading_converges(case):
             return bounds, Verdict(Outcome.SEARCH_LIMIT, shortfall)
-    if case.search_may_miss:
+    if is_hurried:
         return _ask(replace(case, search_may_miss=False))
     return bounds, Verdict(Outcome.UNCONVERGED, shortfall)
 

@@ -5,6 +5,7 @@ import signal
 import time
 import traceback
 from collections import deque
+from dataclasses import replace
 from multiprocessing.connection import wait
 
 import families
@@ -13,10 +14,10 @@ from shrinking import shrunk
 from verdicts import FAILURES, Outcome, Verdict, answer, verdict
 
 
-def check(seed, limit, shrink):
+def check(seed, limit, shrink, search_seconds=None):
     """The record of one case. `limit` and `shrink` are seconds of processor time."""
     start = time.process_time()
-    case = families.case(seed)
+    case = replace(families.case(seed), search_seconds=search_seconds)
     try:
         found = verdict(case, limit)
     except Exception:  # noqa: BLE001 (one broken judge mustn't end a long run)
@@ -28,7 +29,7 @@ def check(seed, limit, shrink):
     return _record(seed, case, found, seconds)
 
 
-def checked(seeds, jobs, limit, shrink):
+def checked(seeds, jobs, limit, shrink, search_seconds=None):
     """Yields the record of each seed, as it comes."""
     shares = [deque() for _ in range(jobs)]
     for seed in seeds:
@@ -38,7 +39,7 @@ def checked(seeds, jobs, limit, shrink):
     def start(share):
         if share:
             receiver, sender = multiprocessing.Pipe(duplex=False)
-            arguments = share, limit, shrink, sender
+            arguments = share, sender, limit, shrink, search_seconds
             process = multiprocessing.Process(target=_work, args=arguments, daemon=True)
             process.start()
             sender.close()
@@ -62,12 +63,12 @@ def checked(seeds, jobs, limit, shrink):
                 yield record
 
 
-def _work(seeds, limit, shrink, sender):
+def _work(seeds, sender, *limits):
     # Ctrl-C is for the parent, which reports what it has and then ends the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for seed in seeds:
-        sender.send(check(seed, limit, shrink))
+        sender.send(check(seed, *limits))
 
 
 def _death(seed, exit_code):
