@@ -350,3 +350,35 @@ def test_evidence_that_the_start_state_has_hardly_had_time_for_still_converges()
     chain = im.ContinuousChain.from_transitions(transitions, initial=0)
     seen = [(7.34e-6, [0, 1, 1, 0.2, 1])]
     assert chain.posterior([0, 0, 0, -1e6, -1], 8.59e-3, seen).converged
+
+
+def test_a_state_that_may_wait_for_ever_has_the_bound_of_the_state_that_it_leads_to():
+    """The best process leaves 1 at the very start or never, and then hurries until the time 1/2."""
+    chain = im.ContinuousChain.from_transitions([(1, 2, (0, 10)), (2, 0, (1, 2))], initial=1)
+    bounds = chain.posterior({0}, 0.5, [(8, {0})])
+    early, late = 1 - mpmath.exp(-1), mpmath.exp(-1) * (1 - mpmath.exp(-7.5))
+    assert_encloses(bounds, 0, early / (early + late))
+
+
+def test_a_long_run_is_not_cut_once_the_evidence_can_no_longer_be_avoided():
+    """After a million holding times the chance of 2 is its rate in over the sum of the rates."""
+    chain = im.ContinuousChain.from_transitions(
+        [(0, 1, (0, 1)), (1, 2, (1, 3)), (2, 1, 1)], initial=0
+    )
+    bounds = chain.posterior({2}, 1e6, [(1, {1, 2})])
+    assert_encloses(bounds, 0.5, 0.75)
+    assert bounds.evaluations < 10**6
+
+
+def test_a_state_that_may_stay_or_go_anywhere_keeps_its_exact_sign():
+    """The extreme processes leave 0 at the very time of the observation, for 1 or for 2."""
+    rates = [[0, 0, 0], [0, 0, 1], [0, 1, 0]]
+    chain = im.ContinuousChain.from_ball(rates, [1, 0, 0], keep_zeros=False)
+    bounds = chain.posterior({2}, 1, [(0.5, {1, 2})], initial=0)
+    assert_encloses(bounds, (1 - mpmath.exp(-1)) / 2, (1 + mpmath.exp(-1)) / 2)
+
+
+def test_a_posterior_over_too_many_phases_is_refused():
+    chain = im.PhasedChain([(models.healthy_and_sick(), 1)] * 1000, math.inf)
+    with refused("more phases than the limit"):
+        chain.posterior("sick", 1, [(9e8, "sick")])

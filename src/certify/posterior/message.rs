@@ -3,7 +3,7 @@
 
 use super::record::{Link, Masks, Record};
 use super::scaled::{SIDES, Scaled, product, times_power_of_two};
-use super::schedule::{Cutting, Passage, RunPiece, is_partition};
+use super::schedule::{Cutting, Passage, Remains, SignProof, is_partition};
 use super::signs::not_negative_before;
 use crate::certify::finite::flow::{Run, integrate};
 use crate::model::{Dynamics, Model};
@@ -45,8 +45,8 @@ impl Message {
             Link::Run { stage, length } => {
                 let model = &paths.record.timeline.stages[stage].model;
                 let visited = paths.record.descendants(stage, possible);
-                let crossing = Crossing { model, link: point, visited: &visited };
-                self.values = crossing.in_parts(&self.values, length, &[length], 0, schedule)?;
+                let crossing = Crossing { model, length, link: point, visited: &visited };
+                self.values = crossing.piece(&self.values, length, schedule)?;
                 schedule.note_smallest(self.smallest_size(possible));
             }
         }
@@ -78,57 +78,62 @@ pub(super) fn least_product(value: Enclosure, evidence: &Scaled, state: usize) -
 /// A run that a message crosses. Values go in and come out whole, so a halt leaves none half done.
 struct Crossing<'a> {
     model: &'a Model,
+    length: f64,
     link: usize,
     /// The states that a process may visit during the run.
     visited: &'a [bool],
 }
 
 impl Crossing<'_> {
-    /// The values `length` before `later`, in the proposed `parts`, which came from so many
-    /// `recuts`.
-    fn in_parts<'r>(
+    /// The values `length` before `later`, in a new unit.
+    fn piece<'r>(
         &self,
         later: &Scaled,
         length: f64,
-        parts: &[f64],
-        recuts: usize,
         schedule: &mut impl Cutting<'r>,
     ) -> Halting<Scaled> {
-        if !is_partition(self.model.time, length, parts.iter().copied()) {
+        let Self { model, length: whole, link, visited } = *self;
+        let passage = Passage { model, length, whole, link, visited, message: later };
+        let parts = match schedule.cut(&passage) {
+            Some(parts) => parts,
+            None => {
+                let (run, proof) = schedule.attempt(&passage);
+                let mut values = self.at_once(later, length, run, proof)?;
+                let has_lost_sign =
+                    SIDES.map(|side| self.lost(later, &values, side).next().is_some());
+                let remains = Remains { sizes: values.rescale(visited), has_lost_sign };
+                let Some(parts) = schedule.recut(&passage, remains) else { return Ok(values) };
+                parts
+            }
+        };
+        if !is_partition(model.time, length, parts.into_iter()) {
             return Err(Halt::Breakdown);
         }
-        let mut done = None;
-        for &part in parts {
-            let later = done.as_ref().unwrap_or(later);
-            let passage =
-                Passage { model: self.model, length: part, link: self.link, message: later };
-            let mut values = self.in_pieces(later, part, &schedule.pieces(&passage))?;
-            let sizes = values.rescale(self.visited);
-            if let Some(halves) = schedule.recut(self.model, part, sizes, recuts) {
-                values = self.in_parts(later, part, &halves, recuts + 1, schedule)?;
-            }
-            done = Some(values);
-        }
-        done.ok_or(Halt::Breakdown)
+        let between = self.piece(later, parts[0], schedule)?;
+        self.piece(&between, parts[1], schedule)
     }
 
-    fn in_pieces(&self, later: &Scaled, length: f64, pieces: &[RunPiece]) -> Halting<Scaled> {
-        if !is_partition(self.model.time, length, pieces.iter().map(|piece| piece.length)) {
-            return Err(Halt::Breakdown);
-        }
-        let dynamics = Dynamics::plain(self.model);
+    /// The same by one `run` of the finite-time solvers, in the old unit. The `proof` is tried where
+    /// it may bring a sign back.
+    fn at_once(&self, later: &Scaled, length: f64, run: Run, proof: SignProof) -> Halting<Scaled> {
         let mut values = later.clone();
-        for piece in pieces {
-            let not_negative = SIDES.map(|side| {
-                let low = |x: usize| values.at(side, x).low;
-                not_negative_before(self.model, low, piece.length, piece.signs)
-            });
-            let run = Run { layout: Scaled::layout(), ..piece.run };
-            integrate(run, dynamics, &mut values.lanes, &[piece.length], &mut |_, _| {})?;
-            for (side, states) in SIDES.into_iter().zip(not_negative) {
-                states.into_iter().for_each(|x| values.raise_to_zero(side, x));
+        let run = Run { layout: Scaled::layout(), ..run };
+        integrate(run, Dynamics::plain(self.model), &mut values.lanes, &[length], &mut |_, _| {})?;
+        for side in SIDES {
+            let low = |x: usize| later.at(side, x).low;
+            if self.lost(later, &values, side).any(|x| low(x) >= 0.0) {
+                let proved = not_negative_before(self.model, low, length, proof);
+                proved.into_iter().for_each(|x| values.raise_to_zero(side, x));
             }
         }
         Ok(values)
+    }
+
+    /// The visited states whose sign is proved in the `later` values and open in the `earlier`.
+    fn lost(&self, later: &Scaled, earlier: &Scaled, side: Side) -> impl Iterator<Item = usize> {
+        let is_open = |value: Enclosure| value.low < 0.0 && value.high >= 0.0;
+        (0..self.model.states).filter(move |&x| {
+            self.visited[x] && !is_open(later.at(side, x)) && is_open(earlier.at(side, x))
+        })
     }
 }

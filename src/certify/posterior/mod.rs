@@ -21,6 +21,6 @@ mod trial;
 pub(crate) use brackets::{Impossible, PosteriorBrackets};
 pub(crate) use record::{Link, Record};
 pub(crate) use scaled::SIDES;
-pub(crate) use schedule::{Cutting, Passage, RunPiece, SignProof};
+pub(crate) use schedule::{Cutting, Passage, Remains, SignProof};
 pub(crate) use signs::clock_rate;
 pub(crate) use trial::{BayesRule, Probe, Spans};

@@ -3,12 +3,15 @@
 use std::rc::Rc;
 use std::sync::OnceLock;
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::transition_graph::TransitionGraph;
 use crate::model::{Model, Moment, Timeline};
 use crate::query::{Law, Observation};
 use crate::runtime::{Halting, Runtime};
 use crate::sets::Time;
+
+/// The most phases that a record may span, over all cycles. It keeps a link for each.
+const MOST_LEGS: usize = 50_000_000;
 
 /// What a record is cut for.
 #[derive(Clone, Copy)]
@@ -52,7 +55,7 @@ pub(crate) struct Record<'a> {
 pub(super) type Masks = Vec<Rc<[bool]>>;
 
 impl<'a> Record<'a> {
-    /// It is an error if the `timeline` doesn't have one of the times.
+    /// It is an error if the `timeline` doesn't have one of the times, or they span too many phases.
     pub fn new(
         timeline: &'a Timeline,
         observations: &[Observation<'a>],
@@ -66,6 +69,14 @@ impl<'a> Record<'a> {
             seen.chain(wanted).map(locate).collect::<Result<_>>()?;
         // By Lemma "Moments", this puts the moments in order too.
         events.sort_by(|(one, ..), (other, ..)| one.total_cmp(other));
+        let last = events.last().map_or(Moment::default(), |&(_, moment, _)| moment);
+        if timeline.legs([Moment::default(), last]).len() > MOST_LEGS {
+            let problem = format!(
+                "the times and observations span more phases than the limit of {MOST_LEGS}; leave \
+                 out the latest"
+            );
+            return Err(Error::new(ErrorKind::TooLarge, problem));
+        }
 
         let mut record = Self {
             timeline,

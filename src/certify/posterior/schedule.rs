@@ -12,29 +12,23 @@ use crate::sets::Time;
 /// How to prove that values are not below 0, where their enclosures may not show it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SignProof {
-    /// In no other way.
-    None,
     /// By the graph alone.
     Graph,
-    /// By the rows. That is stronger, but needs one discrete step, or a few ticks of the
+    /// By the rows too. That is stronger, but needs one discrete step, or a few ticks of the
     /// [clock](super::signs::clock_rate). A longer piece gets the proof by the graph.
     Rows,
 }
 
-/// One call of the finite-time solvers, within a part of a run.
-#[derive(Clone, Copy)]
-pub(crate) struct RunPiece<'a> {
-    pub length: f64,
-    pub run: Run<'a>,
-    pub signs: SignProof,
-}
-
-/// A run, or a part of one, that a message is about to cross.
+/// A piece of a run that a message is about to cross. It may be the whole run.
 pub(crate) struct Passage<'p> {
     pub model: &'p Model,
     pub length: f64,
+    /// The length of the run.
+    pub whole: f64,
     /// The index of the run among the links of the record.
     pub link: usize,
+    /// The states that a process may visit during the run.
+    pub visited: &'p [bool],
     pub(super) message: &'p Scaled,
 }
 
@@ -45,16 +39,26 @@ impl Passage<'_> {
     }
 }
 
-/// Cuts runs. Every list is in the order of the backward pass. A message refuses lengths that don't
-/// add up exactly, and the rest bears only on width and time.
-pub(crate) trait Cutting<'a> {
-    /// The pieces of a run, or of one part of it. A message takes a new unit after each part.
-    fn pieces(&mut self, passage: &Passage) -> Vec<RunPiece<'a>>;
+/// What an attempt at a piece has left of each side's function.
+#[derive(Clone, Copy)]
+pub(crate) struct Remains {
+    /// The largest sizes, in the units from before the piece.
+    pub sizes: [f64; 2],
+    /// Whether some state had a proved sign before the piece, and has none after it.
+    pub has_lost_sign: [bool; 2],
+}
 
-    /// Two parts in which to do one again, if the `sizes` that it left of the two functions are too
-    /// small. The part itself came from so many `recuts`.
-    fn recut(&self, model: &Model, length: f64, sizes: [f64; 2], recuts: usize)
-    -> Option<[f64; 2]>;
+/// Cuts runs into pieces. Two parts are in the order of the backward pass. A message refuses lengths
+/// that don't add up exactly, and the rest bears only on width and time.
+pub(crate) trait Cutting<'a> {
+    /// Two parts in which to do a piece, if it isn't worth an attempt as a whole.
+    fn cut(&mut self, passage: &Passage) -> Option<[f64; 2]>;
+
+    /// How to cross a piece in one call of the finite-time solvers.
+    fn attempt(&mut self, passage: &Passage) -> (Run<'a>, SignProof);
+
+    /// Two parts in which to do a piece again, if too little `remains` after the attempt.
+    fn recut(&mut self, passage: &Passage, remains: Remains) -> Option<[f64; 2]>;
 
     /// Learns the smallest size, other than 0, that a whole run left in a possible state.
     fn note_smallest(&mut self, size: f64);

@@ -34,21 +34,20 @@ pub(super) fn not_negative_before(
     length: f64,
     proof: SignProof,
 ) -> Vec<usize> {
-    if proof == SignProof::None {
-        return Vec::new();
-    }
     let low: Vec<f64> = (0..model.states).map(low).collect();
     let mut rows = LeastRows { model, scratch: Scratch::default() };
     let ticks = ticks(clock_rate(model), length);
-    let proved = match (proof, model.time) {
-        _ if low.iter().any(|value| value.abs() > LARGEST_SIZE) => by_graph(model, &low),
-        (SignProof::Rows, Time::Discrete) if length == 1.0 => rows.by_one_step(low),
+    let by_graph = by_graph(model, &low);
+    let by_rows = match (proof, model.time) {
+        _ if low.iter().any(|value| value.abs() > LARGEST_SIZE) => None,
+        (SignProof::Rows, Time::Discrete) if length == 1.0 => Some(rows.by_one_step(low)),
         (SignProof::Rows, Time::Continuous) if 0.0 < ticks && ticks <= MOST_TICKS => {
-            rows.by_series(low, ticks)
+            Some(rows.by_series(low, ticks))
         }
-        _ => by_graph(model, &low),
+        _ => None,
     };
-    (0..model.states).filter(|&x| proved[x]).collect()
+    let is_proved = |&x: &usize| by_graph[x] || by_rows.as_ref().is_some_and(|proved| proved[x]);
+    (0..model.states).filter(is_proved).collect()
 }
 
 /// No less than the mean number of ticks in a `length` that is known within two roundings.
@@ -119,14 +118,32 @@ impl LeastRows<'_> {
     /// so.
     fn invariant_part(&mut self, mut inside: Vec<bool>, sums: &[Vec<f64>]) -> Vec<bool> {
         let model = self.model;
+        // What it costs in each sum that mass may go anywhere: into the part, or out of it.
+        let costs_of_anywhere = |inside: &[bool]| -> Vec<f64> {
+            let outside = || (0..model.states).filter(|&y| !inside[y]);
+            sums.iter().map(|sum| outside().map(|y| sum[y]).fold(0.0, f64::min)).collect()
+        };
+        let mut anywhere = costs_of_anywhere(&inside);
         let mut suspects: Vec<usize> = (0..model.states).collect();
         while let Some(x) = suspects.pop() {
-            let is_inside = |y: usize| y < model.states && inside[y];
-            let holds =
-                |sum: &Vec<f64>| self.least(x, |y| if is_inside(y) { 0.0 } else { sum[y] }) >= 0.0;
-            if inside[x] && !sums.iter().all(holds) {
+            let holds = |(sum, &anywhere): (&Vec<f64>, &f64)| {
+                let cost = |y: usize| match inside.get(y) {
+                    Some(true) => 0.0,
+                    Some(false) => sum[y],
+                    None => anywhere,
+                };
+                self.least(x, cost) >= 0.0
+            };
+            if inside[x] && !sums.iter().zip(&anywhere).all(holds) {
                 inside[x] = false;
                 suspects.extend(model.predecessors().next(x));
+            }
+            if suspects.is_empty() && model.open {
+                let costs = costs_of_anywhere(&inside);
+                if costs != anywhere {
+                    anywhere = costs;
+                    suspects.extend(0..model.states);
+                }
             }
         }
         inside

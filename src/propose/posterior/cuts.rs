@@ -2,23 +2,32 @@
 
 use super::accuracy::effort_for;
 use crate::certify::finite::flow::Run;
-use crate::certify::posterior::{Cutting, Passage, RunPiece, SignProof, clock_rate};
+use crate::certify::posterior::{Cutting, Passage, Remains, SIDES, SignProof, clock_rate};
 use crate::model::Model;
 use crate::numeric::UNDERFLOW;
-use crate::query::Focus;
+use crate::query::{Focus, Side};
 use crate::sets::Time;
 
-/// How often a run in which the values fade away is halved.
-const MOST_HALVINGS: usize = 14;
+/// The most pieces into which a run is cut because the values fade away.
+const MOST_FADING_PIECES: f64 = 16_384.0;
 
 /// The holding times from which a run may be taken in implicit steps.
 const STIFF_FROM: f64 = 1024.0;
 
-/// The most pieces into which a run is cut to follow exact signs.
-const MOST_PIECES: f64 = 4096.0;
+/// The most cuts in one run to follow exact signs.
+const MOST_CUTS: usize = 4096;
 
-/// How often the first and the last of those pieces are halved at most: to about 1e-12 of a tick.
-const MOST_END_HALVINGS: f64 = 40.0;
+/// The most ticks over which the rows prove a sign well.
+const PROVABLE_TICKS: f64 = 4.0;
+
+/// A piece that loses a sign is halved so often below one tick, and so many times more for each
+/// halving of the grid's error. The most is enough for a posterior within 1e-30 of an end.
+const FIRST_HALVINGS: f64 = 12.0;
+const HALVINGS_PER_REFINEMENT: f64 = 6.0;
+const MOST_HALVINGS: f64 = 112.0;
+
+/// A short piece gets at least one of so many shares of its run's error.
+const MOST_SHARES: f64 = 4096.0;
 
 pub(super) fn is_stiff(model: &Model, length: f64) -> bool {
     model.time == Time::Continuous && model.largest_exit_rate() * length > STIFF_FROM
@@ -41,6 +50,8 @@ pub(super) struct Cuts<'a> {
     foci: &'a [Option<[Focus<'a>; 2]>],
     /// A smaller value had no digits left above the absolute error of the last passage.
     least_size: f64,
+    /// In the present run, to follow exact signs.
+    cuts_left: usize,
     /// The smallest size so far that a run left in a possible state, in that run's unit.
     pub smallest: f64,
     /// Whether a run was too long to follow exact signs through it.
@@ -54,7 +65,16 @@ impl<'a> Cuts<'a> {
         aimed_fineness: Option<f64>,
         foci: &'a [Option<[Focus<'a>; 2]>],
     ) -> Self {
-        Self { run, signs, aimed_fineness, foci, least_size: 0.0, smallest: 1.0, met_limit: false }
+        Self {
+            run,
+            signs,
+            aimed_fineness,
+            foci,
+            least_size: 0.0,
+            cuts_left: MOST_CUTS,
+            smallest: 1.0,
+            met_limit: false,
+        }
     }
 
     /// Whether a value of this `size` has no digits left above the absolute error.
@@ -62,72 +82,93 @@ impl<'a> Cuts<'a> {
         size * self.run.effort.relative < self.run.effort.floor
     }
 
-    /// Cuts a run, exactly, into pieces of one step or at most one tick, unless that takes too
-    /// many.
-    ///
-    /// They get shorter towards both ends. The worst process often makes the evidence possible only
-    /// for an instant there, which an even grid approaches slowly.
-    fn short_lengths(&mut self, model: &Model, length: f64) -> Option<Vec<f64>> {
-        let count = match model.time {
-            Time::Discrete => length,
-            Time::Continuous => (clock_rate(model) * length).max(2.0).log2().ceil().exp2(),
-        };
-        if count > MOST_PIECES {
-            self.met_limit = true;
-            return None;
-        }
-        if model.time == Time::Discrete {
-            return Some(vec![1.0; count as usize]);
-        }
-        // The terms of the series would underflow, and so might the halves of a piece.
-        if clock_rate(model).min(length) < UNDERFLOW.sqrt() {
-            return None;
-        }
-        let whole = length / count;
-        let halvings = (2.0 * self.run.effort.fineness.log2()).min(MOST_END_HALVINGS) as i32;
-        let end = (1..=halvings).chain([halvings]).map(|k| whole * 0.5f64.powi(k));
-        let middle = std::iter::repeat_n(whole, count as usize - 2);
-        Some(end.clone().rev().chain(middle).chain(end).collect())
+    /// The halves of a piece, if its run may have one more cut to follow exact signs.
+    fn halves_for_signs(&mut self, passage: &Passage) -> Option<[f64; 2]> {
+        let halves = halves(passage)?;
+        self.met_limit |= self.cuts_left == 0;
+        self.cuts_left = self.cuts_left.checked_sub(1)?;
+        Some(halves)
+    }
+
+    /// No shorter piece is halved for the sake of a sign.
+    fn shortest(&self, &Passage { model, whole, .. }: &Passage) -> f64 {
+        let halvings = FIRST_HALVINGS + HALVINGS_PER_REFINEMENT * self.run.effort.fineness.log2();
+        let tick = whole.min(1.0 / clock_rate(model));
+        (tick / halvings.min(MOST_HALVINGS).exp2()).max(UNDERFLOW.sqrt())
     }
 }
 
 impl<'a> Cutting<'a> for Cuts<'a> {
-    fn pieces(&mut self, passage: &Passage) -> Vec<RunPiece<'a>> {
-        let Passage { model, length, link, .. } = *passage;
-        let effort = effort_for(passage, self.run.effort, self.aimed_fineness);
-        self.least_size = effort.floor / self.run.effort.relative;
-        let whole = Run { effort, ..self.run };
-        if self.signs == Signs::Enclosed {
-            let focus = self.foci.get(link).and_then(Option::as_ref);
-            return vec![RunPiece { length, run: Run { focus, ..whole }, signs: SignProof::None }];
+    /// While a state may stay at exactly 0, only a short piece can keep its sign.
+    fn cut(&mut self, passage: &Passage) -> Option<[f64; 2]> {
+        let Passage { model, length, whole, .. } = *passage;
+        if length == whole {
+            self.cuts_left = MOST_CUTS;
         }
-        let (lengths, signs) = match self.short_lengths(model, length) {
-            Some(lengths) => (lengths, SignProof::Rows),
-            None => (vec![length], SignProof::Graph),
+        let is_long = match model.time {
+            Time::Discrete => length > 1.0,
+            Time::Continuous => clock_rate(model) * length > PROVABLE_TICKS,
         };
-        let piece = |(index, &short): (usize, &f64)| {
-            let mut run = whole.part(index, lengths.len());
-            run.effort = run.effort.with_fineness(|fineness| (fineness * short / length).max(1.0));
-            RunPiece { length: short, run, signs }
-        };
-        lengths.iter().enumerate().map(piece).collect()
+        let needs_rows = |side| has_both_signs(passage, side) && has_exposed_zero(passage, side);
+        if self.signs == Signs::Exact && is_long && SIDES.into_iter().any(needs_rows) {
+            return self.halves_for_signs(passage);
+        }
+        None
     }
 
-    /// Staying in one state for a thousand holding times underflows within one run, so a part that
+    fn attempt(&mut self, passage: &Passage) -> (Run<'a>, SignProof) {
+        let Passage { length, whole, link, .. } = *passage;
+        let effort = effort_for(passage, self.run.effort, self.aimed_fineness);
+        self.least_size = effort.floor / self.run.effort.relative;
+        if self.signs == Signs::Enclosed {
+            let focus = self.foci.get(link).and_then(Option::as_ref);
+            return (Run { effort, focus, ..self.run }, SignProof::Graph);
+        }
+        let effort = effort
+            .shared((whole / length).min(MOST_SHARES) as usize)
+            .with_fineness(|fineness| (fineness * length / whole).max(1.0));
+        (Run { effort, ..self.run }, SignProof::Rows)
+    }
+
+    /// Staying in one state for a thousand holding times underflows within one run, so a piece that
     /// loses a whole function in its absolute error is done again in two halves.
-    fn recut(
-        &self,
-        model: &Model,
-        length: f64,
-        sizes: [f64; 2],
-        recuts: usize,
-    ) -> Option<[f64; 2]> {
-        let has_faded = sizes.iter().any(|&size| size > 0.0 && size < self.least_size);
-        let half = if model.time == Time::Discrete { (length / 2.0).floor() } else { length / 2.0 };
-        (has_faded && recuts < MOST_HALVINGS && half > 0.0).then_some([half, length - half])
+    ///
+    /// So is one that loses an exact sign. The worst process often makes the evidence possible only
+    /// for an instant, which an even grid approaches slowly.
+    fn recut(&mut self, passage: &Passage, remains: Remains) -> Option<[f64; 2]> {
+        let has_faded = remains.sizes.iter().any(|&size| size > 0.0 && size < self.least_size);
+        if has_faded && passage.length * MOST_FADING_PIECES > passage.whole {
+            return halves(passage);
+        }
+        let is_lost =
+            |side: Side| remains.has_lost_sign[side as usize] && has_both_signs(passage, side);
+        let may_halve = self.signs == Signs::Exact && passage.length > self.shortest(passage);
+        if may_halve && SIDES.into_iter().any(is_lost) {
+            return self.halves_for_signs(passage);
+        }
+        None
     }
 
     fn note_smallest(&mut self, size: f64) {
         self.smallest = self.smallest.min(size);
     }
+}
+
+fn halves(&Passage { model, length, .. }: &Passage) -> Option<[f64; 2]> {
+    let half = if model.time == Time::Discrete { (length / 2.0).floor() } else { length / 2.0 };
+    (half > 0.0).then_some([half, length - half])
+}
+
+/// Otherwise the graph tells the signs as well as the rows can.
+fn has_both_signs(passage: &Passage, side: Side) -> bool {
+    passage.values(side).any(|value| value.low > 0.0)
+        && passage.values(side).any(|value| value.low < 0.0)
+}
+
+/// Whether a visited state may be at exactly 0, although it can reach a negative value.
+fn has_exposed_zero(passage: &Passage, side: Side) -> bool {
+    let mut exposed: Vec<bool> = passage.values(side).map(|value| value.low < 0.0).collect();
+    passage.model.mark_ancestors(&mut exposed, |_| true);
+    let mut values = passage.values(side).enumerate();
+    values.any(|(x, value)| passage.visited[x] && exposed[x] && value.low == 0.0)
 }

@@ -9,9 +9,8 @@ use super::chains::{chain, encloses};
 use crate::certify::finite::flow::Run;
 use crate::certify::posterior::scaled::Scaled;
 use crate::certify::posterior::{
-    BayesRule, Cutting, Passage, PosteriorBrackets, Record, RunPiece, SIDES, SignProof,
+    BayesRule, Cutting, Passage, PosteriorBrackets, Record, Remains, SIDES, SignProof,
 };
-use crate::model::Model;
 use crate::numeric::Enclosure;
 use crate::numeric::testing::{exact, seeded};
 use crate::propose::effort::steered_run;
@@ -19,7 +18,7 @@ use crate::query::Effort;
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::{Options, Side, Time};
 
-/// Takes each run whole, but says that it is longer by `excess`.
+/// Cuts off the last step of a run, but says that the rest is longer by `excess`.
 struct Careless<'a> {
     run: Run<'a>,
     signs: SignProof,
@@ -27,12 +26,16 @@ struct Careless<'a> {
 }
 
 impl<'a> Cutting<'a> for Careless<'a> {
-    fn pieces(&mut self, &Passage { length, .. }: &Passage) -> Vec<RunPiece<'a>> {
-        vec![RunPiece { length: length + self.excess, run: self.run, signs: self.signs }]
+    fn cut(&mut self, &Passage { length, .. }: &Passage) -> Option<[f64; 2]> {
+        (self.excess != 0.0).then_some([1.0, length - 1.0 + self.excess])
     }
 
-    fn recut(&self, _: &Model, length: f64, _: [f64; 2], recuts: usize) -> Option<[f64; 2]> {
-        (length > 2.0 && recuts == 0).then_some([1.0, length - 1.0])
+    fn attempt(&mut self, _: &Passage) -> (Run<'a>, SignProof) {
+        (self.run, self.signs)
+    }
+
+    fn recut(&mut self, &Passage { length, .. }: &Passage, _: Remains) -> Option<[f64; 2]> {
+        (length > 2.0).then_some([1.0, length - 1.0])
     }
 
     fn note_smallest(&mut self, _: f64) {}
@@ -140,7 +143,7 @@ proptest! {
     #[test]
     fn any_trials_in_any_order_keep_the_posterior_in_its_bracket(
         hidden in hidden(),
-        signs in select(&[SignProof::None, SignProof::Graph, SignProof::Rows][..]),
+        signs in select(&[SignProof::Graph, SignProof::Rows][..]),
         trials in vec((0..ASKED.len(), -3..3i32, 0..10usize), 6),
     ) {
         let truth = ASKED.map(|time| {
@@ -171,7 +174,7 @@ fn a_proved_sign_moves_a_bracket_and_a_wrong_length_is_refused() {
     // Without evidence, state 1 has a probability from 1/4 to 3/4.
     let hidden = Hidden { to_one: vec![[0.25, 0.75]; 2], likelihoods: vec![None; STEPS + 1] };
     let after = |excess: f64| {
-        hidden.after(SignProof::None, excess, |rule, schedule| {
+        hidden.after(SignProof::Graph, excess, |rule, schedule| {
             [0.2, 0.3, 0.8].into_iter().try_for_each(|level| try_level(rule, schedule, 0, level, 9))
         })
     };
