@@ -43,9 +43,6 @@ class AtMost:
     def compare(self, claim):
         return min(Exactly(self.ceiling).compare(claim), 0)
 
-    def may_exceed(self, claim):
-        return Exactly(self.ceiling).compare(claim) > 0
-
     def describe(self, sign):
         return f"at {'most' if sign > 0 else 'least'} {Exactly(self.ceiling).describe(sign)}"
 
@@ -119,9 +116,16 @@ def faults(knowledge, bounds):
                 outer, error = reported(bounds, sign, entry)
                 truth = known.describe(sign)
                 yield f"{side}[{entry}] is {outer!r} with the error {error!r}; it should be {truth}"
-            is_open |= isinstance(known, AtMost) and known.may_exceed(high)
+            is_open |= _is_in_doubt(known, high)
     if is_open:
         raise Unfinished
+
+
+def _is_in_doubt(known, high):
+    """Whether the value would exceed `high` if the policy that was found were the best."""
+    if isinstance(known, Between):
+        return any(_is_in_doubt(floor, high) for floor in known.floors)
+    return isinstance(known, AtMost) and Exactly(known.ceiling).compare(high) > 0
 
 
 def _nearest_float(value):

@@ -48,7 +48,7 @@ def answered(family, wanted=lambda case: True):
             if own.outcome != Outcome.PASSED or "atol" in case.options:
                 continue
             lower, upper = np.ravel(bounds.lower)[-1], np.ravel(bounds.upper)[-1]
-            if 1e-9 < lower < 0.9 * upper < 1e9 and not list(case.judge(bounds)):
+            if 1e-9 < lower < 0.9 * upper < 1e9 and judged(case, bounds).outcome == Outcome.PASSED:
                 yield case, bounds
 
 
@@ -128,7 +128,7 @@ def test_the_constant_reading_must_lie_between_the_general_one_and_its_members()
     general = replace(case, reading="general").ask(witness=False)
     too_low = replace(bounds, lower=general.lower * (1 - 1e-5), lower_error=0 * bounds.lower)
     too_high = replace(bounds, lower=bounds.upper * (1 + 1e-9))
-    assert all(next(case.judge(off)).startswith("lower[") for off in [too_low, too_high])
+    assert all(judged(case, off).detail.startswith("lower[") for off in [too_low, too_high])
 
 
 def test_the_reported_parameters_must_attain_the_bound():
