@@ -20,6 +20,7 @@ from flint import fmpq
 
 import exact
 import families
+import judges
 import records
 import run
 import verdicts
@@ -124,11 +125,20 @@ def test_a_relation_rejects_a_bound_that_is_slightly_off_either_way(relation):
 
 
 def test_the_constant_reading_must_lie_between_the_general_one_and_its_members():
-    case, bounds = next(answered("constant", lambda case: case.set_kind == "intervals"))
+    plain = "im.ContinuousChain.from_intervals", "im.DiscreteChain.from_intervals"
+    case, bounds = next(answered("constant", lambda case: case.chain.startswith(plain)))
     general = replace(case, reading="general").ask(witness=False)
     too_low = replace(bounds, lower=general.lower * (1 - 1e-5), lower_error=0 * bounds.lower)
     too_high = replace(bounds, lower=bounds.upper * (1 + 1e-9))
     assert all(judged(case, off).detail.startswith("lower[") for off in [too_low, too_high])
+
+
+def test_a_general_value_that_is_only_a_ceiling_leaves_a_lesser_constant_one_in_doubt():
+    def knowledge(sign):
+        return [(0, judges.Between([judges.AtMost(fmpq(2 * sign))], []))]
+
+    with pytest.raises(exact.Unfinished):
+        list(judges.faults(knowledge, pump_case(initial=0).ask()))
 
 
 def test_the_reported_parameters_must_attain_the_bound():
