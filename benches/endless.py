@@ -11,7 +11,7 @@ import imarkov as im
 from harness import Row, benchmark, timed
 from peers import assert_agree, generator
 
-CHANNELS, DOWN_TO_FAIL, YEAR, COVERAGE = 5, 3, 8760, 0.9
+CHANNELS, DOWN_TO_FAIL, YEAR, COVERAGE = 5, 4, 8760, 0.9
 #: What a channel can be. The last is a fault that only an overhaul finds.
 WORKING, UNDETECTED, DETECTED, LATENT = CONDITIONS = range(4)
 

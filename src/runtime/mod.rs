@@ -45,7 +45,7 @@ pub struct Progress {
 }
 
 /// Called about every 50 ms on the thread that asked. Breaking ends the query with
-/// [`Error::Interrupted`].
+/// [`Error::Interrupted`]. It must not query the same chain, whose caches may be locked meanwhile.
 pub type Observer<'a> = dyn Fn(Progress) -> ControlFlow<()> + Sync + 'a;
 
 /// What a job may use, and who watches it.

@@ -187,3 +187,9 @@ def test_the_safety_function_mean_time_covers_its_constant_corners():
     lower, upper = models.safety_function(periods=inf).hitting_time("failed")
     assert 0.9 * 690080.9 < lower <= 690081
     assert 12308142 <= upper < 1.1 * 12308143
+
+
+def test_a_last_phase_that_oscillates_is_refused_as_such():
+    mix, swap = map(im.DiscreteChain.from_matrix, [[[0.5, 0.5]] * 2, [[0, 1], [1, 0]]])
+    with refused("last phase", "time_average"):
+        im.PhasedChain([(mix, 1), (swap, inf)]).probability({0}, inf, initial=0)

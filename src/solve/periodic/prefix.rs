@@ -3,7 +3,7 @@
 use crate::certify::Answers;
 use crate::certify::operator::Layout;
 use crate::certify::periodic::{Division, PrefixMap};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::Moment;
 use crate::propose::effort::steered_run;
 use crate::propose::periodic::prefix::{scale, tolerance_fractions};
@@ -37,7 +37,7 @@ impl Prefix<'_> {
             let options = Options { start: None, ..answers.options.scaled(fraction) };
             let mut later = division.rest_answers(&options, prefix.visited().to_vec());
             if let Err(refusal) = solve_rest(&mut later)? {
-                return Ok(Err(refusal));
+                return Ok(Err(of_last_phase(refusal)));
             }
             let scale = scale(&prefix, question, &later, size);
             refine(runtime, answers, Guess::new(first_end, scale), |end, effort, answers| {
@@ -50,4 +50,13 @@ impl Prefix<'_> {
         }
         Ok(Ok(()))
     }
+}
+
+/// An expectation that oscillates in a state of the last phase may still have a limit from the
+/// start, so the `refusal` mustn't deny that.
+fn of_last_phase(refusal: Error) -> Error {
+    let Error::State { state, kind: ErrorKind::Undefined, .. } = refusal else { return refusal };
+    let problem = "the last phase is periodic here, and the expectation oscillates from some of \
+                   its states; ask for time_average instead";
+    Error::new(ErrorKind::Undefined, problem).in_state(state)
 }
