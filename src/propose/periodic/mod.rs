@@ -3,6 +3,7 @@
 
 mod accuracy;
 mod anderson;
+mod best_rows;
 mod damping;
 mod dense;
 mod exits;
