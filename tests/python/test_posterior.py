@@ -382,3 +382,38 @@ def test_a_posterior_over_too_many_phases_is_refused():
     chain = im.PhasedChain([(models.healthy_and_sick(), 1)] * 1000, math.inf)
     with refused("more phases than the limit"):
         chain.posterior("sick", 1, [(9e8, "sick")])
+
+
+def test_a_step_that_takes_a_negative_value_to_exactly_zero_keeps_that_sign():
+    """From 0 the process misses the evidence in 2, or else has odds of 9 to 1 on state 1."""
+    rows = [[0.0625, 0.5625, 0.375], [0, 0, 1]]
+    chain = im.DiscreteChain.from_vertices([[row, [0, 1, 0], [0, 0, 1]] for row in rows])
+    bounds = chain.posterior({1}, 1, [(1, {0, 1})], initial=0)
+    assert_encloses(bounds, Fraction(9, 10), Fraction(9, 10))
+
+
+def test_evidence_whose_least_probability_fades_away_costs_little():
+    """Only a process that stays in 1 meets it, which one does for certain."""
+    chain = im.ContinuousChain.from_intervals([[0, 0], [0, 0]], [[0, 0], [1, 0]])
+    bounds = chain.posterior([2, -2], 1, [(1e9, {1})], initial={0: 0.5, 1: 0.5})
+    assert_encloses(bounds, -2, -2)
+    assert bounds.evaluations < 10**5
+
+
+def test_a_run_whose_values_have_already_cancelled_still_gets_a_finer_grid():
+    fast = im.ContinuousChain.from_intervals(
+        [[0, 0, 659340], [11220, 0, 0], [458541, 0, 0]],
+        [[0, 117000, 660660], [37400, 0, 183000], [918000, 78678.6, 0]],
+    )
+    jump = im.DiscreteChain.from_intervals(
+        [[0.0063, 0, 0], [0.7511, 0, 0.0747], [0, 0.02797, 0]],
+        [[1, 1, 0.4], [0.7519, 0, 0.2489], [0.0272, 0.02803, 0.9459]],
+    )
+    slow = im.ContinuousChain.from_intervals(
+        [[0, 0, 0], [0, 0, 0], [259000, 107000, 0]],
+        [[0, 17700, 103000], [2740, 0, 1860], [259259, 1070000, 0]],
+    )
+    unit = 2**-17
+    chain = im.PhasedChain([(fast, 5 * unit), jump, (slow, 48 * unit)], repeat=3)
+    seen = [(5 * unit, [1, 1, 0]), (72.875 * unit, [0.2, 0.2, 1]), (111 * unit, [0.2, 1, 1])]
+    assert chain.posterior([0.7, 0.1, -0.7], 58 * unit, seen, rtol=1e-9).converged

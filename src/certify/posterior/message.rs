@@ -10,6 +10,7 @@ use crate::model::{Dynamics, Model};
 use crate::numeric::Enclosure;
 use crate::query::Side;
 use crate::runtime::{Halt, Halting, Runtime};
+use crate::sets::Time;
 
 /// A record, with the states that lie on some possible path from a start.
 pub(super) struct Paths<'a> {
@@ -100,7 +101,7 @@ impl Crossing<'_> {
                 let (run, proof) = schedule.attempt(&passage);
                 let mut values = self.at_once(later, length, run, proof)?;
                 let has_lost_sign =
-                    SIDES.map(|side| self.lost(later, &values, side).next().is_some());
+                    SIDES.map(|side| self.open(&values, side).any(|x| has_sign(later.at(side, x))));
                 let remains = Remains { sizes: values.rescale(visited), has_lost_sign };
                 let Some(parts) = schedule.recut(&passage, remains) else { return Ok(values) };
                 parts
@@ -121,7 +122,9 @@ impl Crossing<'_> {
         integrate(run, Dynamics::plain(self.model), &mut values.lanes, &[length], &mut |_, _| {})?;
         for side in SIDES {
             let low = |x: usize| later.at(side, x).low;
-            if self.lost(later, &values, side).any(|x| low(x) >= 0.0) {
+            // A discrete step may take a negative value to exactly 0.
+            let may_be_proved = |x: usize| self.model.time == Time::Discrete || low(x) >= 0.0;
+            if self.open(&values, side).any(may_be_proved) {
                 let proved = not_negative_before(self.model, low, length, proof);
                 proved.into_iter().for_each(|x| values.raise_to_zero(side, x));
             }
@@ -129,11 +132,12 @@ impl Crossing<'_> {
         Ok(values)
     }
 
-    /// The visited states whose sign is proved in the `later` values and open in the `earlier`.
-    fn lost(&self, later: &Scaled, earlier: &Scaled, side: Side) -> impl Iterator<Item = usize> {
-        let is_open = |value: Enclosure| value.low < 0.0 && value.high >= 0.0;
-        (0..self.model.states).filter(move |&x| {
-            self.visited[x] && !is_open(later.at(side, x)) && is_open(earlier.at(side, x))
-        })
+    /// The visited states in which `values` leave the sign open.
+    fn open(&self, values: &Scaled, side: Side) -> impl Iterator<Item = usize> {
+        (0..self.model.states).filter(move |&x| self.visited[x] && !has_sign(values.at(side, x)))
     }
+}
+
+fn has_sign(value: Enclosure) -> bool {
+    value.low >= 0.0 || value.high < 0.0
 }

@@ -31,7 +31,10 @@ pub(super) fn effort_for(passage: &Passage, round: Effort, fineness: Option<f64>
         fineness,
         are_errors_recent: false,
     });
-    let coarser = |fineness: f64| (fineness * round.relative / relative).max(1.0);
+    // Rounds lower the relative error as fast as they refine, which alone would leave this grid
+    // as it was.
+    let least = if aim.is_some() { 1.0 } else { round.fineness.sqrt() };
+    let coarser = |fineness: f64| (fineness * round.relative / relative).max(least);
     Effort { relative, floor, aim, ..round }.with_fineness(coarser)
 }
 

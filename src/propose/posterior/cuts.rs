@@ -92,6 +92,9 @@ impl<'a> Cuts<'a> {
 
     /// No shorter piece is halved for the sake of a sign.
     fn shortest(&self, &Passage { model, whole, .. }: &Passage) -> f64 {
+        if model.time == Time::Discrete {
+            return 1.0;
+        }
         let halvings = FIRST_HALVINGS + HALVINGS_PER_REFINEMENT * self.run.effort.fineness.log2();
         let tick = whole.min(1.0 / clock_rate(model));
         (tick / halvings.min(MOST_HALVINGS).exp2()).max(UNDERFLOW.sqrt())
@@ -109,7 +112,7 @@ impl<'a> Cutting<'a> for Cuts<'a> {
             Time::Discrete => length > 1.0,
             Time::Continuous => clock_rate(model) * length > PROVABLE_TICKS,
         };
-        let needs_rows = |side| has_both_signs(passage, side) && has_exposed_zero(passage, side);
+        let needs_rows = |side| rows_may_help(passage, side) && has_exposed_zero(passage, side);
         if self.signs == Signs::Exact && is_long && SIDES.into_iter().any(needs_rows) {
             return self.halves_for_signs(passage);
         }
@@ -131,17 +134,22 @@ impl<'a> Cutting<'a> for Cuts<'a> {
     }
 
     /// Staying in one state for a thousand holding times underflows within one run, so a piece that
-    /// loses a whole function in its absolute error is done again in two halves.
+    /// loses a whole function in its absolute error is done again in two halves. A function without
+    /// a negative value may be lost: it keeps its sign, and the least probability of the evidence
+    /// counts only beside the greatest.
     ///
     /// So is one that loses an exact sign. The worst process often makes the evidence possible only
     /// for an instant, which an even grid approaches slowly.
     fn recut(&mut self, passage: &Passage, remains: Remains) -> Option<[f64; 2]> {
-        let has_faded = remains.sizes.iter().any(|&size| size > 0.0 && size < self.least_size);
+        let has_faded = SIDES.into_iter().any(|side| {
+            let size = remains.sizes[side as usize];
+            0.0 < size && size < self.least_size && has_negative(passage, side)
+        });
         if has_faded && passage.length * MOST_FADING_PIECES > passage.whole {
             return halves(passage);
         }
         let is_lost =
-            |side: Side| remains.has_lost_sign[side as usize] && has_both_signs(passage, side);
+            |side: Side| remains.has_lost_sign[side as usize] && rows_may_help(passage, side);
         let may_halve = self.signs == Signs::Exact && passage.length > self.shortest(passage);
         if may_halve && SIDES.into_iter().any(is_lost) {
             return self.halves_for_signs(passage);
@@ -159,10 +167,15 @@ fn halves(&Passage { model, length, .. }: &Passage) -> Option<[f64; 2]> {
     (half > 0.0).then_some([half, length - half])
 }
 
-/// Otherwise the graph tells the signs as well as the rows can.
-fn has_both_signs(passage: &Passage, side: Side) -> bool {
-    passage.values(side).any(|value| value.low > 0.0)
-        && passage.values(side).any(|value| value.low < 0.0)
+fn has_negative(passage: &Passage, side: Side) -> bool {
+    passage.values(side).any(|value| value.low < 0.0)
+}
+
+/// Whether the rows may prove a sign that the graph can't. In continuous time, only a positive value
+/// can shield a state from a negative one that it can reach.
+fn rows_may_help(passage: &Passage, side: Side) -> bool {
+    let has_positive = passage.values(side).any(|value| value.low > 0.0);
+    has_negative(passage, side) && (has_positive || passage.model.time == Time::Discrete)
 }
 
 /// Whether a visited state may be at exactly 0, although it can reach a negative value.

@@ -111,8 +111,9 @@ fn narrow(
         }
         // A finer grid can't help values that are below the floor, or are exactly 0.
         let is_stuck = shortfall.lacks_digits || shortfall.worst >= attempt.hoped_for;
-        if is_stuck && attempt.signs == Signs::Enclosed {
-            let is_lost = cuts.is_lost(cuts.smallest);
+        let lags = shortfall.worst >= attempt.expected;
+        if (is_stuck || lags) && attempt.signs == Signs::Enclosed {
+            let is_lost = is_stuck && cuts.is_lost(cuts.smallest);
             let may_avoid = rule.may_avoid_evidence(&mut cuts)?;
             if (is_lost || may_avoid) && attempt.effort.floor > UNDERFLOW {
                 return Ok(Next::Round(attempt.with_lower_floor()));
@@ -139,6 +140,8 @@ struct PosteriorEffort {
     may_follow_errors: bool,
     /// The round has helped if it leaves a smaller shortfall.
     hoped_for: f64,
+    /// The round lags behind its refinement unless it leaves a smaller one.
+    expected: f64,
     /// The rounds just before it that didn't help.
     stalls: usize,
 }
@@ -153,6 +156,7 @@ impl PosteriorEffort {
             aimed_fineness: None,
             may_follow_errors: true,
             hoped_for: f64::INFINITY,
+            expected: f64::INFINITY,
             stalls: 0,
         }
     }
@@ -183,15 +187,17 @@ impl PosteriorEffort {
             relative: (self.effort.relative / tightening).max(FINEST_RELATIVE),
             floor: (self.effort.floor / refinement).max(UNDERFLOW),
         };
-        let progress = match self.signs {
-            Signs::Enclosed => PROGRESS,
-            Signs::Exact => refinement.powf(PROGRESS_POWER),
+        let expected = shortfall * refinement.powf(PROGRESS_POWER);
+        let hoped_for = match self.signs {
+            Signs::Enclosed => shortfall * PROGRESS,
+            Signs::Exact => expected,
         };
         Next::Round(Self {
             effort,
             aimed_fineness: Some(needed),
             may_follow_errors: self.may_follow_errors && (has_helped || !has_followed_errors),
-            hoped_for: shortfall * progress,
+            hoped_for,
+            expected,
             stalls,
             ..self
         })
