@@ -49,3 +49,15 @@ def test_an_event_on_the_command_line_may_be_negated_many_times(negations, expec
     chain = im.ContinuousChain.from_transitions([("up", "down", 1)], initial="up")
     event = NameFinder(chain).event("!" * negations + "up")
     assert chain.probability(event, 0).lower == expected
+
+
+@pytest.mark.parametrize("rank", ["-1", "0.5", "4e70"])
+def test_a_rank_that_is_no_count_is_refused(rank):
+    with pytest.raises(im.ModelError, match="line 3.*rank"):
+        read_text(f"from,to,rate\na,b,1\n#: transition reward,r,a,b,3,{rank}\n")
+
+
+@pytest.mark.parametrize("text", ["x,a,b\na,0,0\nb,0,0\n", "a,b,1.0\nl,a,2.0\nllB,2.0\n"])
+def test_a_table_is_never_read_as_a_matrix_without_transitions(text):
+    with pytest.raises(im.ModelError, match="line"):
+        read_text(text, rounded=0.1)

@@ -47,6 +47,8 @@ TYPES: dict[str, Callable[[str], Hashable]] = {
     "bool": {"True": True, "False": False}.__getitem__,
 }
 _NUMBERS = {"lower", "upper", "amount", "rank", "group"}
+#: More transitions than this never join the same two states.
+_MOST_PARALLEL = 1_000_000
 #: The cells of a row after its kind, which decides whether each is a name or a number.
 _Fields: TypeAlias = list[Any]
 
@@ -99,9 +101,12 @@ class Definitions:
         self._rows.append((line, kind, values))
 
     def _cell(self, field: str, cell: object) -> Hashable:
-        if field in _NUMBERS:
-            return self._read_number(cell)
-        return name_of_cell(cell)
+        if field not in _NUMBERS:
+            return name_of_cell(cell)
+        number = self._read_number(cell)
+        if field == "rank" and not (0 <= number < _MOST_PARALLEL and number % 1 == 0):
+            raise ModelError(f"the rank {shortened(cell)} doesn't count parallel transitions")
+        return number
 
     def _declare(self, spelled: Hashable, kind: str | None = None) -> None:
         try:

@@ -35,6 +35,8 @@ def read(grid: Grid, layout: Layout, file: InputFile) -> Contents:
             raise file.fault(column.problem(at), block.lines[at // block.cells.shape[1]])
 
     picked = inside & column.readable & ((column.low != 0) | (column.high != 0))
+    if not picked.any():
+        raise file.fault("this looks like a matrix, but it holds no value other than 0", block.line)
     rows, columns = np.nonzero(picked[inside].reshape(len(block.sources), len(block.targets)))
     no_units = UnitsByRow.none(len(rows))
     lines = block.lines[np.flatnonzero(picked) // block.cells.shape[1]]
