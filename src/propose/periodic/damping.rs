@@ -23,7 +23,7 @@ impl Damping {
     /// The part of a full step to take after a trial with this `largest` residual.
     pub fn factor(&mut self, largest: f64) -> f64 {
         let is_same = |earlier: &f64| (earlier - largest).abs() < SAME_WITHIN * largest;
-        // A residual that merely stays as it was belongs to an unknown that has settled.
+        // A residual that merely stays as it was is making slow progress, and no circle.
         let has_returned = !self.seen.last().is_some_and(is_same) && self.seen.iter().any(is_same);
         if has_returned {
             self.least = self.seen.drain(..).fold(self.least, f64::min);

@@ -19,7 +19,7 @@ use super::linear_cycle::LinearCycle;
 use crate::certify::periodic::{CycleTrial, Level};
 use crate::certify::residual::Toward;
 use crate::error::LARGEST_VALUE;
-use crate::numeric::{Enclosure, extremes};
+use crate::numeric::Enclosure;
 use crate::runtime::{Halt, Halting};
 
 /// The most trials for one bound, and the most where a better layering is left. It takes a few in
@@ -155,7 +155,7 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
                     return Err(Halt::Breakdown);
                 }
             }
-            let largest = extremes(changes.iter().map(|change| change.magnitude())).high;
+            let largest = self.unsettled(&changes, toward).fold(0.0, f64::max);
             self.step(&changes, toward, damping.factor(largest))?;
         }
         Err(Halt::WorkLimit)
@@ -194,10 +194,16 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
     }
 
     fn is_close(&self, changes: &[Enclosure], toward: Toward) -> bool {
-        let mut unknowns = self.iterate.held().into_iter().zip(changes).zip(&self.slacks);
-        !self.slacks.is_empty()
-            && unknowns.all(|((is_held, &change), slack)| {
-                is_held || toward.end(change).abs() <= CLOSE_ENOUGH * slack
-            })
+        !self.slacks.is_empty() && self.unsettled(changes, toward).next().is_none()
+    }
+
+    /// The sizes of the `changes` that aren't yet close to their slacks.
+    fn unsettled(&self, changes: &[Enclosure], toward: Toward) -> impl Iterator<Item = f64> {
+        let unknowns = self.iterate.held().into_iter().zip(changes).zip(&self.slacks);
+        unknowns.filter_map(move |((is_held, &change), slack)| {
+            let size = toward.end(change).abs();
+            let is_settled = is_held || size <= CLOSE_ENOUGH * slack;
+            (!is_settled).then_some(size)
+        })
     }
 }
