@@ -50,7 +50,7 @@ pub(super) struct Cuts<'a> {
     foci: &'a [Option<[Focus<'a>; 2]>],
     /// A smaller value had no digits left above the absolute error of the last passage.
     least_size: f64,
-    /// In the present run, to follow exact signs.
+    /// The cuts that the present run may still have to follow exact signs.
     cuts_left: usize,
     /// The smallest size so far that a run left in a possible state, in that run's unit.
     pub smallest: f64,
@@ -138,8 +138,8 @@ impl<'a> Cutting<'a> for Cuts<'a> {
     /// a negative value may be lost: it keeps its sign, and the least probability of the evidence
     /// counts only beside the greatest.
     ///
-    /// So is one that loses an exact sign. The worst process often makes the evidence possible only
-    /// for an instant, which an even grid approaches slowly.
+    /// A piece that loses an exact sign is halved too. The worst process often makes the evidence
+    /// possible only for an instant, which an even grid approaches slowly.
     fn recut(&mut self, passage: &Passage, remains: Remains) -> Option<[f64; 2]> {
         let has_faded = SIDES.into_iter().any(|side| {
             let size = remains.sizes[side as usize];
