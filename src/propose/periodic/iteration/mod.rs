@@ -121,7 +121,8 @@ impl<'s, 'a> CycleSearch<'s, 'a> {
         self.iterate.release();
         let mut near_misses = 0;
         let mut damping = Damping::new();
-        for _ in 0..most_trials {
+        // Groups in a line learn of a good exit one after the other.
+        for _ in 0..most_trials + self.iterate.exits.len() {
             let (trial, ruling) = self.try_candidate(toward)?;
             let is_bound = matches!(ruling, Ruling::Bound);
             let changes = self.iterate.changes(&trial);
