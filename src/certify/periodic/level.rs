@@ -24,10 +24,8 @@ impl Level {
     /// Encloses `self - origin`, by Lemma "Levels". It is exactly 0 if the two have the same parts.
     pub(super) fn minus(self, origin: Self) -> Enclosure {
         let (bases, excesses) = (self.base - origin.base, self.excess - origin.excess);
-        let base_error = LEVEL_ROUNDOFF * bases.head.abs();
-        let excess_error = LEVEL_ROUNDOFF * excesses.head.abs();
-        let margin = base_error + excess_error;
-        Enclosure::from(bases + excesses) + Enclosure::new(-margin, margin)
+        let rounding_error = LEVEL_ROUNDOFF * (bases.head.abs() + excesses.head.abs());
+        Enclosure::from(bases + excesses) + Enclosure::new(-rounding_error, rounding_error)
     }
 
     /// Roughly `self - origin`.

@@ -202,3 +202,16 @@ fn dot(weights: &[Enclosure], entries: &[Enclosure]) -> Enclosure {
         if low == high { weight.times(low) } else { weight.times(low).hull(weight.times(high)) }
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rational_lies_in_its_enclosure_whichever_way_it_rounds() {
+        for value in [RBig::ONE / RBig::from(3), -RBig::ONE / RBig::from(3)] {
+            let Enclosure { low, high } = enclosed(&value);
+            assert!(exact(low) < value && value < exact(high));
+        }
+    }
+}

@@ -63,6 +63,15 @@ mod tests {
     }
 
     #[test]
+    fn four_roundings_of_a_size_cover_the_ten_of_its_lemma() {
+        let polynomial = Polynomial::new(1, vec![Lanes([1.0, 3.0, 2.0, 7.0])], None).unwrap();
+        let slopes = polynomial.rise(0, 0).size;
+        let sizes = ForwardDifference::new(17.0).rise(&polynomial, 0, 0).size;
+        let terms = exact(slopes[1]) + (exact(slopes[1]) + exact(sizes[0])) / exact(16.0);
+        assert!(exact(sizes[1]) * roundings(4) >= terms * roundings(10));
+    }
+
+    #[test]
     fn the_control_points_of_a_difference_give_each_step_within_four_roundings() {
         let random = &mut Random::new(0);
         for groups in 1..=MOST_GROUPS {

@@ -104,6 +104,11 @@ mod tests {
                 enclosure.make_relative(relative);
                 let mut stays = RBig::ONE;
                 for _ in 0..20 {
+                    let centre = enclosure.centre()[0];
+                    let lowest = exact_sum(centre) - exact(enclosure.error_around(0, centre));
+                    assert!(
+                        exact_sum(enclosure.step_from(Toward::Below).unwrap()[0].from) <= lowest
+                    );
                     enclosure.step_once().unwrap();
                     stays *= exact(0.25);
                     let found = enclosure.value(0);

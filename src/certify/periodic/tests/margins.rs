@@ -69,10 +69,11 @@ fn a_drain_that_underflows_is_enclosed() {
 }
 
 proptest! {
-    #![proptest_config(seeded(32))]
+    #![proptest_config(seeded(128))]
 
+    // The product is just above 1/8, where its rounding counts double in the result.
     #[test]
-    fn a_drain_is_enclosed(factors in vec(0.01..0.5f64, 2)) {
+    fn a_drain_is_enclosed(factors in vec(0.354..0.364f64, 2)) {
         let found = drain(factors[0], factors[1]);
         prop_assert!(found.width() < 1e-15);
         for end in drain_between(exact(factors[0]) * exact(factors[1])) {
