@@ -283,3 +283,21 @@ def test_a_remainder_keeps_the_decimal_behind_the_rest_of_its_row():
     then = [(1, 2, p), (1, 4, 1 - p), (2, 3, 1 - p), (2, 4, p), (3, 4, 1)]
     chain = im.DiscreteChain.from_transitions(rare + then, initial=0)
     assert 2e-12 / 4 <= chain.homogeneous().probability({3}, 3, rtol=1e-6).upper < 5.01e-13
+
+
+def test_a_set_of_initial_laws_converges_on_a_curve_from_time_zero():
+    chain = im.ContinuousChain.from_transitions([(1, 0, (0, 1 / 2))])
+    laws = {0: (0.75, 1), 1: (0, 0.25)}
+    bounds = chain.homogeneous().hitting_probability({1}, [0, 0, 1], initial=laws)
+    assert bounds.converged
+    assert_encloses(bounds, [0] * 3, [0.25] * 3)
+
+
+@may_miss
+def test_a_mixed_member_is_valued_under_its_best_initial_law():
+    """The chance to be in 1 after two steps is p (1 - p), which peaks between the two rows."""
+    matrices = [[[1 - p, p, 0], [0, 0, 1], [0, 0, 1]] for p in (0.125, 0.75)]
+    chain = im.DiscreteChain.from_vertices(matrices, initial={0: (0.5, 0.75), 2: (0.25, 0.5)})
+    bounds = chain.homogeneous().probability(1, 2)
+    assert bounds.upper - bounds.upper_error == pytest.approx(0.75 / 4, rel=1e-4)
+    assert bounds.upper - bounds.upper_error <= 0.75 / 4 <= bounds.upper

@@ -99,6 +99,31 @@ impl Problem<'_> {
         })
     }
 
+    /// For each side and entry, a number that no member's value is above, if the member is one of
+    /// the processes of `chain`. `None` if the solver refuses that.
+    fn ceilings(
+        &self,
+        chain: &Chain,
+        times: &[f64],
+        mut options: Options,
+        nested: &Nested,
+    ) -> Halting<Option<[Vec<f64>; 2]>> {
+        // A member's value takes the best of the initial laws, and a general upper bound the worst.
+        let is_linear = !matches!(self.query.kind(), Query::Posterior { .. });
+        let laws = options.start.take_if(|law| is_linear && !law.is_precise());
+        let Some(found) = self.solve(self.query, chain, times, &options, nested)? else {
+            return Ok(None);
+        };
+        Ok(Some([Side::Lower, Side::Upper].map(|side| {
+            let mut spans: Vec<Enclosure> = spans(&found, side).collect();
+            if let Some(laws) = &laws {
+                let by_time = spans.chunks(found.entries_per_time());
+                spans = by_time.map(|from_state| laws.least(|x| from_state[x])).collect();
+            }
+            spans.iter().map(|span| span.high).collect()
+        })))
+    }
+
     fn options(&self, Tolerance { rtol, atol }: Tolerance) -> Options<'_> {
         Options { rtol, atol, ..self.options.clone() }
     }
@@ -163,13 +188,12 @@ impl<'a> Brackets<'a> {
         let Some(member) = self.at(place).member.clone() else { return Ok(()) };
         let problem = &self.problem;
         let options = Options { only: None, ..problem.options(tolerance) };
-        let found =
-            problem.solve(problem.query, &member.enclosing, problem.times, &options, nested)?;
-        let Some(found) = found else { return Ok(()) };
-        for side in [Side::Lower, Side::Upper] {
-            for (bracket, span) in self.sides[side as usize].iter_mut().zip(spans(&found, side)) {
-                bracket.lower_inner(span.high, &member);
-            }
+        let Some(ceilings) = problem.ceilings(&member.enclosing, problem.times, options, nested)?
+        else {
+            return Ok(());
+        };
+        for (bracket, &ceiling) in self.sides.iter_mut().flatten().zip(ceilings.iter().flatten()) {
+            bracket.lower_inner(ceiling, &member);
         }
         Ok(())
     }
@@ -231,34 +255,27 @@ impl<'a> Narrowing<'a> {
 
     /// Encloses the least value of a process of `chain`.
     pub(super) fn least_value(&self, chain: &Chain, tolerance: Tolerance) -> Halting<Enclosure> {
-        Ok(self
-            .general_bound(chain, self.subproblem.side, tolerance)?
-            .unwrap_or(Enclosure::ANYTHING))
-    }
-
-    /// Encloses the greatest value of a process of `chain`, unless the solver refuses it.
-    pub(super) fn greatest_value(
-        &self,
-        chain: &Chain,
-        tolerance: Tolerance,
-    ) -> Halting<Option<Enclosure>> {
-        let far = if self.subproblem.side == Side::Lower { Side::Upper } else { Side::Lower };
-        self.general_bound(chain, far, tolerance)
-    }
-
-    /// Encloses the general bound of `chain` on `side`, with the sign of this bracket's values.
-    fn general_bound(
-        &self,
-        chain: &Chain,
-        side: Side,
-        tolerance: Tolerance,
-    ) -> Halting<Option<Enclosure>> {
-        let query = self.problem.query;
-        let start = Some(self.start.clone());
-        let options = Options { start, only: Some(side), ..self.problem.options(tolerance) };
+        let Subproblem { side, time, .. } = self.subproblem;
+        let options = self.options(side, tolerance);
         let found =
-            self.problem.solve(query, chain, &[self.subproblem.time], &options, self.nested)?;
-        Ok(found.map(|bounds| self.subproblem.side.conjugate(bounds.side(side)[0])))
+            self.problem.solve(self.problem.query, chain, &[time], &options, self.nested)?;
+        Ok(found.map_or(Enclosure::ANYTHING, |bounds| side.conjugate(bounds.side(side)[0])))
+    }
+
+    /// No less than the value of any member that is a process of `chain`, unless the solver
+    /// refuses that.
+    pub(super) fn ceiling(&self, chain: &Chain, tolerance: Tolerance) -> Halting<Option<f64>> {
+        let Subproblem { side, time, .. } = self.subproblem;
+        let far = if side == Side::Lower { Side::Upper } else { Side::Lower };
+        let options = self.options(far, tolerance);
+        let ceilings = self.problem.ceilings(chain, &[time], options, self.nested)?;
+        Ok(ceilings.map(|ceilings| ceilings[side as usize][0]))
+    }
+
+    /// For the general bound on `side` alone, from this bracket's start.
+    fn options(&self, side: Side, tolerance: Tolerance) -> Options<'_> {
+        let start = Some(self.start.clone());
+        Options { start, only: Some(side), ..self.problem.options(tolerance) }
     }
 
     /// Refuses what was proved for another `problem`.

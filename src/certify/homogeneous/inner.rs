@@ -86,9 +86,9 @@ impl<'a> Narrowing<'a> {
         } else if self.bracket.would_keep(value)
             // A mixed row is too many roundings from a member for `value` to be proved.
             && let Some(enclosing) = self.chain_of(mixtures, Mixture::enclosing_set)
-            && let Some(greatest) = self.greatest_value(&enclosing, tolerance)?
+            && let Some(ceiling) = self.ceiling(&enclosing, tolerance)?
         {
-            self.bracket.lower_inner(greatest.high, &slice.member(chain, enclosing));
+            self.bracket.lower_inner(ceiling, &slice.member(chain, enclosing));
         }
         Ok(value)
     }
