@@ -3,6 +3,7 @@
 import inspect
 import math
 import re
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -53,8 +54,14 @@ class Case:
     def ask(self, **options):
         options = {"threads": 1, "progress": False} | self.options | options
         names = {"chain": _built(self.chain), "options": options}
-        found = eval(f"{self._asked}({self.arguments}, **options)", _NAMES | names)
-        return self._as_bounds(found) if self.query in ONE_SIDED else found
+        query = f"{self._asked}({self.arguments}, **options)"
+        if self.query not in ONE_SIDED:
+            return eval(query, _NAMES | names)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            values = eval(query, _NAMES | names)
+        for warning in caught:
+            warnings.warn(warning.message, stacklevel=2)
+        return self._as_bounds(values, converged=not caught)
 
     def tolerance(self, scale):
         """The most error that a converged result may have at this scale."""
@@ -71,12 +78,13 @@ class Case:
         imports = [line for name, line in _IMPORTS.items() if _mentions(parts, rf"{name}\b")]
         return "\n".join(imports + parts)
 
-    def _as_bounds(self, values):
+    def _as_bounds(self, values, converged):
         """A one-sided query gives bare numbers. Unless it warns, they meet the tolerance."""
-        unknown, error = np.full(np.shape(values), math.inf), self.tolerance(values)
+        unknown = np.full(np.shape(values), math.inf)
+        error = self.tolerance(values) if converged else unknown
         if self.query == "lower_expectation":
-            return im.Bounds(values, unknown, error, unknown, converged=True, evaluations=0)
-        return im.Bounds(-unknown, values, unknown, error, converged=True, evaluations=0)
+            return im.Bounds(values, unknown, error, unknown, converged=converged, evaluations=0)
+        return im.Bounds(-unknown, values, unknown, error, converged=converged, evaluations=0)
 
     @property
     def _asked(self):
