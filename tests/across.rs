@@ -67,6 +67,12 @@ fn the_points_that_are_left_over_divide_the_threads() {
 #[test]
 fn an_observer_stops_endless_points_and_the_finished_ones_are_kept() {
     let grid = ParameterGrid::new(vec![(0..8).map(|i| [f64::from(i); 2]).collect()]).unwrap();
+    // So long a period is taken step by step.
+    let states = 20_000;
+    let moves = (0..states).map(|x| (x, (x + 1) % states, Term::constant(1.0)));
+    let ring = Parametric::new(Time::Discrete, Rows::new(states, moves).unwrap());
+    let ring = Chain::new(ring.set(&[]).unwrap()).unwrap();
+    let positions: Vec<f64> = (0..states).map(|x| x as f64).collect();
     for threads in [1, 2] {
         let started = AtomicUsize::new(0);
         // The first half of the points end at once, and the others only when they are told to.
@@ -75,11 +81,7 @@ fn an_observer_stops_endless_points_and_the_finished_ones_are_kept() {
             if ranges[0][0] < 4.0 {
                 return Ok(());
             }
-            let swap = Rows::new(2, [(0, 1, Term::constant(1.0)), (1, 0, Term::constant(1.0))])?;
-            let chain = Chain::new(Parametric::new(Time::Discrete, swap).set(&[])?)?;
-            loop {
-                chain.expectation(&[0.0, 1.0], &[1e7], options)?;
-            }
+            ring.expectation(&positions, &[1e9], options).map(drop)
         };
         let observer = |progress: Progress| {
             if progress.fraction < 0.5 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

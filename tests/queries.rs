@@ -263,9 +263,13 @@ fn a_parameter_with_a_false_range_is_refused() {
 
 #[test]
 fn an_observer_can_stop_a_query() {
-    let swap = chain(Time::Discrete, 2, &[(0, 1, [1.0; 2]), (1, 0, [1.0; 2])]);
-    let options = Options { observer: Some(&|_| ControlFlow::Break(())), ..from_first() };
-    assert_eq!(swap.expectation(&[0.0, 1.0], &[1e9], &options), Err(Error::Interrupted));
+    // So long a period is taken step by step.
+    let states = 20_000;
+    let moves: Vec<_> = (0..states).map(|x| (x, (x + 1) % states, [1.0; 2])).collect();
+    let ring = chain(Time::Discrete, states, &moves);
+    let positions: Vec<f64> = (0..states).map(|x| x as f64).collect();
+    let options = Options { observer: Some(&|_| ControlFlow::Break(())), ..Options::default() };
+    assert_eq!(ring.expectation(&positions, &[1e9], &options), Err(Error::Interrupted));
 }
 
 #[test]
