@@ -200,7 +200,7 @@ def test_a_periodic_last_phase_has_no_limit_only_if_the_process_can_enter_it():
     swap = D.from_transitions(moves).with_initial("rest")
     chain = im.PhasedChain([(swap, 1), (swap, inf)])
     assert_precise(chain.probability("a", inf), 0)
-    with refused("no limit"):
+    with refused("state 'a'", "last phase is periodic", "oscillates"):
         chain.probability("a", inf, initial="a")
 
 
