@@ -31,32 +31,63 @@ from ._results.sweep import Sweep, SweepError
 from ._results.witness import Witness
 from ._studies.sensitivity import sensitivity
 from ._studies.sweep import sweep
+from ._systems.system import System
+from ._trees.components import Component, ProofTest, Weibull, voting
+from ._trees.elements import (
+    And,
+    AtLeast,
+    Dependency,
+    Element,
+    Exclusive,
+    InSequence,
+    Or,
+    PriorityAnd,
+    PriorityOr,
+    Spare,
+    Xor,
+)
 
 __version__ = version("imarkov")
 
 __all__ = [
+    "And",
+    "AtLeast",
     "Bounds",
     "Chain",
     "ChainGrid",
+    "Component",
     "ContinuousChain",
+    "Dependency",
     "DiscreteChain",
     "Effect",
+    "Element",
+    "Exclusive",
     "Expression",
     "HomogeneousChain",
+    "InSequence",
     "Jumps",
     "ModelError",
     "ModelWarning",
     "Not",
+    "Or",
     "Parameter",
     "PhasedChain",
+    "PriorityAnd",
+    "PriorityOr",
+    "ProofTest",
     "Reward",
     "Sensitivity",
+    "Spare",
     "Sweep",
     "SweepError",
+    "System",
     "ToleranceWarning",
     "Verdict",
+    "Weibull",
     "Witness",
+    "Xor",
     "read",
     "sensitivity",
     "sweep",
+    "voting",
 ]

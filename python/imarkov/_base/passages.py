@@ -150,6 +150,20 @@ _EXAMPLES = {
         ...     [("up", "down", (0.01, 0.02)), ("down", "up", (0.5, 1))], initial="up"
         ... )
     """,
+    "gate_parameters": """
+        *inputs : Element
+            Components or gates.
+        name : str, optional
+            The name by which queries, messages and drawings know it.
+    """,
+    "two_coins": """
+        >>> import imarkov as im
+        >>> a, b = im.Component("a", probability=0.5), im.Component("b", probability=0.5)
+    """,
+    "two_units": """
+        >>> import imarkov as im
+        >>> a, b = im.Component("a", failure=1), im.Component("b", failure=1)
+    """,
     "pump_with_parameters": """
         >>> import imarkov as im
         >>> fail = im.Parameter(0.01, 0.02, name="fail")

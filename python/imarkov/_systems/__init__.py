@@ -1,0 +1,1 @@
+"""Systems of components: their queries, their product chains, and their reports."""
