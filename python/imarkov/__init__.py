@@ -22,9 +22,9 @@ from ._chains.chain import Chain
 from ._chains.homogeneous import HomogeneousChain
 from ._chains.phased import PhasedChain
 from ._chains.plain import ContinuousChain, DiscreteChain
-from ._chains.reading import read
 from ._input.parameters import Expression, Parameter
 from ._input.rewards import Jumps, Not, Reward
+from ._reading.models import read
 from ._results.bounds import Bounds, Verdict
 from ._results.sensitivity import Effect, Sensitivity
 from ._results.sweep import Sweep, SweepError

@@ -127,7 +127,7 @@ def unknown(what: str, name: object, known: Iterable[Hashable]) -> ModelError:
         nearest.sort(key=lambda near: sorted(near) != sorted(typed))
         return ModelError(f"unknown {what} {name!r}; did you mean {by_text[nearest[0]]!r}?")
     if not by_text:
-        return ModelError(f"unknown {what} {name!r}; this chain has none")
+        return ModelError(f"unknown {what} {name!r}; this model has none")
     return ModelError(f"unknown {what} {name!r}; use one of {listed(list(by_text.values()))}")
 
 

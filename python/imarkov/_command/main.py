@@ -11,8 +11,8 @@ from typing import Any
 from .._base.errors import ModelError
 from .._base.text import shown
 from .._chains.plain import PlainChain
-from .._chains.reading import read
 from .._files.cells import read_name
+from .._reading.models import read
 from . import report, spelling
 from .commands import QUERIES, parser
 

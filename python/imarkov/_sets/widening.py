@@ -17,12 +17,9 @@ def precise_set(matrix: Matrix, *, discrete: bool) -> IntervalSet:
     return IntervalSet(discrete, matrix.pattern, matrix.entries, matrix.entries)
 
 
-def widened(
-    matrix: Matrix, relative: float | None, factor: float | None, *, discrete: bool
-) -> IntervalSet:
-    """Each entry within `relative` or `factor` of its own; a discrete diagonal takes the rest."""
-    pattern, entries = matrix
-    precise = precise_set(matrix, discrete=discrete)
+def checked_widening(
+    relative: float | None, factor: float | None
+) -> tuple[float | None, float | None]:
     if relative is not None and factor is not None:
         raise ModelError("give relative or factor, not both")
     if relative is not None and not 0 <= (relative := number("relative", relative)) <= 1:
@@ -31,6 +28,16 @@ def widened(
         )
     if factor is not None and not 1 <= (factor := number("factor", factor)) < np.inf:
         raise ModelError(f"factor is {factor}; give a finite number from 1")
+    return relative, factor
+
+
+def widened(
+    matrix: Matrix, relative: float | None, factor: float | None, *, discrete: bool
+) -> IntervalSet:
+    """Each entry within `relative` or `factor` of its own; a discrete diagonal takes the rest."""
+    pattern, entries = matrix
+    precise = precise_set(matrix, discrete=discrete)
+    relative, factor = checked_widening(relative, factor)
     if not relative and factor in (None, 1):
         return precise
     if discrete or not (entries >= 0).all():
@@ -43,7 +50,7 @@ def widened(
             low, high = entries / factor, entries * factor
         else:
             fraction = relative or 0.0
-            low, high = entries * _one_minus(fraction), entries * (1 + fraction)
+            low, high = entries * one_minus(fraction), entries * (1 + fraction)
     if discrete:
         stays = (pattern.sources() == pattern.targets) & (entries > 0)
         np.minimum(high, 1, out=high)
@@ -61,7 +68,7 @@ def _normalised(probabilities: Matrix) -> Floats:
     return entries / np.where(misses_one, sums, 1)[sources]
 
 
-def _one_minus(fraction: float) -> float:
+def one_minus(fraction: float) -> float:
     """`1 - fraction` magnifies the rounding of `fraction`, so this is the less of its readings."""
     as_typed = Fraction(str(float(fraction)))
     return min(1 - fraction, float(1 - as_typed))

@@ -1,26 +1,30 @@
-"""A chain from a file."""
+"""A chain or a system from a file."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Unpack
 
 from .._base.docstrings import documented
 from .._base.durations import checked_unit
+from .._base.errors import ModelError
+from .._base.messages import Message, Option
 from .._base.scalars import whole
 from .._base.states import States
-from .._input.aliases import ByState
+from .._chains.plain import ContinuousChain, DiscreteChain
+from .._input.aliases import ByState, Interval, Labelled
 from .._input.labelled import by_name
 from .._input.options import CHAIN_KEYWORDS, ChainOptions
 from .._sets.transitions import MOST_STATES
-from .plain import ContinuousChain, DiscreteChain
+from .._systems.system import System
 
 
 @documented(CHAIN_KEYWORDS)
 def read(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
     *,
     kind: Literal["rates", "probabilities"] | None = None,
     relative: float | None = None,
@@ -30,6 +34,9 @@ def read(
     rounded: float | None = None,
     absorbing: Iterable[Hashable] | None = None,
     constants: Mapping[str, float | str] | str | None = None,
+    ranges: Mapping[str, Interval] | Labelled | None = None,
+    top: str | None = None,
+    crews: int | None = None,
     max_states: int = MOST_STATES,
     sheet: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -37,17 +44,22 @@ def read(
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
     **options: Unpack[ChainOptions],
-) -> ContinuousChain | DiscreteChain:
-    """The chain in a table (.csv, .tsv, .xlsx), a .tra or .drn file, or a PRISM-language model.
+) -> ContinuousChain | DiscreteChain | System:
+    """The chain or the fault tree in a file.
+
+    A chain is in a table (.csv, .tsv, .xlsx), a .tra or .drn file, or a PRISM-language model. A
+    fault tree is in the format Galileo (.dft) or Open-PSA (.xml).
 
     Parameters
     ----------
-    path : str or os.PathLike
-        Its suffix decides the format. The files beside a .tra file are read with it.
+    path : str, os.PathLike or a list of them
+        Its suffix decides the format. The files beside a .tra file are read with it. Only an
+        Open-PSA model may be spread over a list of files.
     kind : {"rates", "probabilities"}, optional
         What the file holds, where it doesn't say.
     relative, factor, rounded : float, optional
-        Widen a precise model, as `ContinuousChain.from_matrix` does.
+        Widen a precise model, as `ContinuousChain.from_matrix` does. In a fault tree the first two
+        widen each event's failure rate or probability.
     radius : float or ByState, optional
         Widen a precise model, as `ContinuousChain.from_ball` does.
     keep_zeros : bool, default False
@@ -56,6 +68,14 @@ def read(
         The states that are never left. A matrix may lack their rows.
     constants : Mapping[str, float] or str, optional
         Values for the undefined constants of a PRISM-language model: a dict, or ``"N=16,p=0.1"``.
+        In a fault tree, for its parameters and house events.
+    ranges : Mapping[str, Interval], optional
+        In a fault tree, the range of an event's failure rate or probability, of a repair rate such
+        as ``"pump.repair"``, or of one of the file's parameters. Nothing widens it further.
+    top : str, optional
+        The top event of a fault tree, where the file has several or another is wanted.
+    crews : int, optional
+        How many repairs of a fault tree's components can go on at once. All can by default.
     max_states : int, default 2,000,000
         The most states that a PRISM-language model may reach.
     sheet : str, optional
@@ -85,8 +105,8 @@ def read(
 
     Returns
     -------
-    ContinuousChain or DiscreteChain
-        The first for rates, and the second for probabilities.
+    ContinuousChain, DiscreteChain or System
+        The first for rates, the second for probabilities, and the third for a fault tree.
 
     Raises
     ------
@@ -108,16 +128,25 @@ def read(
     ...         print(row, file=file)
     >>> im.read("pump.csv", factor=3, initial="up").hitting_time("down")
     [33.3333, 300.001] h
+
+    Each event of a fault tree has a parameter of its name.
+
+    >>> with open("pumps.dft", "w") as file:
+    ...     print("toplevel pumps; pumps and a b; a lambda=0.01; b lambda=0.02;", file=file)
+    >>> im.read("pumps.dft", factor=2).parameters[0]
+    Parameter(0.005, 0.02, name='a', nominal=0.01)
     """
     from .._files.assembly import Widening
     from .._files.formats import as_headings, read_model
     from .._files.input_file import InputFile
+    from .._files.trees.formats import is_tree, read_tree
 
+    paths = _paths(path)
     widening = Widening(relative, factor, radius, rounded, keep_zeros)
     widening.check()
     states = options.get("states")
     file = InputFile(
-        Path(path),
+        paths[0],
         kind=kind,
         encoding=encoding,
         decimal=decimal,
@@ -131,5 +160,45 @@ def read(
         states=None if states is None else States(states).names,
         absorbing=list(absorbing) if isinstance(absorbing, Iterator) else absorbing,
     )
-    model = read_model(file, widening, options)
-    return DiscreteChain(model) if model.discrete else ContinuousChain(model)
+    if not is_tree(paths[0]):
+        _refuse(paths[0], "applies only to fault trees", ranges=ranges, top=top, crews=crews)
+        model = read_model(file, widening, options)
+        return DiscreteChain(model) if model.discrete else ContinuousChain(model)
+    _refuse(
+        paths[0],
+        "doesn't apply to a fault tree",
+        kind=kind,
+        radius=radius,
+        rounded=rounded,
+        absorbing=absorbing,
+        max_states=None if max_states == MOST_STATES else max_states,
+        sheet=sheet,
+        columns=columns,
+        ignore=ignore,
+        decimal=decimal,
+        **{name: True for name in options if name != "time_unit"},
+    )
+    files = [replace(file, path=each) for each in paths]
+    tree = read_tree(files, relative=relative, factor=factor, ranges=ranges, top=top)
+    try:
+        return System(tree.top, others=tree.others, crews=crews, time_unit=tree.time_unit)
+    except ModelError as error:
+        raise file.fault(error) from None
+
+
+def _paths(given: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:
+    from .._files.trees.formats import OPEN_PSA
+
+    paths = [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
+    if not paths:
+        raise ModelError("the list of files is empty; give one or more")
+    for path in paths:
+        if len(paths) > 1 and path.suffix.lower() != OPEN_PSA:
+            raise ModelError(f"{path}: only Open-PSA files are read together; give it alone")
+    return paths
+
+
+def _refuse(path: Path, reason: str, /, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise ModelError(Message(f"{path}: ", Option(name), f" {reason}"))

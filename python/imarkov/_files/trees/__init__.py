@@ -1,0 +1,1 @@
+"""Fault trees in the formats Galileo and Open-PSA."""
