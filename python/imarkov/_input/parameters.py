@@ -14,6 +14,7 @@ import numpy as np
 
 from .._base.errors import ModelError, unknown
 from .._base.scalars import interval_ends, number
+from .failure_data import poisson_rate
 
 T = TypeVar("T")
 KeyT = TypeVar("KeyT", bound=Hashable)
@@ -178,6 +179,47 @@ class Parameter(Expression):
         self._range, self._name, self._nominal = (low, high), name, nominal
         self._serial = next(_serials)
         self._terms = {(self,): _ONE}
+
+    @classmethod
+    def from_failures(
+        cls, count: int, exposure: float, confidence: float = 0.9, name: str | None = None
+    ) -> Parameter:
+        """A constant rate, from the failures in service: the exact two-sided Poisson interval.
+
+        This is Garwood's chi-squared interval, for a record that ends at a set time. Each end is
+        wrong with a probability of at most ``(1 - confidence) / 2``. The nominal value is
+        ``count / exposure``. With no failures it is ``0.5 / exposure``, since a nominal rate of 0
+        would say that the part can't fail.
+
+        Parameters
+        ----------
+        count : int
+            The number of failures, from 0.
+        exposure : float
+            The time in service, summed over all units, in the model's unit of time.
+        confidence : float, default 0.9
+            With 0.9, the high end is the one-sided 95% limit. For the 70% limit, give 0.4.
+        name : str, optional
+            The name that `Chain.with_parameters` and results use.
+
+        Returns
+        -------
+        Parameter
+
+        Raises
+        ------
+        ModelError
+            If a value is out of its range.
+
+        Examples
+        --------
+        >>> import imarkov as im
+        >>> rate = im.Parameter.from_failures(3, 2e6)
+        >>> f"{rate.low:.3g} to {rate.high:.3g}, nominally {rate.nominal}"
+        '4.09e-07 to 3.88e-06, nominally 1.5e-06'
+        """
+        low, high, nominal = poisson_rate(count, exposure, confidence)
+        return cls(low, high, name, nominal)
 
     @property
     def low(self) -> float:
