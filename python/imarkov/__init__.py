@@ -22,6 +22,7 @@ from ._chains.chain import Chain
 from ._chains.homogeneous import HomogeneousChain
 from ._chains.phased import PhasedChain
 from ._chains.plain import ContinuousChain, DiscreteChain
+from ._drawings.drawing import Drawing
 from ._input.parameters import Expression, Parameter
 from ._input.rewards import Jumps, Not, Reward
 from ._reading.models import read
@@ -29,6 +30,7 @@ from ._results.bounds import Bounds, Verdict
 from ._results.sensitivity import Effect, Sensitivity
 from ._results.sweep import Sweep, SweepError
 from ._results.witness import Witness
+from ._studies.largest import largest
 from ._studies.sensitivity import sensitivity
 from ._studies.sweep import sweep
 from ._systems.system import System
@@ -59,6 +61,7 @@ __all__ = [
     "ContinuousChain",
     "Dependency",
     "DiscreteChain",
+    "Drawing",
     "Effect",
     "Element",
     "Exclusive",
@@ -86,6 +89,7 @@ __all__ = [
     "Weibull",
     "Witness",
     "Xor",
+    "largest",
     "read",
     "sensitivity",
     "sweep",

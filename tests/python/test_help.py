@@ -22,6 +22,7 @@ BUILT_ELSEWHERE = {
     im.ChainGrid,
     im.ContinuousChain,
     im.DiscreteChain,
+    im.Drawing,
     im.Expression,
     Valuation,
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from types import MappingProxyType
@@ -14,6 +15,8 @@ from .._base.arrays import Floats, Mask
 from .._base.docstrings import documented
 from .._base.durations import TimeUnit
 from .._base.errors import ModelError
+from .._drawings.chains import draw_chain
+from .._drawings.drawing import Drawing
 from .._input import labelled
 from .._input.aliases import (
     Blocks,
@@ -398,6 +401,45 @@ class Chain(Queries[Bounds]):
         [33.3333, 100.001]
         """
         return self._with_model(lumped(self._model, block_of))
+
+    def draw(self, path: str | os.PathLike[str] | None = None) -> Drawing:
+        """A picture of the states and transitions, or of a system's fault tree, through Graphviz.
+
+        Each transition shows the least and the greatest value that it has in the set, and each
+        distinct phase has a frame. A tree of over 150 links or 20 levels is cut off at marked places.
+
+        Parameters
+        ----------
+        path : str or os.PathLike, optional
+            A file to save it in: .svg, .pdf or .png, or for the source .dot or .gv.
+
+        Returns
+        -------
+        Drawing
+            A notebook shows it.
+
+        Raises
+        ------
+        ModelError
+            If a chain has over 100 states, 300 transitions or 24 distinct phases.
+        ModuleNotFoundError
+            If the package graphviz isn't installed.
+        FileNotFoundError
+            If a picture is to be saved, and Graphviz's program ``dot`` isn't installed.
+
+        Examples
+        --------
+        $pump
+        >>> pump.draw("pump.dot").source.splitlines()[0]
+        'digraph chain {'
+        """
+        drawing = self._drawing()
+        if path is not None:
+            drawing._save(path)
+        return drawing
+
+    def _drawing(self) -> Drawing:
+        return draw_chain(self._model)
 
     def _with_model(self, model: Model) -> Self:
         """A chain of the same kind."""

@@ -1,6 +1,8 @@
 """The options that every query takes."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypedDict
 
@@ -32,6 +34,16 @@ DEFAULT_OPTIONS: ContextVar[QueryOptions | None] = ContextVar("imarkov_options",
 CANCELLED: ContextVar[threading.Event | None] = ContextVar("imarkov_cancelled", default=None)
 #: Off where the caller reports for many queries at once.
 WARN_IF_WIDE = ContextVar("imarkov_warn_if_wide", default=True)
+
+
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """Keeps the queries within from warning of their tolerance."""
+    token = WARN_IF_WIDE.set(False)
+    try:
+        yield
+    finally:
+        WARN_IF_WIDE.reset(token)
 
 
 QUERY_KEYWORDS = (

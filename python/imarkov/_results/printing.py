@@ -3,9 +3,11 @@
 import html
 import math
 from collections.abc import Iterable
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 
 _DIGITS = 6
+#: Of an input: the digits that its range shows, and those beyond which it has only rounding errors.
+_RANGE_DIGITS, _TYPED_DIGITS = 4, 12
 #: As many as tell any two floats apart.
 _MOST_DIGITS = 17
 #: The powers of ten that are written without an exponent.
@@ -14,24 +16,38 @@ _PLAIN_EXPONENTS = range(-4, 9)
 MOST_ROWS = 20
 
 
-def rounded_down(value: float) -> str:
+def rounded_down(value: float, digits: int = _DIGITS) -> str:
     """Text for a number no greater than `value`."""
-    return _rounded(value, ROUND_FLOOR)
+    return _rounded(value, ROUND_FLOOR, digits)
 
 
-def rounded_up(value: float) -> str:
+def rounded_up(value: float, digits: int = _DIGITS) -> str:
     """Text for a number no less than `value`."""
-    return _rounded(value, ROUND_CEILING)
+    return _rounded(value, ROUND_CEILING, digits)
 
 
-def _rounded(value: float, rounding: str) -> str:
+def rounded(value: float, digits: int = _DIGITS) -> str:
+    """Text for a number that is no bound, such as a nominal value."""
+    return _rounded(value, ROUND_HALF_EVEN, digits)
+
+
+def given_range(low: float, high: float) -> str:
+    """Text for an input. A range is rounded outward from its decimals, so that 0.1 stays 0.1."""
+    first, last = (Decimal(f"{end:.{_TYPED_DIGITS}g}") for end in (low, high))
+    if first == last:
+        return rounded(low)
+    ends = _rounded(first, ROUND_FLOOR, _RANGE_DIGITS), _rounded(last, ROUND_CEILING, _RANGE_DIGITS)
+    return " to ".join(ends)
+
+
+def _rounded(value: float | Decimal, rounding: str, digits: int) -> str:
     if not math.isfinite(value) or value == 0:
         return f"{value:g}"
     # An availability shows its nines, and then as many digits as any other number.
     nines = int(-math.log10(1 - value)) if 0.9 < value < 1 else 0
-    context = Context(prec=min(_DIGITS + nines, _MOST_DIGITS), rounding=rounding)
-    digits = Decimal(value).normalize(context)
-    return f"{digits:f}" if digits.adjusted() in _PLAIN_EXPONENTS else f"{digits:e}"
+    context = Context(prec=min(digits + nines, _MOST_DIGITS), rounding=rounding)
+    kept = Decimal(value).normalize(context)
+    return f"{kept:f}" if kept.adjusted() in _PLAIN_EXPONENTS else f"{kept:e}"
 
 
 def html_table(headings: list[str], rows: Iterable[list[str]], notes: list[str]) -> str:

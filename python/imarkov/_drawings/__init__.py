@@ -1,0 +1,1 @@
+"""Chains and fault trees as Graphviz draws them."""
