@@ -2,8 +2,11 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable
 from typing import NamedTuple
+
+NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 
 
 class Estimate(NamedTuple):
@@ -27,6 +30,9 @@ class Estimate(NamedTuple):
     def is_plain(self) -> bool:
         """Whether it is one number, which no parameter can change."""
         return self.source is None and self.low == self.high
+
+    def unless_zero(self) -> "Estimate | None":
+        return None if self.is_plain and not self.nominal else self
 
     def times(self, factor: float) -> "Estimate":
         low, high = sorted((self.low * factor, self.high * factor))

@@ -9,11 +9,17 @@ from ..._base.errors import ModelError, reworded, unknown
 from ..._base.scalars import LARGEST_INPUT
 from ..._input.parameters import Parameter
 from ..._trees.components import Component, ProofTest, Weibull
+from ..._trees.elements import And, Element
 from ..._trees.quantities import Quantity
 from .estimates import Estimate
 from .source import Place, Request
 
 _UNSTRETCHED = (1.0, 1.0)
+
+
+class Schedule(NamedTuple):
+    every: float
+    offset: float
 
 
 class Life(NamedTuple):
@@ -23,9 +29,11 @@ class Life(NamedTuple):
     probability: Estimate | None = None
     repair: Estimate | None = None
     shape: float | None = None
-    test: ProofTest | None = None
+    test: Schedule | None = None
     dormancy: Estimate = Estimate.exactly(0.0)
     stages: int = 1
+    #: The chance that it follows this life at all. Otherwise it never occurs.
+    share: Estimate | None = None
 
 
 class BasicEvent(NamedTuple):
@@ -56,11 +64,21 @@ def uses_of(event: BasicEvent, request: Request) -> Iterator[Use]:
         yield Use(_probability_name(event), place, chance, stretch, most=1)
     if life.repair is not None:
         yield Use(f"{name}.repair", place, life.repair)
+    if life.share is not None:
+        yield Use(f"{name}.share", place, life.share, most=1)
     if not life.dormancy.is_plain:
         yield Use(f"{name}.dormancy", place, life.dormancy)
 
 
-def component(event: BasicEvent, quantities: dict[str, Quantity]) -> Component:
+def element(event: BasicEvent, quantities: Mapping[str, Quantity]) -> Element:
+    if event.life.share is None:
+        return _component(event, event.name, quantities)
+    share = f"{event.name}.share"
+    life = _component(event, f"{event.name}.life", quantities)
+    return And(Component(share, probability=quantities[share]), life, name=event.name)
+
+
+def _component(event: BasicEvent, called: str, quantities: Mapping[str, Quantity]) -> Component:
     name, place, life = event
     failure: Quantity | Weibull | None = None
     if life.failure is not None:
@@ -68,11 +86,11 @@ def component(event: BasicEvent, quantities: dict[str, Quantity]) -> Component:
     dormancy = life.dormancy
     try:
         return Component(
-            name,
+            called,
             failure,
             life.repair and quantities[f"{name}.repair"],
             probability=life.probability and quantities[_probability_name(event)],
-            test=life.test,
+            test=life.test and ProofTest(*life.test),
             dormancy=dormancy.nominal if dormancy.is_plain else quantities[f"{name}.dormancy"],
             stages=life.stages,
         )

@@ -9,7 +9,7 @@ from ..._base.scalars import interval_ends, number
 from ..._input.labelled import by_name
 from ..._sets.widening import checked_widening, one_minus
 from ..input_file import InputFile, shortened
-from . import galileo
+from . import galileo, open_psa
 from .source import FaultTree, Request
 
 GALILEO, OPEN_PSA = ".dft", ".xml"
@@ -31,7 +31,9 @@ def read_tree(
     if not isinstance(top, str | None):
         raise ModelError(f"top is {top!r}; give the name of a gate")
     request = Request(_stretch(relative, factor), _ranges(ranges), _constants(files[0]), top)
-    return galileo.read(files[0], request)
+    if files[0].path.suffix.lower() == GALILEO:
+        return galileo.read(files[0], request)
+    return open_psa.read(files, request)
 
 
 def _stretch(relative: float | None, factor: float | None) -> tuple[float, float]:

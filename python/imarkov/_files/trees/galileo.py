@@ -66,7 +66,7 @@ def read(file: InputFile, request: Request) -> FaultTree:
     built: dict[str, Element] = {}
     for name, below in inputs.items():
         if name in basic:
-            built[name] = events.component(basic[name], quantities)
+            built[name] = events.element(basic[name], quantities)
         else:
             built[name] = text.gate(name, names[name], [built[x] for x in below], quantities)
     used = {top}.union(*inputs.values())

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ..._base.errors import ModelError, unknown
 from ..._base.scalars import whole
 from ..input_file import shortened
-from .estimates import Arithmetic, Estimate
+from .estimates import NUMBER, Arithmetic, Estimate
 from .events import BasicEvent, Life
 from .galileo_text import Statement, unquoted
 from .source import Place
@@ -26,7 +26,6 @@ _UNSUPPORTED = {
     "res": "restoration; scale lambda instead",
     "repl": "replication; write each copy as an event",
 }
-_NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 #: The dormancy that a spare gate's keyword stands for.
 _DORMANCY = {"csp": 0.0, "hsp": 1.0}
 
@@ -57,7 +56,7 @@ class Numbers(Arithmetic):
         return value.nominal
 
     def _factor(self, text: str, place: Place) -> Estimate:
-        if _NUMBER.fullmatch(text):
+        if NUMBER.fullmatch(text):
             return Estimate.exactly(float(text))
         if text not in self._parameters:
             remedy = "write a number such as 1.5e-3, or declare it with param"
@@ -83,7 +82,7 @@ def basic_event(name: str, statement: Statement, numbers: Numbers, waits: set[st
     life = Life(
         failure=value("lambda") or value("rate"),
         probability=value("prob"),
-        repair=None if repair and repair.is_plain and not repair.nominal else repair,
+        repair=repair and repair.unless_zero(),
         shape=numbers.fixed("shape", given["shape"], place) if "shape" in given else None,
     )
     if "phases" in given:
