@@ -11,6 +11,7 @@ mod query;
 mod runtime;
 mod sets;
 mod solve;
+mod system;
 
 pub use certify::homogeneous::{HomogeneousBounds, Member};
 pub use certify::witness::{Piece, Witness};

@@ -263,7 +263,7 @@ fn rational(time: f64) -> RBig {
 }
 
 /// The simple fraction or short decimal that gives a finite `duration`, or else its exact value.
-fn as_typed(duration: f64) -> RBig {
+pub(crate) fn as_typed(duration: f64) -> RBig {
     let is_simple = |f: &RBig| f.numerator() * f.denominator() <= SIMPLE_FRACTION.into();
     if let Some(fraction) = RBig::simplest_from_f64(duration).filter(is_simple) {
         return fraction;

@@ -18,8 +18,8 @@ mod unknown_matrix;
 pub(crate) mod unrolled;
 
 pub use chain::{Chain, Phase};
-pub(crate) use clock::Moment;
 pub use clock::PhaseEnd;
+pub(crate) use clock::{Moment, as_typed};
 pub(crate) use dynamics::{Discount, Dynamics};
 #[cfg(feature = "python")]
 pub(crate) use family::Family;

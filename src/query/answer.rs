@@ -43,7 +43,7 @@ impl Answer {
     }
 
     /// The answer for a process that may start as for `self`, or as for `other`.
-    pub(super) fn or(self, other: Self) -> Self {
+    pub(crate) fn or(self, other: Self) -> Self {
         let least =
             |a: Enclosure, b: Enclosure| Enclosure::new(a.low.min(b.low), a.high.min(b.high));
         Self { lower: least(self.lower, other.lower), upper: -least(-self.upper, -other.upper) }

@@ -64,7 +64,7 @@ pub(crate) fn clamp_probability(value: f64) -> f64 {
 /// A range that also holds the decimals behind its ends, for a number that will be subtracted.
 ///
 /// A step of one float keeps ranges in their order. An end such as 1 or 0.75 is its own decimal.
-pub(super) fn holding_decimals([low, high]: [f64; 2]) -> [f64; 2] {
+pub(crate) fn holding_decimals([low, high]: [f64; 2]) -> [f64; 2] {
     // At most seven digits before the point and eight after it, which a float always keeps.
     let is_exact = |end: f64| end.abs() < 1e7 && (end * 256.0).fract() == 0.0;
     [

@@ -34,7 +34,7 @@ pub use hulls::Hulls;
 pub(crate) use input::{CostRoom, OperatorInput, Request};
 pub use intervals::Intervals;
 pub(crate) use intervals::minimise_knapsack;
-pub(crate) use last_bits::{Wanted, clamp_probability};
+pub(crate) use last_bits::{Wanted, clamp_probability, holding_decimals};
 #[cfg(feature = "python")]
 pub(crate) use lumping::Stored;
 pub(crate) use lumping::lumped;
