@@ -26,6 +26,7 @@ from ._drawings.drawing import Drawing
 from ._input.parameters import Expression, Parameter
 from ._input.rewards import Jumps, Not, Reward
 from ._reading.models import read
+from ._reading.parts import components
 from ._results.bounds import Bounds, Verdict
 from ._results.sensitivity import Effect, Sensitivity
 from ._results.sweep import Sweep, SweepError
@@ -89,6 +90,7 @@ __all__ = [
     "Weibull",
     "Witness",
     "Xor",
+    "components",
     "largest",
     "read",
     "sensitivity",

@@ -13,7 +13,7 @@ from .._models.model import Model
 from . import drn, drn_writing, explicit, prism
 from .assembly import Widening, assembled, in_unit
 from .contents import Contents
-from .input_file import InputFile
+from .input_file import InputFile, as_headings
 from .output import replacing
 from .tables import frame, text, workbook, writing
 
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _READERS: dict[str, Callable[[InputFile], Contents]] = {
-    **dict.fromkeys((".csv", ".tsv", ".txt"), text.read),
-    **dict.fromkeys((".xlsx", ".xlsm"), workbook.read),
+    **dict.fromkeys(text.SUFFIXES, text.read),
+    **dict.fromkeys(workbook.SUFFIXES, workbook.read),
     ".tra": explicit.read,
     ".drn": drn.read,
     **dict.fromkeys((".prism", ".pm", ".sm", ".nm"), prism.read),
@@ -74,12 +74,6 @@ def model_of_frame(
     options = options | ChainOptions(states=file.states or contents.states, time_unit=time_unit)
     triples = frame.triples(contents, expressions, file)
     return Model.of_transitions(triples, options, discrete=discrete)
-
-
-def as_headings(given: Iterable[str] | None) -> list[str] | None:
-    if given is None:
-        return None
-    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
 
 
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:

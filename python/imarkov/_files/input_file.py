@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -102,6 +102,12 @@ class InputFile:
             )
             raise self.fault(f"{problem}; export only those that you need")
         return {name: mask_of(size, members) for name, members in labels.items()}
+
+
+def as_headings(given: Iterable[str] | None) -> list[str] | None:
+    if given is None:
+        return None
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
 
 
 def mask_of(size: int, members: Sequence[int]) -> Mask:

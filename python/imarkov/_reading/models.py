@@ -137,8 +137,7 @@ def read(
     Parameter(0.005, 0.02, name='a', nominal=0.01)
     """
     from .._files.assembly import Widening
-    from .._files.formats import as_headings, read_model
-    from .._files.input_file import InputFile
+    from .._files.input_file import InputFile, as_headings
     from .._files.trees.formats import is_tree, read_tree
 
     paths = _paths(path)
@@ -161,6 +160,8 @@ def read(
         absorbing=list(absorbing) if isinstance(absorbing, Iterator) else absorbing,
     )
     if not is_tree(paths[0]):
+        from .._files.formats import read_model
+
         _refuse(paths[0], "applies only to fault trees", ranges=ranges, top=top, crews=crews)
         model = read_model(file, widening, options)
         return DiscreteChain(model) if model.discrete else ContinuousChain(model)

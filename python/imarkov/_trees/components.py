@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .._base.arrays import Mask
 from .._base.docstrings import documented
+from .._base.durations import TimeUnit
 from .._base.errors import ModelError
 from .._base.scalars import number, whole
 from .._input.aliases import Duration, Event, Rate
@@ -153,6 +154,8 @@ class Component(Element):
 
     _name: str
     _behaviour: Behaviour
+    #: That of its rates and times, if it comes from a list that states units.
+    _time_unit: TimeUnit | None = None
 
     def __init__(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from .._base.durations import TimeUnit
 from .._base.errors import ModelError
 from .._input.parameters import Expression, Parameter, check_names
 from .components import Behaviour, Channels, Component, GivenChain, Wear
@@ -50,6 +51,8 @@ class Tree:
     #: The node of each name, and of `FAILED`.
     by_name: dict[str, int]
     parameters: tuple[Parameter, ...]
+    #: That of the components which have one.
+    time_unit: TimeUnit | None
 
     @classmethod
     def of(cls, top: object, others: Iterable[object] = ()) -> "Tree":
@@ -62,7 +65,7 @@ class Tree:
         parameters = tuple(dict.fromkeys(p for node in nodes for p in node.parameters()))
         by_name = _by_name(nodes, numbers[roots[0]])
         check_names(parameters)
-        return cls(tuple(nodes), numbers[roots[0]], by_name, parameters)
+        return cls(tuple(nodes), numbers[roots[0]], by_name, parameters, _time_unit(numbers))
 
 
 def _inputs_first(roots: list[Element]) -> Iterator[Element]:
@@ -91,6 +94,17 @@ def _node(element: Element, inputs: tuple[int, ...]) -> Node:
         case Dependency():
             return node._replace(probability=element._probability)
     return node
+
+
+def _time_unit(elements: Iterable[Element]) -> TimeUnit | None:
+    stated = {x._time_unit: x for x in elements if isinstance(x, Component) and x._time_unit}
+    if len(stated) > 1:
+        (unit, one), (other_unit, other), *_ = stated.items()
+        raise ModelError(
+            f"the rates of {one.name!r} are per {unit}, and those of {other.name!r} per "
+            f"{other_unit}; read their lists with the same time_unit"
+        )
+    return next(iter(stated), None)
 
 
 def _by_name(nodes: list[Node], top: int) -> dict[str, int]:

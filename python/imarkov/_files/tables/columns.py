@@ -1,38 +1,24 @@
 """Which column of a table of transitions has which role."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from ..._base.errors import ModelError, unknown
-from ..._base.messages import Message, Option
+from ..._base.messages import Message
 from ..._base.spelling import folded
 from ..._base.text import listed
 from ..input_file import InputFile
-from .grid import MOST_TITLE_ROWS, Grid, Merge, is_blank, is_dash
+from .grid import MOST_TITLE_ROWS, Grid, Merge
+from .header import Header, given_roles
 from .headings import ADVICE, Heading, Role, heading_of
 from .numbers import is_number
-from .units import NO_UNIT, per, read_unit
+from .units import NO_UNIT
 
 _ROLES = {role.value: role for role in Role} | dict.fromkeys(("probability", "value"), Role.VALUE)
 NUMERIC = (Role.VALUE, Role.LOWER, Role.UPPER, Role.FACTOR, Role.MARGIN)
-#: How many of a column's cells show what it holds.
-SAMPLE = 200
-
-
-def _given_roles(file: InputFile) -> dict[str, Role]:
-    """The role that the caller gives to each of some headings."""
-    for name in file.columns or {}:
-        if name not in _ROLES:
-            raise ModelError(
-                f"in columns=, {name!r} is no role; use {', '.join(map(repr, _ROLES))}"
-            )
-    return {folded(heading): _ROLES[name] for name, heading in (file.columns or {}).items()}
 
 
 def heads_names(cells: Sequence[object], file: InputFile) -> bool:
     """Whether a row heads both the sources and the targets."""
-    given = _given_roles(file)
+    given = given_roles(file, _ROLES)
     roles = {given.get(folded(cell)) or heading_of(cell).role for cell in cells}
     return {Role.FROM, Role.TO} <= roles
 
@@ -42,77 +28,19 @@ def find_header(rows: Iterable[Sequence[object]], file: InputFile) -> int | None
     return next((at for at, cells in numbered if heads_names(cells, file)), None)
 
 
-class Columns:
-    """The headings of a table, the rows around them, and where each role stands."""
-
+class Columns(Header[Role]):
     def __init__(self, grid: Grid, header: int, file: InputFile) -> None:
-        self._file, self.line = file, int(grid.lines[header])
-        self.cells = grid.cells[header]
-        self.headings = [heading_of(cell) for cell in self.cells]
-        self.at: dict[Role, int] = {}
-        self._ignored: set[int] = set()
+        super().__init__(grid, header, file)
         self._find_names()
-        below = self._join_rows(grid, header)
-        self.titles, self.body = grid.rows(slice(header)), grid.rows(slice(below, None))
+        self._join_rows(grid, header)
         self._find_values()
         self._drop_echoes()
-
-    def fault(self, problem: str | Message | ModelError) -> ModelError:
-        return self._file.fault(problem, self.line)
-
-    def name(self, column: int) -> str:
-        return repr(self.headings[column].text)
-
-    def choosing(self, roles: Mapping[str, int]) -> Option:
-        """The option that gives these roles to these columns."""
-        return Option("columns", {role: self.headings[i].text for role, i in roles.items()})
-
-    def ignoring(self, *columns: int) -> Option:
-        """The option that sets these columns aside."""
-        return Option("ignore", [self.headings[i].text for i in columns])
-
-    @property
-    def unread(self) -> list[int]:
-        """The columns without a role that the caller hasn't set aside."""
-        taken = self._ignored.union(self.at.values())
-        return [i for i in range(len(self.headings)) if i not in taken]
-
-    def sample(self, column: int) -> list[object]:
-        """Some of the cells of a column that aren't empty."""
-        cells = self.body.cells[:, column]
-        first = [cell for cell in cells[:SAMPLE] if not is_blank(cell)]
-        return first or list(cells[np.flatnonzero(cells != "")[:SAMPLE]])
-
-    def _named(self, heading: object) -> list[int]:
-        spellings = zip(self.cells, self.headings, strict=True)
-        return [
-            i
-            for i, (a, b) in enumerate(spellings)
-            if folded(heading) in (folded(a), folded(b.text))
-        ]
 
     def _suggesting(self, role: Role) -> list[int]:
         return [i for i in self.unread if self.headings[i].role is role]
 
-    def _assign(self, role: Role, columns: list[int]) -> None:
-        if len(columns) > 1:
-            first, second = map(self.name, columns[:2])
-            raise self.fault(
-                Message(
-                    f"the columns {first} and {second} have the same role; pick one with ",
-                    self.choosing({role.value: columns[0]}),
-                    ", set the other aside with ",
-                    Option("ignore"),
-                    ", or remove it",
-                )
-            )
-        if columns:
-            self.at[role] = columns[0]
-
     def _find_names(self) -> None:
-        for heading in self._file.ignore or ():
-            self._ignored.update(self._named(heading))
-        for heading, role in _given_roles(self._file).items():
+        for heading, role in given_roles(self._file, _ROLES).items():
             if role in (Role.FROM, Role.TO):
                 self._assign(role, self._named(heading))
         found = {role: self._suggesting(role) for role in (Role.FROM, Role.TO)}
@@ -125,50 +53,8 @@ class Columns:
             if role not in self.at:
                 raise self.fault(Message(f"no column is left for {role.value!r}; ", ADVICE))
 
-    def _join_rows(self, grid: Grid, header: int) -> int:
-        """Take in a row of groups above the headings, and rows of units or ends below them.
-
-        Returns where the body starts.
-        """
-        below = header + 1
-        if header and self._extends_headings(grid.cells[header - 1]):
-            groups = [heading_of(cell) for cell in grid.cells[header - 1]]
-            for i, group in enumerate(groups):
-                is_telling = group.discrete is not None or group.unit != NO_UNIT or group.is_aside
-                if is_telling and not group.is_unclear:
-                    self._join(i, group.text)
-        while below < min(len(grid), header + 3) and self._extends_headings(grid.cells[below]):
-            for i, cell in enumerate(grid.cells[below]):
-                if isinstance(cell, str) and not is_dash(cell):
-                    self._join(i, f"({cell})" if per(cell.strip()) else cell)
-            below += 1
-        return below
-
-    def _extends_headings(self, cells: Sequence[object]) -> bool:
-        def names_nothing(i: int) -> bool:
-            text = folded(cells[i]).strip("()[]:")
-            return text in ("", "unit", "units", "state", folded(self.cells[i])) or is_dash(text)
-
-        def is_value(cell: object) -> bool:
-            return not isinstance(cell, str) or (is_number(cell) and not read_unit(cell))
-
-        return all(map(names_nothing, self.at.values())) and not any(map(is_value, cells))
-
-    def _join(self, column: int, text: str) -> None:
-        own = self.headings[column].text
-        if text.strip() and text.strip() != own and column not in self.at.values():
-            self.headings[column] = heading_of(f"{own} {text}")
-
     def _find_values(self) -> None:
-        given = _given_roles(self._file)
-        for heading in (*(self._file.columns or {}).values(), *(self._file.ignore or ())):
-            if not (columns := self._named(heading)):
-                known = [heading.text for heading in self.headings if heading.text]
-                raise self.fault(unknown("column", heading, known))
-            if role := given.get(folded(heading)):
-                self._assign(role, columns)
-            else:
-                self._ignored.update(columns)
+        self._take_given(given_roles(self._file, _ROLES))
         for role in (*NUMERIC, Role.UNIT):
             if is_given := role in self.at:
                 self._ignored.update(self._suggesting(role))

@@ -12,8 +12,8 @@ from ..._input.aliases import Rate
 from ..._input.parameters import Expression
 from ..contents import Contents
 from ..input_file import InputFile
-from .columns import Columns, heads_names
-from .grid import Cells, Grid, each
+from .columns import Columns, find_header
+from .grid import Cells, Grid, Sought, each
 from .headings import ADVICE, Role
 from .sheet import is_tag, read_sheet
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 #: The line of the headings. Those of the rows follow it.
 _HEADINGS = 1
+_TRANSITIONS = Sought(find_header, Message("it has no columns of sources and targets; ", ADVICE))
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,28 @@ def read(
     frame: "DataFrame", file: InputFile
 ) -> tuple[Contents, InputFile, list[Expression | None]]:
     """The contents, with 1 for each value that is an expression, and those expressions by entry."""
+    grid, file, symbolic = grid_of(frame, file, _TRANSITIONS)
+    # A frame that has definitions was read from a saved table, and holds that table's text.
+    is_saved = bool(each(grid.cells[:, 0], is_tag).any())
+    grid = replace(grid, is_frame=not is_saved, may_have_hashes=is_saved)
+
+    expressions = _in_values(symbolic, grid, file) if symbolic else {}
+    contents = read_sheet(grid, file)
+    by_entry = map(expressions.get, contents.entries.lines.tolist()) if expressions else ()
+    return contents, file, list(by_entry)
+
+
+def grid_of(
+    frame: "DataFrame", file: InputFile, sought: Sought
+) -> tuple[Grid, InputFile, dict[tuple[int, int], Expression]]:
+    """The cells, a file that names their rows, and the expressions by row and column."""
     index = as_list(getattr(frame, "index", range(len(frame))))
     file = InputFrame(**vars(file), index=index)
     if any(getattr(getattr(frame, "index", None), "names", ())):
         frame = frame.reset_index(allow_duplicates=True)
     headings = [" ".join(map(str, h)) if isinstance(h, tuple) else h for h in frame.columns]
-    if not heads_names(headings, file):
-        raise file.fault(Message("it has no columns of sources and targets; ", ADVICE))
+    if sought.header([headings], file) is None:
+        raise file.fault(sought.lack)
 
     lines = np.arange(len(index) + 1) + _HEADINGS
     grid = Grid.blank(lines, len(headings), len(headings) * len(index), file)
@@ -55,14 +71,7 @@ def read(
         column = frame.iloc[:, i] if hasattr(frame, "iloc") else frame[name]
         grid.cells[1:, i], found = _cells(column.to_list())
         symbolic |= {(row + 1, i): expression for row, expression in found.items()}
-    # A frame that has definitions was read from a saved table, and holds that table's text.
-    is_saved = bool(each(grid.cells[:, 0], is_tag).any())
-    grid = replace(grid, is_frame=not is_saved, may_have_hashes=is_saved)
-
-    expressions = _in_values(symbolic, grid, file) if symbolic else {}
-    contents = read_sheet(grid, file)
-    by_entry = map(expressions.get, contents.entries.lines.tolist()) if expressions else ()
-    return contents, file, list(by_entry)
+    return grid, file, symbolic
 
 
 def _cells(values: list[object]) -> tuple[Cells, dict[int, Expression]]:

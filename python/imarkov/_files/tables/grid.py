@@ -2,15 +2,16 @@
 
 import enum
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias, TypeGuard
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._base.arrays import Integers, Mask
 from ..._base.errors import ModelError
+from ..._base.messages import Message
 from ..input_file import InputFile
 from ..scanning import distinct_cells
 from .units import Unit
@@ -115,6 +116,17 @@ class Grid:
                 "plainly, or delete it",
                 line,
             )
+
+
+class Sought(NamedTuple):
+    """How to find a kind of table among the first rows of a sheet."""
+
+    #: The row of its headings.
+    header: Callable[[Sequence[Sequence[object]], InputFile], int | None]
+    #: What to say if there is no such table.
+    lack: Message
+    #: The first row of a form without headings, which counts only if there are none.
+    block: Callable[[Sequence[Sequence[object]]], int | None] = lambda _: None
 
 
 def is_blank(cell: object) -> bool:

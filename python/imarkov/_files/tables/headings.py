@@ -16,6 +16,7 @@ ADVICE = Message(
     Option("columns", {"from": "von"}),
 )
 _LONGEST = 100
+_WORD = re.compile(r"\w+|±")
 
 
 class Role(enum.Enum):
@@ -30,7 +31,7 @@ class Role(enum.Enum):
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+|±", text))
+    return frozenset(_WORD.findall(text))
 
 
 _NAMES = {Role.FROM: SOURCE_WORDS, Role.TO: TARGET_WORDS}
@@ -84,6 +85,8 @@ class Heading:
     has_unread_scale: bool = False
     #: Whether it speaks of uncertainty.
     is_spread: bool = False
+    #: The `words` as they are written.
+    order: tuple[str, ...] = ()
 
     @property
     def discrete(self) -> bool | None:
@@ -102,6 +105,10 @@ class Heading:
     @property
     def is_cost(self) -> bool:
         return bool(self.name & _COSTS)
+
+    @property
+    def is_note(self) -> bool:
+        return bool(self.name & _NOTES)
 
     @property
     def is_aside(self) -> bool:
@@ -136,6 +143,10 @@ class Heading:
         return Role.VALUE if self.discrete is not None or is_bare else None
 
 
+def empty_cell(role: Role) -> str:
+    return f"the {role.value!r} cell is empty; fill it in, or remove the row"
+
+
 def kinds_in(text: str) -> set[bool]:
     """Whether time is discrete, by each word of `text` that says."""
     return {discrete for discrete, telling in _KINDS.items() if telling & _words(text.lower())}
@@ -161,6 +172,7 @@ def _parsed(cell: str) -> Heading:
     return Heading(
         cell,
         words=_words(rest),
+        order=tuple(_WORD.findall(rest)),
         name=_words(_BRACKETS.sub(" ", rest)),
         unit=Unit(min(scales, default=NO_UNIT.scale), next(iter(times), None)),
         has_unread_scale=len(times) > 1

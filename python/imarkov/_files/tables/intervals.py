@@ -1,31 +1,50 @@
 """The interval of each transition, from its value, its ends, its error factor or its margin."""
 
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from ..._base.arrays import Floats, Mask
 from ..._base.messages import Message
 from ..input_file import InputFile, shortened
-from .columns import Columns
-from .grid import distinct, each, is_blank, is_dash
-from .headings import Role
+from .grid import Grid, distinct, each, is_blank, is_dash
+from .header import Header
+from .headings import Role, empty_cell
 from .measures import CONVERSION_ADVICE, Measured, UnitsByRow, in_one_unit
-from .numbers import PLUS_MINUS, less_margin, read_columns
-from .rows import Rows, empty_cell
-from .units import NO_UNIT, PERCENT, Unit, per, read_unit
+from .notes import Notes
+from .numbers import PLUS_MINUS, Column, less_margin, read_columns
+from .units import NO_UNIT, PERCENT, Unit, duration, per, read_unit
 
 #: How far a value may lie outside its ends, after both were converted.
 CONVERSION_SLACK = 1e-12
+_RATE_FORM = "a rate; write it as in 1/h, per year or FIT"
 
 
-def _says_none(cell: object) -> bool:
+def says_none(cell: object) -> bool:
     return is_dash(cell) or str(cell).strip().lower() == "n/a"
 
 
-class Intervals:
-    """The `low` and `high` end of each of the `rows`, per `time`, and the `scale` of its cells."""
+class ValueColumns(NamedTuple):
+    """The columns that together give one quantity."""
 
-    def __init__(self, columns: Columns, rows: Rows, file: InputFile) -> None:
-        self._columns, self._rows, self._file = columns, rows, file
+    header: Header[Any]
+    #: Where each role stands, and the numbers of those that have any.
+    at: Mapping[Role, int]
+    values: Mapping[Role, Column]
+    grid: Grid
+    #: The rows that have the quantity.
+    kept: Mask
+    notes: Notes
+    are_times: bool = False
+
+
+class Intervals:
+    """The `low` and `high` end of each row, per or in `time`, and the `scale` of its cells."""
+
+    def __init__(self, rows: ValueColumns, file: InputFile) -> None:
+        self._columns, self._rows, self._file = rows.header, rows, file
+        self._lines = rows.grid.lines[rows.kept]
         by_row = self._row_units()
         self.measured = {role: self._measure(role, by_row) for role in rows.values}
         self._share_units()
@@ -62,28 +81,30 @@ class Intervals:
             np.minimum(self.high, 1 if largest <= 1 else max(largest, 100), out=self.high)
 
     def _refuse(self, at_fault: Mask, problem: str | Message) -> None:
-        for line in self._rows.lines[at_fault][:1]:
+        for line in self._lines[at_fault][:1]:
             raise self._file.fault(problem, line)
 
     def _row_units(self) -> UnitsByRow:
-        if Role.UNIT not in self._columns.at:
-            return UnitsByRow.none(len(self._rows.lines))
-        column = self._columns.at[Role.UNIT]
-        cells, codes = distinct(self._rows.cells(column))
+        if Role.UNIT not in self._rows.at:
+            return UnitsByRow.none(len(self._lines))
+        column = self._rows.at[Role.UNIT]
+        cells, codes = distinct(self._rows.grid.cells[self._rows.kept, column])
         units, is_of_time = [NO_UNIT], self._columns.headings[column].name & {"time", "per"}
 
         def read(text: str) -> Unit | None:
+            if self._rows.are_times:
+                return duration(text)
             # Elsewhere "8, h" is more likely a mean time than a rate.
             return read_unit(text) or (per(text.strip().lower()) if is_of_time else None)
 
         for code, cell in enumerate(cells):
             if not (unit := NO_UNIT if is_blank(cell) or is_dash(cell) else read(str(cell))):
                 name = self._columns.name(column)
+                form = "time; write it as in h or days" if self._rows.are_times else _RATE_FORM
                 self._refuse(
                     codes == code,
                     Message(
-                        f"{shortened(cell)} in the column {name} is no unit of a rate; write it "
-                        "as in 1/h, per year or FIT, or give ",
+                        f"{shortened(cell)} in the column {name} is no unit of {form}, or give ",
                         self._columns.ignoring(column),
                         " if the column holds no units",
                     ),
@@ -97,22 +118,23 @@ class Intervals:
         if role is Role.MARGIN and unreadable.any():
             bare = [PLUS_MINUS.sub("", c) if isinstance(c, str) else c for c in column.cells]
             cells = [np.fromiter(bare, object)]
-            (column,) = read_columns(cells, self._file.decimal, rows.grid.usual_mark)
+            times = [0] if rows.are_times else []
+            (column,) = read_columns(cells, self._file.decimal, rows.grid.usual_mark, times)
             unreadable &= ~column.readable
-        for row in np.flatnonzero(unreadable)[~each(column.cells[unreadable], _says_none)][:1]:
+        for row in np.flatnonzero(unreadable)[~each(column.cells[unreadable], says_none)][:1]:
             raise self._file.fault(column.problem(row), rows.grid.lines[row])
-        title = self._columns.headings[self._columns.at[role]]
+        title = self._columns.headings[self._rows.at[role]]
         heading = title.unit
         is_relative = role is Role.MARGIN and title.words & {"relative", "rel"}
         if is_relative and PERCENT not in (heading, *column.units):
             column.low, column.high, heading = 100 * column.low, 100 * column.high, PERCENT
         if role is Role.FACTOR or (role is Role.MARGIN and PERCENT in (heading, *column.units)):
-            by_row = UnitsByRow.none(len(rows.lines))
-        return Measured(column, rows.kept, heading, by_row, rows.lines, self._file)
+            by_row = UnitsByRow.none(len(self._lines))
+        return Measured(column, rows.kept, heading, by_row, self._lines, self._file)
 
     def _share_units(self) -> None:
         """A heading without a unit has that of the others, if they agree."""
-        at, headings = self._columns.at, self._columns.headings
+        at, headings = self._rows.at, self._columns.headings
         roles = [role for role in self.measured if role is not Role.FACTOR]
         stated = {headings[at[role]].unit for role in roles if role is not Role.MARGIN} - {NO_UNIT}
         if len({unit.time for unit in stated} - {None}) > 1 and self._file.time_unit is None:
@@ -144,7 +166,7 @@ class Intervals:
         self._refuse(np.isnan(self.low), empty_cell(Role.VALUE))
 
     def _check_inside(self, value: Measured, lower: Measured, upper: Measured) -> None:
-        names = [self._columns.name(self._columns.at[role]) for role in self.measured]
+        names = [self._columns.name(self._rows.at[role]) for role in self.measured]
         slack = CONVERSION_SLACK * np.abs(value.high)
         is_outside = (value.low < lower.low - slack) | (value.high > upper.high + slack)
         self._refuse(

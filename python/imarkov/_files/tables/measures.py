@@ -74,10 +74,8 @@ class Measured:
 
     def convert(self, seconds: Fraction | None) -> None:
         """Apply the scales, and bring rates to the unit of so many `seconds`, if there is one."""
-        for code, (scale, time) in enumerate(self.units.units):
-            if seconds is not None and isinstance(time, Fraction):
-                scale *= seconds / time
-            if scale != 1:
+        for code, unit in enumerate(self.units.units):
+            if (scale := unit.to(seconds)) != 1:
                 here = self.units.codes == code
                 is_point = np.array_equal(self.low[here], self.high[here], equal_nan=True)
                 self.low[here] = scaled(self.low[here], scale)
@@ -117,7 +115,9 @@ def in_one_unit(
         time = asked
     for name in (name for name in timed if isinstance(name, str) and asked):
         problem = f"values per {name!r} can't be converted to {file.time_unit!r}"
-        remedy = Message("leave out ", Option("time_unit"))
+        remedy = Message(
+            "give them per unit of time or, for a chain, leave out ", Option("time_unit")
+        )
         raise file.fault(Message(f"{problem}; ", remedy), first_lines[timed[name]])
     if timed:
         first, last = measured[0].lines[[0, -1]]

@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from ..._base.scalars import interval_ends, number
 from ..input_file import shortened
 from ..scanning import scan_numbers
 from .grid import Cells, Quantity, check_computed, distinct, is_blank
-from .units import NO_UNIT, PERCENT, Unit, per, plain_text, read_unit, scaled
+from .units import NO_UNIT, PERCENT, Unit, duration, per, period, plain_text, read_unit, scaled
 
 _PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,4})?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
@@ -45,15 +45,21 @@ class Value(NamedTuple):
 class Numbers:
     """Reads the values of one table, which share a decimal mark."""
 
-    def __init__(self, stated: str | None, usual: str, shown: set[str]) -> None:
+    def __init__(
+        self, stated: str | None, usual: str, shown: set[str], *, of_times: bool = False
+    ) -> None:
         """The marks are the caller's, that of the format, and those that cells show beyond doubt."""
-        self._stated = stated
+        self._stated, self._of_times = stated, of_times
         self.mark = stated or (usual if not shown else min(shown) if len(shown) == 1 else None)
 
     def read(self, cell: object) -> Value:
         check_computed(cell)
-        if isinstance(cell, Quantity):
+        if isinstance(cell, Quantity) and cell.unit.is_duration == self._of_times:
             return Value(cell.number, cell.number, cell.unit)
+        if isinstance(cell, Quantity):
+            cell = str(cell)
+        if isinstance(cell, datetime.timedelta) and self._of_times:
+            return Value(cell.total_seconds(), cell.total_seconds(), duration("s") or NO_UNIT)
         if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
             raise ModelError(
                 f"the cell holds the date or time {cell}, as a spreadsheet makes of 1/4 or 1.4; "
@@ -66,6 +72,8 @@ class Numbers:
             return Value(point, point)
         if len(text := plain_text(str(cell))) > _LONGEST:
             raise ModelError(f"{shortened(cell)} is too long for a number; shorten it")
+        if self._of_times and (unit := period(text)):
+            return Value(1, 1, unit)
         if _SHARED_EXPONENT.fullmatch(text):
             problem = f"in {shortened(cell)} the exponent may be that of one number or of both"
             raise ModelError(f"{problem}; write it with each")
@@ -74,7 +82,7 @@ class Numbers:
         if (value := self._quantity(text) or self._range(text)) is None:
             raise ModelError(
                 f"{shortened(cell)} is not a number; write it as 0.25, 2.5e-1 or 1/4, a range as "
-                "0.2 - 0.3, and a unit as 1/h or FIT"
+                f"0.2 - 0.3, and a unit as {'h or days' if self._of_times else '1/h or FIT'}"
             )
         return value
 
@@ -107,8 +115,11 @@ class Numbers:
         if not (match := _QUANTITY.fullmatch(text.strip())):
             return None
         top, bottom, rest = match.groups()
-        # "1/8 h" is a rate, but "8 h" is a mean time.
-        unit = (bottom and per(rest)) or read_unit(rest) if rest else NO_UNIT
+        if self._of_times:
+            unit = duration(rest) if rest else NO_UNIT
+        else:
+            # "1/8 h" is a rate, but "8 h" is a mean time.
+            unit = (per(rest) if bottom else None) or read_unit(rest) if rest else NO_UNIT
         digits, divisor = self._digits(top), self._digits(bottom or "1")
         if not unit or not digits or not divisor or re.match(r"1?e|10", rest):
             return None
@@ -217,16 +228,20 @@ class Column:
         return f"{shortened(self.cells[at])} is not a number"
 
 
-def read_columns(cells: Sequence[Cells], stated: str | None, usual: str) -> list[Column]:
-    """Columns that share a decimal mark: the `stated` one, or that of their cells, or the `usual`."""
+def read_columns(
+    cells: Sequence[Cells], stated: str | None, usual: str, times: Collection[int] = ()
+) -> list[Column]:
+    """Columns that share a decimal mark: the `stated` one, or that of their cells, or the `usual`.
+
+    Those at the positions `times` hold lengths of time.
+    """
     columns = [Column(column) for column in cells]
     shown = set().union(*(column.marks() for column in columns))
     proved = set().union(*(column.grouping_marks() for column in columns))
     if stated is None and len(proved) == 1 and shown <= proved:
         stated = min(proved)
-    numbers = Numbers(stated, usual, shown)
-    for column in columns:
-        column.read_rest(numbers)
+    for i, column in enumerate(columns):
+        column.read_rest(Numbers(stated, usual, shown, of_times=i in times))
     return columns
 
 

@@ -14,7 +14,7 @@ from ..input_file import InputFile, shortened
 from .columns import NUMERIC, Columns, heads_names
 from .comments import comments_in
 from .grid import Cells, is_blank, is_dash
-from .headings import Role
+from .headings import Role, empty_cell
 from .names import BLANK, Pairs
 from .numbers import Column, is_close, read_columns
 
@@ -198,7 +198,3 @@ class Rows:
                 "or list it in states= if it is a state",
                 row,
             )
-
-
-def empty_cell(role: Role) -> str:
-    return f"the {role.value!r} cell is empty; fill it in, or remove the row"

@@ -11,12 +11,16 @@ from ..definitions import TAG, Definitions
 from ..input_file import InputFile
 from . import matrix, transitions
 from .columns import Columns, find_header
-from .grid import MOST_TITLE_ROWS, Grid, each
+from .grid import MOST_TITLE_ROWS, Grid, Sought, each
 from .headings import ADVICE, Role
 from .layout import find_layout
 from .numbers import Numbers
 
-NO_TABLE = Message("found no row of headings and no matrix; ", ADVICE)
+CHAIN = Sought(
+    find_header,
+    Message("found no row of headings and no matrix; ", ADVICE),
+    lambda rows: None if (layout := find_layout(rows)) is None else layout.top,
+)
 #: Heads a column that only definitions need, with its number.
 DETAIL = "detail"
 
@@ -39,7 +43,7 @@ def read_sheet(grid: Grid, file: InputFile) -> Contents:
 
     if header is None:
         if (layout := find_layout(first_rows)) is None:
-            raise file.fault(NO_TABLE, 1)
+            raise file.fault(CHAIN.lack, 1)
         if file.columns:
             raise file.fault("this is a matrix, to which columns doesn't apply")
         contents = matrix.read(grid, layout, file)

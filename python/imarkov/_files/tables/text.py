@@ -10,11 +10,10 @@ import numpy as np
 from ..contents import Contents
 from ..input_file import InputFile
 from ..scanning import split_rows
-from .columns import find_header
-from .grid import MOST_TITLE_ROWS, Grid
-from .layout import find_layout
-from .sheet import NO_TABLE, read_sheet
+from .grid import MOST_TITLE_ROWS, Grid, Sought
+from .sheet import CHAIN, read_sheet
 
+SUFFIXES = (".csv", ".tsv", ".txt")
 #: Each delimiter, with the decimal mark that usually goes with it.
 _DELIMITERS = {",": ".", ";": ",", "\t": ".", "|": "."}
 #: What spreadsheets save text in.
@@ -28,30 +27,33 @@ _WRITTEN = re.compile(
 
 
 def read(file: InputFile) -> Contents:
+    return read_sheet(*grid_of(file, CHAIN))
+
+
+def grid_of(file: InputFile, sought: Sought) -> tuple[Grid, InputFile]:
     text = _decoded(file)
-    delimiter, title_rows = _delimiter(text, file)
+    delimiter, title_rows = _delimiter(text, file, sought)
     grid = replace(
         _grid(text, delimiter, title_rows, file),
         usual_mark=_DELIMITERS[delimiter],
         is_written=bool(_WRITTEN.match(text[:_OPENING])),
         may_have_hashes="#" in text,
     )
-    del text
-    return read_sheet(grid, file)
+    return grid, file
 
 
-def _delimiter(text: str, file: InputFile) -> tuple[str, int]:
+def _delimiter(text: str, file: InputFile, sought: Sought) -> tuple[str, int]:
     """The one that makes a table of the text, and how many rows stand above that."""
     starts = {}
     for delimiter in _DELIMITERS:
         starts[delimiter] = _first_rows(text, delimiter)
-        if (header := find_header(starts[delimiter], file)) is not None:
+        if (header := sought.header(starts[delimiter], file)) is not None:
             return delimiter, header
     # Decimal commas make a matrix look as if commas split it too, so those come last.
     for delimiter, rows in reversed(starts.items()):
-        if layout := find_layout(rows):
-            return delimiter, layout.top
-    raise file.fault(NO_TABLE, 1)
+        if (top := sought.block(rows)) is not None:
+            return delimiter, top
+    raise file.fault(sought.lack, 1)
 
 
 def _decoded(file: InputFile) -> str:

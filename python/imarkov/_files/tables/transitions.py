@@ -12,7 +12,7 @@ from ..contents import Contents, Entries
 from ..input_file import InputFile
 from .columns import Columns
 from .grid import Grid
-from .intervals import Intervals
+from .intervals import Intervals, ValueColumns
 from .notes import check_spread
 from .rows import Rows
 from .unread import check_alternatives, check_ranges, check_unheaded, check_units
@@ -23,9 +23,9 @@ def read(grid: Grid, header: int, file: InputFile, declared: Collection[Hashable
     columns = Columns(grid, header, file)
     stated = columns.stated_kind()
     rows = Rows(columns, file, declared)
-    check_unheaded(columns, rows, file)
+    check_unheaded(columns, rows.values, rows.grid, rows.kept, file)
     check_alternatives(columns, rows)
-    intervals = Intervals(columns, rows, file)
+    intervals = Intervals(_values(columns, rows), file)
     if not intervals.times:
         check_units(columns, rows, file)
     check_ranges(columns, rows, intervals, file)
@@ -59,6 +59,10 @@ def read(grid: Grid, header: int, file: InputFile, declared: Collection[Hashable
         scale=intervals.scale,
         is_hand_written=True,
     )
+
+
+def _values(columns: Columns, rows: Rows) -> ValueColumns:
+    return ValueColumns(columns, columns.at, rows.values, rows.grid, rows.kept, rows.notes)
 
 
 def _look_like_probabilities(entries: Entries) -> bool:

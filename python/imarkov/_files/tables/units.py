@@ -37,6 +37,8 @@ class Unit(NamedTuple):
     scale: Fraction = Fraction(1)
     #: The seconds in it, or its name if that isn't known.
     time: Fraction | str | None = None
+    #: Whether the number is a multiple of `time` instead, as a mean time is.
+    is_duration: bool = False
 
     @property
     def is_percent(self) -> bool:
@@ -47,12 +49,21 @@ class Unit(NamedTuple):
         scales = {self.scale, other.scale} - {1}
         if len(scales) > 1 or (self.time and other.time and self != other):
             raise ModelError(f"it has two units, {self} and {other}; keep one")
-        return Unit(scales.pop() if scales else Fraction(1), self.time or other.time)
+        timed = self if self.time else other
+        return timed._replace(scale=scales.pop() if scales else Fraction(1))
+
+    def to(self, seconds: Fraction | None) -> Fraction:
+        """The factor that takes a number to the unit of so many `seconds`, if there is one."""
+        if seconds is None or not isinstance(self.time, Fraction):
+            return self.scale
+        return self.scale * (self.time / seconds if self.is_duration else seconds / self.time)
 
     def __str__(self) -> str:
         if name := next((name for name, unit in _NAMED.items() if unit == self), None):
             return {"fit": "FIT", "fpmh": "per million hours"}.get(name, name)
         time = next((name for name, seconds in _TIMES.items() if seconds == self.time), self.time)
+        if self.is_duration:
+            return str(time)
         return f"{float(self.scale):g}" + (f"/{time}" if time else "")
 
 
@@ -128,6 +139,20 @@ def read_unit(text: str) -> Unit | None:
 def per(time: str) -> Unit | None:
     """The unit of a rate, from the bare name of a unit of time."""
     return Unit(time=_TIMES[time]) if time in _TIMES else None
+
+
+def duration(text: str) -> Unit | None:
+    """The unit of a length of time that `text` is, such as 'hours' or '[d]'."""
+    name = plain_text(text).strip("()[]. ")
+    return Unit(time=_TIMES[name], is_duration=True) if name in _TIMES else None
+
+
+def period(adverb: str) -> Unit | None:
+    """The unit of which a word such as 'monthly' means one."""
+    time = (
+        None if adverb == "hz" else _PER_TIME.get(adverb.removesuffix("ly"), _PER_TIME.get(adverb))
+    )
+    return Unit(time=time, is_duration=True) if time else None
 
 
 def _unit(match: re.Match[str]) -> Unit | None:

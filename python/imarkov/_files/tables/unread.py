@@ -4,15 +4,17 @@ Headings come in any language, so it is mostly the cells that decide.
 """
 
 import re
+from collections.abc import Iterable
 from itertools import permutations
 
 import numpy as np
 
-from ..._base.arrays import Floats
+from ..._base.arrays import Floats, Mask
 from ..._base.messages import Message, Option
 from ..input_file import InputFile, shortened
-from .columns import SAMPLE, Columns
-from .grid import Formula, check_computed, distinct, is_blank
+from .columns import Columns
+from .grid import Formula, Grid, check_computed, distinct, is_blank
+from .header import SAMPLE, Header, RoleT
 from .headings import Role
 from .intervals import CONVERSION_SLACK, Intervals
 from .numbers import PLUS_MINUS, Column, is_number, read_columns
@@ -29,20 +31,22 @@ _MULTIPLIER = re.compile(r"[x×*÷/]+ ?\d[\d.,]*")
 _ALTERNATIVES = {"scenario", "variant", "version", "alternative"}
 
 
-def check_unheaded(columns: Columns, rows: Rows, file: InputFile) -> None:
+def check_unheaded(
+    columns: Header[RoleT], numeric: Iterable[RoleT], grid: Grid, kept: Mask, file: InputFile
+) -> None:
     """Text past the last heading is a note, unless a comma has split a number and moved the rest."""
     last = max(i for i, heading in enumerate(columns.headings) if heading.text)
-    after_values = {columns.at[role] + 1 for role in rows.values}.intersection(columns.unread)
-    has_more = (rows.grid.cells[:, last + 1 :] != "").any(axis=1)
-    for row in np.flatnonzero(rows.kept & has_more).tolist():
-        cells = rows.grid.cells[row]
+    after_values = {columns.at[role] + 1 for role in numeric}.intersection(columns.unread)
+    has_more = (grid.cells[:, last + 1 :] != "").any(axis=1)
+    for row in np.flatnonzero(kept & has_more).tolist():
+        cells = grid.cells[row]
         is_split = any(isinstance(cells[i], str) and cells[i].isdigit() for i in after_values)
         for cell in (cell for cell in cells[last + 1 :] if not is_blank(cell)):
             if is_split or is_number(cell) or PLUS_MINUS.match(str(cell).strip()):
                 raise file.fault(
                     f"{shortened(cell)} stands under no heading; give its column one or, "
                     "if a comma split a name or a number, put that in quotes",
-                    rows.grid.lines[row],
+                    grid.lines[row],
                 )
 
 

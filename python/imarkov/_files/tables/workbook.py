@@ -17,12 +17,11 @@ from ..._base.extras import require
 from ..._base.text import listed
 from ..contents import Contents
 from ..input_file import InputFile
-from .columns import find_header
-from .grid import MOST_TITLE_ROWS, Formula, Grid, Merge, Quantity
-from .layout import find_layout
-from .sheet import NO_TABLE, read_sheet
-from .units import PERCENT, Unit, read_unit
+from .grid import MOST_TITLE_ROWS, Formula, Grid, Merge, Quantity, Sought
+from .sheet import CHAIN, read_sheet
+from .units import PERCENT, Unit, duration, read_unit
 
+SUFFIXES = (".xlsx", ".xlsm")
 #: The name of the one sheet that `write` saves.
 SHEET = "transitions"
 _MOST_UNPACKED_BYTES = 1 << 29
@@ -47,20 +46,24 @@ class _Sheet:
 
 
 def read(file: InputFile) -> Contents:
+    return read_sheet(*grid_of(file, CHAIN))
+
+
+def grid_of(file: InputFile, sought: Sought) -> tuple[Grid, InputFile]:
+    """The one sheet with a table, and the file with that sheet's name."""
     sheets = _sheets(file)
     if file.sheet is not None and file.sheet not in sheets:
         raise replace(file, sheet=None).fault(unknown("sheet", file.sheet, sheets))
     starts = {n: sheet.first_rows() for n, sheet in sheets.items() if file.sheet in (None, n)}
-    found = [name for name, rows in starts.items() if find_header(rows, file) is not None]
-    found = found or [name for name, rows in starts.items() if find_layout(rows)]
+    found = [name for name, rows in starts.items() if sought.header(rows, file) is not None]
+    found = found or [name for name, rows in starts.items() if sought.block(rows) is not None]
     if not found:
-        raise file.fault(NO_TABLE)
+        raise file.fault(sought.lack)
     if len(found) > 1:
         raise file.fault(f"the sheets {listed(found)} each hold a table; give the sheet")
     file = replace(file, sheet=found[0])
-    grid = _grid(sheets[found[0]], file)
     is_written = list(sheets) == [SHEET] and sheets[SHEET].is_streamed
-    return read_sheet(replace(grid, is_written=is_written), file)
+    return replace(_grid(sheets[found[0]], file), is_written=is_written), file
 
 
 def _sheets(file: InputFile) -> dict[str, _Sheet]:
@@ -130,7 +133,8 @@ def _as_shown(value: object, number_format: str) -> object:
 @cache
 def _unit_in(number_format: str) -> Unit | None:
     literals = re.findall(r'"([^"]*)"|\\(.)', number_format.partition(";")[0])
-    return read_unit("".join(quoted or escaped for quoted, escaped in literals))
+    text = "".join(quoted or escaped for quoted, escaped in literals)
+    return read_unit(text) or duration(text)
 
 
 def _grid(sheet: _Sheet, file: InputFile) -> Grid:

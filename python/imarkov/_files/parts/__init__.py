@@ -1,0 +1,1 @@
+"""Lists of parts, with a row for each component."""
