@@ -1,5 +1,6 @@
 //! Every multiple of the unit roundoff on which a bound depends, with the count behind it.
 
+pub(crate) mod diagram;
 pub(crate) mod discrete;
 pub(crate) mod finite;
 pub(crate) mod homogeneous;
