@@ -1,6 +1,18 @@
 //! The product chain of some components, which is what a system means.
 
+mod cascade;
+mod circuit;
 mod explored;
+mod explorer;
+mod gates;
+mod packing;
+mod refinement;
+mod relevance;
 mod schedule;
+mod symmetry;
+mod whole;
 
-pub(crate) use explored::Explored;
+pub(crate) use circuit::Circuit;
+pub(crate) use explored::{Explored, Matrices};
+pub(crate) use explorer::Span;
+pub(crate) use whole::{MOST_PRODUCT_STATES, Plan};

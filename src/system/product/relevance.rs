@@ -1,0 +1,62 @@
+//! Forgets what can no longer matter, where no failure ever ends: Lemma "Writing off".
+
+use super::circuit::{Circuit, Slots};
+
+/// What is still needed of a node.
+#[derive(Clone, Copy)]
+enum Need {
+    /// When it fails.
+    Failure,
+    /// When it is in use.
+    Use,
+}
+
+impl Circuit {
+    /// Marks each node that has failed, or that can't bear on the events any more, and clears its
+    /// slots. It then counts as failed, and does nothing.
+    pub(super) fn write_off(&self, slots: &mut Slots, failed: &[bool]) {
+        let Self { nodes, links, .. } = self;
+        // A spare gate that a dependency has failed still holds its unit.
+        let is_over = |x: usize| {
+            let holds_unit = nodes[x].is_spare_gate() && self.unit_in_use(x, slots).is_some();
+            (failed[x] && !holds_unit) || self.has_missed(x, slots)
+        };
+        let mut needed = vec![[false; 2]; nodes.len()];
+        let mut open: Vec<(usize, Need)> = self.events.iter().map(|&x| (x, Need::Failure)).collect();
+        while let Some((x, need)) = open.pop() {
+            if std::mem::replace(&mut needed[x][need as usize], true) {
+                continue;
+            }
+            let (node, users) = (&nodes[x], links.users[x].iter().copied());
+            match need {
+                Need::Use if links.can_wait[x] => {
+                    for user in users {
+                        open.push((user, Need::Use));
+                        open.extend(nodes[user].is_spare_gate().then_some((user, Need::Failure)));
+                    }
+                }
+                Need::Use => {}
+                Need::Failure if is_over(x) => {}
+                Need::Failure => {
+                    let inputs = match node.is_dependency() {
+                        true => &node.inputs[..1],
+                        false if self.is_fail_safe(x, slots) => &[],
+                        false => &node.inputs[..],
+                    };
+                    let rivals = users.filter(|&user| nodes[user].is_spare_gate());
+                    let rules = links.dependencies[x].iter().map(|&(rule, _)| rule);
+                    let causes = inputs.iter().copied().chain(rivals).chain(rules);
+                    open.extend(causes.map(|cause| (cause, Need::Failure)));
+                    open.push((x, Need::Use));
+                }
+            }
+        }
+        let is_spent = |&x: &usize| !needed[x][Need::Failure as usize] || is_over(x);
+        let spent: Vec<usize> = (0..nodes.len()).filter(is_spent).collect();
+        for x in spent {
+            slots[self.slots(x)].fill(0);
+            slots[self.mark(x)] = 1;
+            links.dependencies[x].iter().for_each(|&(rule, place)| slots[self.slot(rule) + place] = 0);
+        }
+    }
+}
