@@ -36,7 +36,7 @@ macro_rules! mirror {
 
 mirror!(Time as PyTime, "Time": Continuous, Discrete);
 mirror!(Side as PySide, "Side": Lower, Upper);
-mirror!(Stop as PyStop, "Stop": Converged, TimeLimit, WorkLimit, SearchLimit, Breakdown, Stalled);
+mirror!(Stop as PyStop, "Stop": Converged, TimeLimit, WorkLimit, SearchLimit, ProductLimit, Breakdown, Stalled);
 mirror!(
     ErrorKind as PyErrorKind, "ErrorKind": InvalidNumber, ProbabilityAboveOne, RowSum, EmptySet,
     Ambiguous, Mismatch, TooLarge, Unsupported, Undefined, Interrupted

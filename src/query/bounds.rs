@@ -56,6 +56,9 @@ pub enum Stop {
     WorkLimit,
     /// The search among constant chains has used the work that it may without a time limit.
     SearchLimit,
+    /// A system's modules leave a gap, and its product chain is too large to solve. A time limit
+    /// lets a larger one be tried.
+    ProductLimit,
     /// A step that the method needs can't be taken in floating point.
     Breakdown,
     /// More effort no longer narrowed the bounds.
@@ -71,6 +74,7 @@ impl Stop {
             Some(Halt::TimeLimit | Halt::Interrupted) => Self::TimeLimit,
             Some(Halt::WorkLimit) => Self::WorkLimit,
             Some(Halt::SearchLimit) => Self::SearchLimit,
+            Some(Halt::ProductLimit) => Self::ProductLimit,
             Some(Halt::Breakdown) => Self::Breakdown,
             None => Self::Stalled,
         }
@@ -130,7 +134,6 @@ impl Bounds {
 
     /// The bounds for any function between those of `self` and `other`: every answer grows with
     /// its function, so each exact bound lies between theirs (Lemma "Inexact function").
-    #[cfg(feature = "python")]
     pub(crate) fn hull(mut self, other: &Self, options: &Options) -> Self {
         let own = self.lower.iter_mut().chain(&mut self.upper).chain(&mut self.ranges);
         let others = other.lower.iter().chain(&other.upper).chain(&other.ranges);

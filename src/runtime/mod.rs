@@ -74,6 +74,8 @@ pub(crate) enum Halt {
     WorkLimit,
     /// The search among constant chains has used the work that it may without a time limit.
     SearchLimit,
+    /// A system's modules leave a gap, and its product chain is too large to solve.
+    ProductLimit,
     /// A step that the method needs can't be taken in floating point, as when its linear equations
     /// are singular.
     Breakdown,

@@ -14,6 +14,7 @@ SHORTFALLS = {
     Stop.TIME_LIMIT: Shortfall.TIME_LIMIT,
     Stop.WORK_LIMIT: Shortfall.WORK_LIMIT,
     Stop.SEARCH_LIMIT: Shortfall.SEARCH_LIMIT,
+    Stop.PRODUCT_LIMIT: Shortfall.PRODUCT_LIMIT,
     Stop.BREAKDOWN: Shortfall.BREAKDOWN,
     Stop.STALLED: Shortfall.STALLED,
 }

@@ -12,6 +12,10 @@ class Shortfall(enum.Enum):
         "the search over constant unknowns reached its limit on work",
         "give max_seconds, which lets the search go on, or loosen rtol or atol",
     )
+    PRODUCT_LIMIT = (
+        "the system's modules leave a gap, and its product chain is too large",
+        "loosen rtol or atol, or give max_seconds, which lets a larger product be tried",
+    )
     BREAKDOWN = "the solver's equations can't be solved in floating point", "loosen rtol or atol"
     STALLED = "more effort no longer helped", "loosen rtol or atol"
 

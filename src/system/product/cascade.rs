@@ -32,7 +32,9 @@ pub(super) struct Cascades<'a> {
 impl<'a> Cascades<'a> {
     pub fn new(circuit: &'a Circuit) -> Self {
         let Circuit { nodes, links, .. } = circuit;
-        let is_shared = |&unit: &usize| links.users[unit].iter().filter(|&&user| nodes[user].is_spare_gate()).count() > 1;
+        let is_shared = |&unit: &usize| {
+            links.users[unit].iter().filter(|&&user| nodes[user].is_spare_gate()).count() > 1
+        };
         let minds_order = |&x: &usize| match nodes[x].gate() {
             Some(Gate::Spare) => nodes[x].inputs.iter().any(is_shared),
             Some(gate) => !gate.is_static(),
@@ -48,7 +50,8 @@ impl<'a> Cascades<'a> {
 
     /// Whether nothing more happens in no time.
     pub fn is_at_rest(&self, slots: &Slots, failed: &[bool]) -> bool {
-        self.live(slots).all(|x| !self.is_news(x, slots, failed)) && self.pending(slots).next().is_none()
+        self.live(slots).all(|x| !self.is_news(x, slots, failed))
+            && self.pending(slots).next().is_none()
     }
 
     /// Where the cascade from a propagated state may end. `number` names each state at rest.
@@ -75,8 +78,11 @@ impl<'a> Cascades<'a> {
     fn pending(&self, slots: &Slots) -> impl Iterator<Item = (usize, usize)> {
         let circuit = self.circuit;
         let hit = self.live(slots).filter(move |&x| slots[circuit.slot(x)] == trigger::HIT);
-        let firings = hit.flat_map(|x| (circuit.slot(x)..).zip(circuit.nodes[x].inputs.iter().copied()).skip(1));
-        firings.filter(move |&(slot, dependent)| slots[slot] == 0 && slots[circuit.mark(dependent)] == 0)
+        let firings = hit
+            .flat_map(|x| (circuit.slot(x)..).zip(circuit.nodes[x].inputs.iter().copied()).skip(1));
+        firings.filter(move |&(slot, dependent)| {
+            slots[slot] == 0 && slots[circuit.mark(dependent)] == 0
+        })
     }
 
     fn endings(
@@ -104,8 +110,13 @@ impl<'a> Cascades<'a> {
                 self.endings(next, failed.clone(), number, depth + 1)
             });
             let (hit, missed) = (hit?, missed?);
-            for (first, second) in hit.iter().flat_map(|first| missed.iter().map(move |second| (first, second))) {
-                add_distinct(&mut endings, mixture([(chance.clone(), first), (chance.complement(), second)]))?;
+            for (first, second) in
+                hit.iter().flat_map(|first| missed.iter().map(move |second| (first, second)))
+            {
+                add_distinct(
+                    &mut endings,
+                    mixture([(chance.clone(), first), (chance.complement(), second)]),
+                )?;
             }
         } else {
             for (slot, _) in self.pending(&slots).collect::<Vec<_>>() {
@@ -129,24 +140,34 @@ impl<'a> Cascades<'a> {
     }
 
     /// Does all that leaves no choice. Returns a dependency that must draw, with its probability.
-    fn take_sure_steps(&self, slots: &mut Slots, failed: &mut Vec<bool>) -> Option<(usize, &'a Expression)> {
+    fn take_sure_steps(
+        &self,
+        slots: &mut Slots,
+        failed: &mut Vec<bool>,
+    ) -> Option<(usize, &'a Expression)> {
         let circuit = self.circuit;
         loop {
             checkpoint(circuit.nodes.len());
             let mut drawing = None;
             let mut has_released = false;
-            for x in self.live(slots).filter(|&x| self.is_news(x, slots, failed)).collect::<Vec<_>>() {
+            for x in
+                self.live(slots).filter(|&x| self.is_news(x, slots, failed)).collect::<Vec<_>>()
+            {
                 match &circuit.nodes[x].role {
                     _ if slots[circuit.slot(x)] != trigger::IDLE => {
                         slots[circuit.slots(x)].fill(0);
                         has_released = true;
                     }
-                    Role::Rule(Rule::Dependency(chance)) if !chance.is_one() => drawing = drawing.or(Some((x, chance))),
+                    Role::Rule(Rule::Dependency(chance)) if !chance.is_one() => {
+                        drawing = drawing.or(Some((x, chance)))
+                    }
                     _ => slots[circuit.slot(x)] = trigger::HIT,
                 }
             }
             if !has_released {
-                let is_harmless = |&(_, dependent): &(usize, usize)| failed[dependent] || !self.is_sensitive[dependent];
+                let is_harmless = |&(_, dependent): &(usize, usize)| {
+                    failed[dependent] || !self.is_sensitive[dependent]
+                };
                 let harmless: Vec<_> = self.pending(slots).filter(is_harmless).collect();
                 if harmless.is_empty() {
                     return drawing;
@@ -165,7 +186,9 @@ pub(super) fn mixture<'a>(parts: impl IntoIterator<Item = (Expression, &'a Lotte
         prizes.extend(lottery.iter().map(|(state, chance)| (*state, weight.clone() * chance)));
     }
     prizes.sort_by_key(|&(state, _)| state);
-    let total = |alike: &[(u32, Expression)]| (alike[0].0, alike.iter().map(|(_, chance)| chance.clone()).sum());
+    let total = |alike: &[(u32, Expression)]| {
+        (alike[0].0, alike.iter().map(|(_, chance)| chance.clone()).sum())
+    };
     let totals = prizes.chunk_by(|a, b| a.0 == b.0).map(total);
     totals.filter(|(_, chance): &(u32, Expression)| !chance.is_zero()).collect()
 }
@@ -175,9 +198,13 @@ pub(super) fn mixture<'a>(parts: impl IntoIterator<Item = (Expression, &'a Lotte
 pub(super) fn with_choices(endings: &[Lottery], first: u32) -> (Lottery, u32) {
     let [only] = endings else {
         let (left, right) = endings.split_at(endings.len() / 2);
-        let [(left, in_left), (right, in_right)] = [left, right].map(|half| with_choices(half, first + 1));
+        let [(left, in_left), (right, in_right)] =
+            [left, right].map(|half| with_choices(half, first + 1));
         let choice = Expression::parameter(first);
-        return (mixture([(choice.complement(), &left), (choice, &right)]), 1 + in_left.max(in_right));
+        return (
+            mixture([(choice.complement(), &left), (choice, &right)]),
+            1 + in_left.max(in_right),
+        );
     };
     (only.clone(), 0)
 }

@@ -30,10 +30,14 @@ impl Circuit {
     ) -> Result<Self> {
         let (all, links) = tree;
         // Only a dependency can have inputs that aren't members: dependents that don't matter.
-        let renumbered = |inputs: &[usize]| inputs.iter().filter_map(|x| members.binary_search(x).ok()).collect();
+        let renumbered = |inputs: &[usize]| {
+            inputs.iter().filter_map(|x| members.binary_search(x).ok()).collect()
+        };
         let own = |&x: &usize| Node { inputs: renumbered(&all[x].inputs), ..all[x].clone() };
         let mut nodes: Vec<Node> = members.iter().map(own).collect();
-        if let Some(node) = nodes.iter().find(|node| matches!(node.role, Role::Weibull { .. } | Role::Foreign(_))) {
+        if let Some(node) =
+            nodes.iter().find(|node| matches!(node.role, Role::Weibull { .. } | Role::Foreign(_)))
+        {
             let problem = format!(
                 "{}: this needs a product chain, which can't have a Weibull life or this kind of \
                  set; give it rates or intervals, or ask for a probability at a time",
@@ -134,7 +138,9 @@ fn slot_sizes(node: &Node) -> Vec<usize> {
         Role::Component(local) => vec![local.failed.len()],
         Role::Gate(Gate::Spare) => vec![inputs + 1],
         Role::Gate(Gate::PriorityAnd(_) | Gate::PriorityOr(_)) => vec![3; inputs],
-        Role::Rule(Rule::Dependency(_)) => (0..inputs).map(|place| if place == 0 { 3 } else { 2 }).collect(),
+        Role::Rule(Rule::Dependency(_)) => {
+            (0..inputs).map(|place| if place == 0 { 3 } else { 2 }).collect()
+        }
         _ => Vec::new(),
     }
 }

@@ -2,11 +2,14 @@
 
 use std::iter::repeat_n;
 
-use super::super::tree::{Expression, is_uncertain};
+use crate::system::tree::{Expression, is_uncertain};
 use crate::error::Result;
 use crate::model::{Chain, Homogeneous, Parameter, Phase, UnknownMatrix};
+use crate::numeric::DoubleDouble;
 use crate::query::Law;
 use crate::sets::{Intervals, Parametric, Rows, Time};
+
+const ANY_CHOICE: [f64; 2] = [0.0, 1.0];
 
 /// The states that some components can reach, and the moves between them.
 #[derive(Debug, Clone)]
@@ -70,16 +73,19 @@ impl Explored {
 
     /// The `ranges` of the tree's parameters, and then those of the choices.
     pub fn all_ranges(&self, ranges: &[[f64; 2]]) -> Vec<[f64; 2]> {
-        ranges.iter().copied().chain(repeat_n([0.0, 1.0], self.choices)).collect()
+        ranges.iter().copied().chain(repeat_n(ANY_CHOICE, self.choices)).collect()
     }
 
     /// The chain in which each row picks its own values from the `ranges` of the tree's parameters.
     pub fn chain(&self, ranges: &[[f64; 2]]) -> Result<Chain> {
-        let ranges = self.all_ranges(ranges);
-        if let Some(intervals) = self.independent_rates(&ranges) {
+        let used = self.parameters();
+        let place = |parameter| used.partition_point(|&other| other < parameter) as u32;
+        let range = |parameter: u32| ranges.get(parameter as usize).copied().unwrap_or(ANY_CHOICE);
+        let ranges: Vec<[f64; 2]> = used.iter().copied().map(range).collect();
+        if let Some(intervals) = self.independent_rates(&ranges, place) {
             return Chain::new(Intervals::new(Time::Continuous, intervals)?);
         }
-        let Matrices { terms, phases, repeat } = self.matrices(|parameter| parameter);
+        let Matrices { terms, phases, repeat } = self.matrices(place);
         let sets = terms.into_iter().map(|terms| Chain::new(terms.set(&ranges)?));
         let sets = sets.collect::<Result<Vec<Chain>>>()?;
         match &phases[..] {
@@ -90,12 +96,11 @@ impl Explored {
 
     /// The constant chains, and the tree's number for each of their first parameters.
     pub fn homogeneous(&self, ranges: &[[f64; 2]]) -> Result<(Homogeneous, Vec<u32>)> {
-        let all_ranges = self.all_ranges(ranges);
         let mut used = self.parameters();
         let place = |parameter| used.partition_point(|&other| other < parameter) as u32;
         let Matrices { terms, phases, repeat } = self.matrices(place);
         let unknown = |&parameter: &u32| {
-            let [low, high] = all_ranges[parameter as usize];
+            let [low, high] = ranges.get(parameter as usize).copied().unwrap_or(ANY_CHOICE);
             Parameter::new(low, high)
         };
         let parameters = used.iter().map(unknown).collect::<Result<Vec<_>>>()?;
@@ -154,25 +159,36 @@ impl Explored {
         Matrices { terms, phases, repeat: if self.cycle.is_empty() { 1.0 } else { f64::INFINITY } }
     }
 
-    /// The rates as exact intervals, if the chain is plain and no row has a parameter twice. That
-    /// takes a small part of the time and memory of terms.
-    fn independent_rates(&self, ranges: &[[f64; 2]]) -> Option<Rows<[f64; 2]>> {
+    /// The rates as intervals, if the chain is plain and no row has a parameter twice. That takes a
+    /// small part of the time and memory of terms. Those with one target are added, and rounded once
+    /// as in Lemma "Restriction". Each parameter has the range at its `place`.
+    fn independent_rates(&self, ranges: &[[f64; 2]], place: impl Fn(u32) -> u32) -> Option<Rows<[f64; 2]>> {
         if self.has_prelude() || !self.cycle.is_empty() {
             return None;
         }
-        let ends = self.expressions.iter().map(|expression| expression.plain_range(ranges));
-        let ends: Vec<[f64; 2]> = ends.collect::<Option<_>>()?;
+        let entry = |expression: &Expression| {
+            let parameter = expression.parameters().next().map(&place);
+            let ends = expression.plain_range(|parameter| ranges[place(parameter) as usize])?;
+            Some((ends, parameter.filter(|&parameter| is_uncertain(ranges, parameter))))
+        };
+        let entries: Vec<([f64; 2], Option<u32>)> = self.expressions.iter().map(entry).collect::<Option<_>>()?;
         let mut last_row = vec![usize::MAX; ranges.len()];
+        let (mut rows, mut row) = (Rows::empty(), Vec::new());
         for x in 0..self.states() {
-            let entries = self.rates.row(x).1.iter();
-            let used = entries.flat_map(|&entry| self.expressions[entry as usize].parameters());
-            for parameter in used.filter(|&parameter| is_uncertain(ranges, parameter)) {
+            row.clear();
+            row.extend(self.rates.iter(x).map(|(y, entry)| (y, entries[entry as usize])));
+            for parameter in row.iter().filter_map(|(_, (_, uncertain))| *uncertain) {
                 if std::mem::replace(&mut last_row[parameter as usize], x) == x {
                     return None;
                 }
             }
+            for alike in row.chunk_by(|a, b| a.0 == b.0) {
+                let sum = |end: usize| alike.iter().map(|(_, (ends, _))| ends[end]).sum::<DoubleDouble>().head;
+                rows.push(alike[0].0 as u32, [sum(0), sum(1)]);
+            }
+            rows.end_row();
         }
-        Some(self.rates.clone().map(|entry| ends[entry as usize]))
+        Some(rows)
     }
 }
 

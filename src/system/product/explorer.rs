@@ -47,24 +47,32 @@ impl Namer<'_> {
 }
 
 /// Numbers states and expressions as it meets them.
-pub(super) struct Explorer<'a> {
+pub(crate) struct Explorer<'a> {
     circuit: &'a Circuit,
     namer: Namer<'a>,
     cascades: Cascades<'a>,
     has_restrictions: bool,
     pub expressions: Vec<Expression>,
+    /// Whether each is the rate of a repair.
+    pub is_repair: Vec<bool>,
     /// The number of the rate of each component's move from each state, in use or waiting.
     rates: HashMap<(usize, u32, usize, bool), u32>,
     /// The number of the next parameter that chooses an order.
-    pub next_choice: u32,
+    next_choice: u32,
+    first_choice: u32,
 }
 
 /// The number of the expression 1.
-const CERTAIN: u32 = 0;
+pub(super) const CERTAIN: u32 = 0;
 
 impl<'a> Explorer<'a> {
     /// For a tree with so many `parameters`.
-    pub fn new(circuit: &'a Circuit, span: Span, exchanges: Vec<Exchange>, parameters: usize) -> Self {
+    pub(super) fn new(
+        circuit: &'a Circuit,
+        span: Span,
+        exchanges: Vec<Exchange>,
+        parameters: usize,
+    ) -> Self {
         let has_restrictions = circuit.has_restrictions();
         let writes_off = span == Span::UntilFailure && !has_restrictions && circuit.is_permanent();
         let table = StateTable::new(&circuit.sizes(writes_off));
@@ -74,17 +82,40 @@ impl<'a> Explorer<'a> {
             cascades: Cascades::new(circuit),
             has_restrictions,
             expressions: vec![1.0.into()],
+            is_repair: vec![false],
             rates: HashMap::default(),
             next_choice: parameters as u32,
+            first_choice: parameters as u32,
         }
     }
 
-    pub fn table(&self) -> &StateTable {
+    /// How many parameters it has made to choose between orders.
+    pub fn choices(&self) -> usize {
+        (self.next_choice - self.first_choice) as usize
+    }
+
+    /// How many states it has met.
+    pub fn states(&self) -> usize {
+        self.namer.table.len()
+    }
+
+    /// The state of each component in `state`.
+    pub fn local_states(&self, state: u32) -> impl Iterator<Item = u32> {
+        let (circuit, slots) = (self.circuit, self.namer.table.slots(state));
+        circuit.components().map(move |(x, _)| slots[circuit.slot(x)])
+    }
+
+    /// Whether the first event holds in `state`.
+    pub fn is_failed(&self, state: u32) -> bool {
+        self.state(state).1[self.circuit.events[0]]
+    }
+
+    pub(super) fn table(&self) -> &StateTable {
         &self.namer.table
     }
 
     /// A state's slots, and which nodes are failed in it.
-    pub fn state(&self, state: u32) -> (Slots, Vec<bool>) {
+    pub(super) fn state(&self, state: u32) -> (Slots, Vec<bool>) {
         let (mut slots, mut failed) = (self.namer.table.slots(state), Vec::new());
         self.circuit.propagate(&mut slots, &mut failed);
         (slots, failed)
@@ -99,12 +130,15 @@ impl<'a> Explorer<'a> {
             for (changes, chance) in &draws {
                 for (state, own) in local.start.iter().filter(|(_, own)| !own.is_zero()) {
                     let change = (*state != local.start[0].0).then_some((circuit.slot(x), *state));
-                    let changes: Vec<(usize, u32)> = changes.iter().copied().chain(change).collect();
+                    let changes: Vec<(usize, u32)> =
+                        changes.iter().copied().chain(change).collect();
                     extended.push((changes, chance.clone() * own));
                 }
             }
             draws = extended;
-            if draws.iter().map(|(_, chance)| chance.monomials().len()).sum::<usize>() > MOST_START_TERMS {
+            if draws.iter().map(|(_, chance)| chance.monomials().len()).sum::<usize>()
+                > MOST_START_TERMS
+            {
                 let problem = "this needs a product chain, which can't have so many components that \
                                may be failed from the start; the limit is 11 with parameters";
                 return Err(Error::new(ErrorKind::TooLarge, problem));
@@ -133,7 +167,9 @@ impl<'a> Explorer<'a> {
         let (_, before) = state_after(&[]);
         let mut allowed = Vec::new();
         while let Some(&next) = changes.iter().find(|&change| {
-            !allowed.contains(change) && !circuit.is_forbidden(&before, &state_after(&[&allowed[..], &[*change]].concat()).1)
+            !allowed.contains(change)
+                && !circuit
+                    .is_forbidden(&before, &state_after(&[&allowed[..], &[*change]].concat()).1)
         }) {
             allowed.push(next);
         }
@@ -143,7 +179,9 @@ impl<'a> Explorer<'a> {
     /// Where a propagated state comes to rest, with new parameters for any orders that matter.
     fn settled(&mut self, slots: Slots, failed: Vec<bool>) -> Result<Lottery> {
         let namer = &mut self.namer;
-        let endings = self.cascades.follow(slots, failed, &mut |slots, failed| namer.number(slots, failed))?;
+        let endings = self
+            .cascades
+            .follow(slots, failed, &mut |slots, failed| namer.number(slots, failed))?;
         let (lottery, choices) = with_choices(&endings, self.next_choice);
         self.next_choice += choices;
         Ok(lottery)
@@ -169,14 +207,15 @@ impl<'a> Explorer<'a> {
         for (target, chance) in self.settled(slots.clone(), failed.clone())? {
             let entry = match chance.is_one() {
                 true => rate,
-                false => self.add_expression(chance * &self.expressions[rate as usize]),
+                false => self.add_expression(chance * &self.expressions[rate as usize], self.is_repair[rate as usize]),
             };
             row.push((target, entry));
         }
         Ok(())
     }
 
-    pub fn add_expression(&mut self, expression: Expression) -> u32 {
+    fn add_expression(&mut self, expression: Expression, is_repair: bool) -> u32 {
+        self.is_repair.push(is_repair);
         self.expressions.push(expression);
         self.expressions.len() as u32 - 1
     }
@@ -199,13 +238,17 @@ impl<'a> Explorer<'a> {
                     let Some(left) = free_crews.checked_sub(1) else { continue };
                     free_crews = left;
                 }
-                let dormancy = local.dormancy.as_ref().filter(|_| each.cause == Cause::Failure && !in_use[x]);
+                let dormancy =
+                    local.dormancy.as_ref().filter(|_| each.cause == Cause::Failure && !in_use[x]);
                 if dormancy.is_some_and(Expression::is_zero) {
                     continue;
                 }
-                let rate = *self.rates.entry((x, from, index, dormancy.is_some())).or_insert_with(|| {
-                    self.expressions.push(dormancy.map_or(each.rate.clone(), |factor| each.rate.clone() * factor));
-                    self.expressions.len() as u32 - 1
+                let key = (x, from, index, dormancy.is_some());
+                let rate = self.rates.get(&key).copied().unwrap_or_else(|| {
+                    let rate = dormancy.map_or(each.rate.clone(), |factor| each.rate.clone() * factor);
+                    let number = self.add_expression(rate, each.cause == Cause::Repair);
+                    self.rates.insert(key, number);
+                    number
                 });
                 next.clone_from(&slots);
                 next[circuit.slot(x)] = each.target;

@@ -15,7 +15,8 @@ impl Circuit {
                     Role::Gate(gate) => self.react(x, *gate, slots, failed),
                     _ => false,
                 };
-                let has_fired = |&(rule, place): &(usize, usize)| slots[self.slot(rule) + place] != 0;
+                let has_fired =
+                    |&(rule, place): &(usize, usize)| slots[self.slot(rule) + place] != 0;
                 by_itself || self.links.dependencies[x].iter().any(has_fired)
             };
             failed.push(is_failed);
@@ -37,7 +38,8 @@ impl Circuit {
             Gate::Spare => {
                 if self.unit_in_use(x, slots).is_none_or(|unit| failed[unit]) {
                     let is_free = |&unit: &usize| !failed[unit] && !self.is_taken(unit, slots);
-                    slots[own.start] = inputs.iter().position(is_free).unwrap_or(inputs.len()) as u32;
+                    slots[own.start] =
+                        inputs.iter().position(is_free).unwrap_or(inputs.len()) as u32;
                 }
                 self.unit_in_use(x, slots).is_none()
             }
@@ -51,7 +53,9 @@ impl Circuit {
     }
 
     fn is_taken(&self, unit: usize, slots: &Slots) -> bool {
-        let uses = |&user: &usize| self.nodes[user].is_spare_gate() && self.unit_in_use(user, slots) == Some(unit);
+        let uses = |&user: &usize| {
+            self.nodes[user].is_spare_gate() && self.unit_in_use(user, slots) == Some(unit)
+        };
         self.links.users[unit].iter().any(uses)
     }
 
@@ -73,9 +77,12 @@ impl Circuit {
     pub(super) fn is_forbidden(&self, before: &[bool], after: &[bool]) -> bool {
         let fails = |x: usize| after[x] && !before[x];
         self.nodes.iter().any(|node| match node.role {
-            Role::Rule(Rule::InSequence) => node.inputs.windows(2).any(|pair| fails(pair[1]) && !after[pair[0]]),
+            Role::Rule(Rule::InSequence) => {
+                node.inputs.windows(2).any(|pair| fails(pair[1]) && !after[pair[0]])
+            }
             Role::Rule(Rule::Exclusive) => {
-                node.inputs.iter().any(|&x| fails(x)) && node.inputs.iter().filter(|&&x| after[x]).count() > 1
+                node.inputs.iter().any(|&x| fails(x))
+                    && node.inputs.iter().filter(|&&x| after[x]).count() > 1
             }
             _ => false,
         })
@@ -84,7 +91,8 @@ impl Circuit {
     /// Whether the priority gate `x` can't fail unless an input recovers.
     pub(super) fn is_fail_safe(&self, x: usize, slots: &Slots) -> bool {
         let own = &slots[self.slot(x)..self.slots(x).end];
-        let is_overtaken = || own[0] == memory::WORKING && own.iter().any(|&held| held != memory::WORKING);
+        let is_overtaken =
+            || own[0] == memory::WORKING && own.iter().any(|&held| held != memory::WORKING);
         match self.nodes[x].gate() {
             Some(Gate::PriorityAnd(_)) => own.contains(&memory::OUT_OF_ORDER),
             Some(Gate::PriorityOr(_)) => own[0] == memory::OUT_OF_ORDER || is_overtaken(),
@@ -114,10 +122,13 @@ fn priority_and(held: &mut [u32], is_failed: impl Fn(usize) -> bool, ties: Ties)
 
 /// The first input is out of order if another is failed when it fails, until it recovers.
 fn priority_or(held: &mut [u32], is_failed: impl Fn(usize) -> bool, ties: Ties) -> bool {
-    let is_earlier = |i: usize| is_failed(i) && (ties == Ties::OutOfOrder || held[i] != memory::WORKING);
+    let is_earlier =
+        |i: usize| is_failed(i) && (ties == Ties::OutOfOrder || held[i] != memory::WORKING);
     held[0] = match is_failed(0) {
         false => memory::WORKING,
-        true if held[0] == memory::WORKING && (1..held.len()).any(is_earlier) => memory::OUT_OF_ORDER,
+        true if held[0] == memory::WORKING && (1..held.len()).any(is_earlier) => {
+            memory::OUT_OF_ORDER
+        }
         true => held[0].max(memory::IN_ORDER),
     };
     for (i, held) in held.iter_mut().enumerate().skip(1) {

@@ -5,6 +5,7 @@ mod circuit;
 mod explored;
 mod explorer;
 mod gates;
+mod listing;
 mod packing;
 mod refinement;
 mod relevance;
@@ -14,5 +15,6 @@ mod whole;
 
 pub(crate) use circuit::Circuit;
 pub(crate) use explored::{Explored, Matrices};
-pub(crate) use explorer::Span;
+pub(crate) use explorer::{Explorer, Span};
+pub(crate) use listing::Listing;
 pub(crate) use whole::{MOST_PRODUCT_STATES, Plan};

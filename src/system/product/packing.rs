@@ -37,7 +37,13 @@ impl StateTable {
             fields.push(Field { slot, word, shift, bits });
             shift += bits;
         }
-        Self { fields, slots: sizes.len(), words: word + 1, packed: Vec::new(), numbers: HashMap::default() }
+        Self {
+            fields,
+            slots: sizes.len(),
+            words: word + 1,
+            packed: Vec::new(),
+            numbers: HashMap::default(),
+        }
     }
 
     pub fn len(&self) -> usize {

@@ -9,9 +9,6 @@ use super::circuit::Circuit;
 use super::symmetry::{Exchange, ordered_inputs};
 use crate::runtime::checkpoint;
 
-/// A circuit with fewer components is explored sooner than it is searched.
-const FEWEST_COMPONENTS: usize = 7;
-
 /// Among so many like inputs of a gate every pair is tried, and among more only neighbours.
 const MOST_FOR_ALL_PAIRS: usize = 6;
 
@@ -23,9 +20,6 @@ type Colours = Vec<u64>;
 /// Exchanges of like inputs of a gate, given the `classes` of the nodes.
 pub(super) fn exchanges(circuit: &Circuit, classes: &[usize]) -> Vec<Exchange> {
     let mut found = Vec::new();
-    if circuit.components().count() < FEWEST_COMPONENTS {
-        return found;
-    }
     let mut search = SymmetrySearch { circuit, work: 0 };
     let Some(colours) = search.refined(classes.iter().map(|&class| class as u64).collect()) else {
         return found;
@@ -34,7 +28,8 @@ pub(super) fn exchanges(circuit: &Circuit, classes: &[usize]) -> Vec<Exchange> {
     for node in &circuit.nodes {
         for alike in cells(&colours, node.inputs[ordered_inputs(node)..].iter().copied()).values() {
             let reach = if alike.len() <= MOST_FOR_ALL_PAIRS { alike.len() } else { 1 };
-            let pairs = (0..alike.len()).flat_map(|i| alike[i + 1..].iter().take(reach).map(move |&y| (alike[i], y)));
+            let pairs = (0..alike.len())
+                .flat_map(|i| alike[i + 1..].iter().take(reach).map(move |&y| (alike[i], y)));
             for (x, y) in pairs {
                 if x != y
                     && !images.iter().any(|image| image[x] == y)
@@ -98,14 +93,16 @@ impl SymmetrySearch<'_> {
         let [mut from, mut to] = [colours.clone(), colours.clone()];
         loop {
             for (tag, (source, target)) in [(3, (x, y)), (4, (y, x))] {
-                (from[source], to[target]) = (mixed([from[source], tag, 0]), mixed([to[target], tag, 0]));
+                (from[source], to[target]) =
+                    (mixed([from[source], tag, 0]), mixed([to[target], tag, 0]));
             }
             (from, to) = (self.refined(from)?, self.refined(to)?);
             let [sources, targets] = [&from, &to].map(|colours| cells(colours, 0..size));
             let mut image = vec![0; size];
             let mut open = None;
             for (colour, sources) in &sources {
-                let targets = targets.get(colour).filter(|targets| targets.len() == sources.len())?;
+                let targets =
+                    targets.get(colour).filter(|targets| targets.len() == sources.len())?;
                 sources.iter().zip(targets).for_each(|(&source, &target)| image[source] = target);
                 if sources.len() > 1 && sources != targets {
                     open = open.or(Some((sources[0], targets[0])));

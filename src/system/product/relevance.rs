@@ -22,7 +22,8 @@ impl Circuit {
             (failed[x] && !holds_unit) || self.has_missed(x, slots)
         };
         let mut needed = vec![[false; 2]; nodes.len()];
-        let mut open: Vec<(usize, Need)> = self.events.iter().map(|&x| (x, Need::Failure)).collect();
+        let mut open: Vec<(usize, Need)> =
+            self.events.iter().map(|&x| (x, Need::Failure)).collect();
         while let Some((x, need)) = open.pop() {
             if std::mem::replace(&mut needed[x][need as usize], true) {
                 continue;
@@ -38,11 +39,7 @@ impl Circuit {
                 Need::Use => {}
                 Need::Failure if is_over(x) => {}
                 Need::Failure => {
-                    let inputs = match node.is_dependency() {
-                        true => &node.inputs[..1],
-                        false if self.is_fail_safe(x, slots) => &[],
-                        false => &node.inputs[..],
-                    };
+                    let inputs = if self.is_fail_safe(x, slots) { &[] } else { node.causes() };
                     let rivals = users.filter(|&user| nodes[user].is_spare_gate());
                     let rules = links.dependencies[x].iter().map(|&(rule, _)| rule);
                     let causes = inputs.iter().copied().chain(rivals).chain(rules);
@@ -56,7 +53,9 @@ impl Circuit {
         for x in spent {
             slots[self.slots(x)].fill(0);
             slots[self.mark(x)] = 1;
-            links.dependencies[x].iter().for_each(|&(rule, place)| slots[self.slot(rule) + place] = 0);
+            links.dependencies[x]
+                .iter()
+                .for_each(|&(rule, place)| slots[self.slot(rule) + place] = 0);
         }
     }
 }

@@ -3,7 +3,9 @@
 use foldhash::HashMap;
 
 use super::circuit::{Circuit, Slots};
-use crate::system::tree::{Cause, Expression, Gate, Node, Role, Rule, Timing, is_uncertain, queue_for_crews};
+use crate::system::tree::{
+    Cause, Expression, Gate, Node, Role, Rule, Timing, is_uncertain, queue_for_crews,
+};
 
 /// Swaps of slots that together map each state to one with the same values. They are in increasing
 /// order, and each has its lesser slot first.
@@ -17,7 +19,8 @@ impl Exchange {
         let Circuit { nodes, .. } = circuit;
         let mut swaps = Vec::new();
         for (x, &y) in image.iter().enumerate() {
-            let mut inputs: Vec<usize> = nodes[x].inputs.iter().map(|&input| image[input]).collect();
+            let mut inputs: Vec<usize> =
+                nodes[x].inputs.iter().map(|&input| image[input]).collect();
             let mut places = vec![0; inputs.len()];
             if nodes[x].is_dependency() {
                 let place = |input| nodes[y].inputs.iter().position(|other| other == input);
@@ -32,7 +35,10 @@ impl Exchange {
             }
             swaps.push((circuit.mark(x), circuit.mark(y)));
             for (i, slot) in circuit.slots(x).skip(1).enumerate() {
-                swaps.push((slot, circuit.slot(y) + if nodes[x].is_dependency() { places[i] } else { i }));
+                swaps.push((
+                    slot,
+                    circuit.slot(y) + if nodes[x].is_dependency() { places[i] } else { i },
+                ));
             }
         }
         swaps.retain(|(slot, other)| slot < other);
@@ -92,7 +98,10 @@ impl Circuit {
     /// A number for each node, which two share if they are alike for these `ranges`. `None` if
     /// something goes by the order of the nodes, so that no exchange is a symmetry.
     pub fn classes(&self, ranges: &[[f64; 2]]) -> Option<Vec<usize>> {
-        if self.has_restrictions() || !queue_for_crews(&self.nodes, self.crews).is_empty() || self.may_contend() {
+        if self.has_restrictions()
+            || !queue_for_crews(&self.nodes, self.crews).is_empty()
+            || self.may_contend()
+        {
             return None;
         }
         let uncertain = |node: &Node| {
@@ -106,7 +115,10 @@ impl Circuit {
         };
         let uncertain: Vec<Vec<u32>> = self.nodes.iter().map(uncertain).collect();
         let mut holders: HashMap<u32, usize> = HashMap::default();
-        uncertain.iter().flatten().for_each(|&parameter| *holders.entry(parameter).or_default() += 1);
+        uncertain
+            .iter()
+            .flatten()
+            .for_each(|&parameter| *holders.entry(parameter).or_default() += 1);
 
         let mut known = HashMap::default();
         let class_of = |x: usize| {
@@ -120,7 +132,10 @@ impl Circuit {
             let signature = |expression: &Expression| -> Signature {
                 let each = expression.monomials().iter().map(|monomial| {
                     let coefficient = [monomial.coefficient.head, monomial.coefficient.tail];
-                    (coefficient.map(f64::to_bits), monomial.parameters.iter().map(factor).collect())
+                    (
+                        coefficient.map(f64::to_bits),
+                        monomial.parameters.iter().map(factor).collect(),
+                    )
                 });
                 each.collect()
             };
@@ -140,11 +155,13 @@ impl Circuit {
         match &self.nodes[x].role {
             Role::Component(local) => {
                 let moves = local.moves.iter().enumerate();
-                let moves = moves.flat_map(|(from, moves)| moves.iter().map(move |m| (from, m.target, m.cause)));
+                let moves = moves
+                    .flat_map(|(from, moves)| moves.iter().map(move |m| (from, m.target, m.cause)));
                 likeness.failed = &local.failed;
                 likeness.moves = moves.collect();
                 likeness.start = local.start.iter().map(|&(state, _)| state).collect();
-                likeness.tests = local.tests.iter().map(|test| (&test.timing, &test.targets[..])).collect();
+                likeness.tests =
+                    local.tests.iter().map(|test| (&test.timing, &test.targets[..])).collect();
                 likeness.expressions = local.expressions().map(signature).collect();
             }
             Role::Rule(Rule::Dependency(chance)) => likeness.expressions.push(signature(chance)),
@@ -157,7 +174,8 @@ impl Circuit {
     /// recovers or starts failed, and each failure reaches the spare gates along one path.
     fn may_contend(&self) -> bool {
         let Self { nodes, links, .. } = self;
-        let spare_gates = |x: usize| links.users[x].iter().filter(|&&user| nodes[user].is_spare_gate()).count();
+        let spare_gates =
+            |x: usize| links.users[x].iter().filter(|&&user| nodes[user].is_spare_gate()).count();
         if (0..nodes.len()).all(|x| spare_gates(x) <= 1) {
             return false;
         }
@@ -168,7 +186,9 @@ impl Circuit {
             is_under_spare[x] = paths > 0;
             paths > 1
         });
-        let starts_failed = self.components().any(|(_, local)| local.start.iter().any(|&(x, _)| local.failed[x as usize]));
+        let starts_failed = self
+            .components()
+            .any(|(_, local)| local.start.iter().any(|&(x, _)| local.failed[x as usize]));
         let is_tested = self.components().any(|(_, local)| !local.tests.is_empty());
         has_two_paths || starts_failed || is_tested || !self.is_permanent()
     }

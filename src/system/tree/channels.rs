@@ -153,7 +153,11 @@ impl Channels {
 
     /// The same for its probabilities.
     pub(super) fn probabilities(&self) -> Vec<(&'static str, Expression)> {
-        let own = [("probability", &self.probability), ("beta", &self.beta), ("beta", &self.beta_detected)];
+        let own = [
+            ("probability", &self.probability),
+            ("beta", &self.beta),
+            ("beta", &self.beta_detected),
+        ];
         let coverages = self.tests.iter().map(|test| ("coverage", &test.coverage));
         own.into_iter().chain(coverages).map(|(what, value)| (what, value.clone())).collect()
     }
@@ -161,7 +165,8 @@ impl Channels {
     /// What each test finds beyond the one before it, and then what none finds.
     pub(super) fn shares(&self) -> Vec<Expression> {
         let coverages = self.tests.iter().map(|test| test.coverage.clone());
-        let ends: Vec<Expression> = [0.0.into()].into_iter().chain(coverages).chain([1.0.into()]).collect();
+        let ends: Vec<Expression> =
+            [0.0.into()].into_iter().chain(coverages).chain([1.0.into()]).collect();
         ends.windows(2).map(|pair| pair[1].clone() - &pair[0]).collect()
     }
 
@@ -169,7 +174,8 @@ impl Channels {
         let Self { needed, count, stages, .. } = *self;
         let refusal = |kind, problem: String| Err(Error::new(kind, problem));
         if !(1..=count).contains(&needed) || stages == 0 {
-            let problem = format!("it needs {needed} of {count} channels, in {stages} stages; count from 1");
+            let problem =
+                format!("it needs {needed} of {count} channels, in {stages} stages; count from 1");
             return refusal(ErrorKind::InvalidNumber, problem);
         }
         let sizes = [
@@ -178,7 +184,10 @@ impl Channels {
             (stages, MOST_STAGES, "stages"),
         ];
         if let Some((size, most, what)) = sizes.into_iter().find(|(size, most, _)| size > most) {
-            return refusal(ErrorKind::TooLarge, format!("it has {size} {what}, and the limit is {most}"));
+            return refusal(
+                ErrorKind::TooLarge,
+                format!("it has {size} {what}, and the limit is {most}"),
+            );
         }
         if stages > 1 && (count > 1 || !self.tests.is_empty() || !self.undetected.is_zero()) {
             let problem = "only a single channel without tests can fail in stages; give it a chain";
@@ -191,17 +200,24 @@ impl Channels {
     /// in increasing order unless staggered tests tell the channels apart.
     pub(super) fn local_chain(&self) -> Result<LocalChain> {
         let modes = self.modes();
-        let turns: Vec<Option<usize>> =
-            if self.tells_channels_apart() { (0..self.count).map(Some).collect() } else { vec![None] };
-        let tests = (0..self.tests.len()).flat_map(|test| turns.iter().map(move |&turn| (test, turn)));
+        let turns: Vec<Option<usize>> = if self.tells_channels_apart() {
+            (0..self.count).map(Some).collect()
+        } else {
+            vec![None]
+        };
+        let tests =
+            (0..self.tests.len()).flat_map(|test| turns.iter().map(move |&turn| (test, turn)));
         let tests: Vec<(usize, Option<usize>)> = tests.collect();
 
-        let mut states = GroupStates { are_sorted: !self.tells_channels_apart(), ..GroupStates::default() };
+        let mut states =
+            GroupStates { are_sorted: !self.tells_channels_apart(), ..GroupStates::default() };
         let failed_at_start = if self.tests.is_empty() { Status::Down } else { Status::Hidden(0) };
-        let start = [(NEW, self.probability.complement()), (failed_at_start, self.probability.clone())];
+        let start =
+            [(NEW, self.probability.complement()), (failed_at_start, self.probability.clone())];
         let mut start = start.map(|(status, chance)| (vec![status; self.count], chance)).to_vec();
         start.retain(|(statuses, chance)| statuses[0] == NEW || !chance.is_zero());
-        let start = start.into_iter().map(|(statuses, chance)| (states.number(statuses), chance)).collect();
+        let start =
+            start.into_iter().map(|(statuses, chance)| (states.number(statuses), chance)).collect();
 
         let mut moves = Vec::new();
         let mut targets = vec![Vec::new(); tests.len()];
@@ -212,7 +228,8 @@ impl Channels {
                 targets.push(states.number(self.tested(&state, test, turn)));
             }
             if states.listed.len() > MOST_GROUP_STATES {
-                let problem = format!("it has over {MOST_GROUP_STATES} states; use fewer channels or tests");
+                let problem =
+                    format!("it has over {MOST_GROUP_STATES} states; use fewer channels or tests");
                 return Err(Error::new(ErrorKind::TooLarge, problem));
             }
         }
@@ -222,7 +239,11 @@ impl Channels {
         };
         Ok(LocalChain {
             names: states.listed.iter().map(|state| self.name(state)).collect(),
-            failed: states.listed.iter().map(|state| working(state).count() < self.needed).collect(),
+            failed: states
+                .listed
+                .iter()
+                .map(|state| working(state).count() < self.needed)
+                .collect(),
             moves,
             start,
             tests: tests.iter().zip(targets).map(local_test).collect(),
@@ -240,7 +261,11 @@ impl Channels {
             rate: self.undetected.clone() * share,
             beta: self.beta.clone(),
         };
-        let shown = Mode { result: Status::Down, rate: self.detected.clone(), beta: self.beta_detected.clone() };
+        let shown = Mode {
+            result: Status::Down,
+            rate: self.detected.clone(),
+            beta: self.beta_detected.clone(),
+        };
         let hidden = self.shares().into_iter().enumerate().map(hidden);
         [shown].into_iter().chain(hidden).filter(|mode| !mode.rate.is_zero()).collect()
     }
@@ -282,10 +307,16 @@ impl Channels {
     fn tested(&self, state: &[Status], test: usize, turn: Option<usize>) -> Vec<Status> {
         let found = if self.repair.is_some() { Status::Down } else { NEW };
         let finds = |first: usize| {
-            first <= test || self.tests.get(first).is_some_and(|other| other.coverage == self.tests[test].coverage)
+            first <= test
+                || self
+                    .tests
+                    .get(first)
+                    .is_some_and(|other| other.coverage == self.tests[test].coverage)
         };
         let after = |(channel, &status): (usize, &Status)| match status {
-            Status::Hidden(first) if turn.is_none_or(|turn| turn == channel) && finds(first) => found,
+            Status::Hidden(first) if turn.is_none_or(|turn| turn == channel) && finds(first) => {
+                found
+            }
             _ => status,
         };
         state.iter().enumerate().map(after).collect()

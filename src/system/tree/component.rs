@@ -9,7 +9,10 @@ use crate::sets::Rows;
 /// A part that is failed or not: a basic event of a fault tree.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-#[expect(clippy::large_enum_variant, reason = "most components are channels, and are soon consumed")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "most components are channels, and are soon consumed"
+)]
 pub enum Component {
     /// One channel, or a voting group of them.
     Channels(Channels),
@@ -50,7 +53,8 @@ impl Component {
 
     /// It fails and is repaired at these rates.
     pub fn repairable(failure: impl Into<Expression>, repair: impl Into<Expression>) -> Self {
-        Channels { detected: failure.into(), repair: Some(repair.into()), ..Channels::default() }.into()
+        Channels { detected: failure.into(), repair: Some(repair.into()), ..Channels::default() }
+            .into()
     }
 
     /// It is failed from the start with this `probability`, and otherwise never.

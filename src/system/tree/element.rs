@@ -107,6 +107,19 @@ impl Node {
         self.gate() == Some(Gate::Spare)
     }
 
+    /// The inputs that it watches: those of a gate or restriction, or the trigger of a dependency.
+    pub fn causes(&self) -> &[usize] {
+        if self.is_dependency() { &self.inputs[..1] } else { &self.inputs }
+    }
+
+    pub fn is_rule(&self) -> bool {
+        matches!(self.role, Role::Rule(_))
+    }
+
+    pub fn is_sure_dependency(&self) -> bool {
+        matches!(&self.role, Role::Rule(Rule::Dependency(chance)) if chance.is_one())
+    }
+
     pub fn is_dependency(&self) -> bool {
         matches!(self.role, Role::Rule(Rule::Dependency(_)))
     }
@@ -119,7 +132,9 @@ impl Node {
     /// Its parameters, some of them more than once.
     pub fn parameters(&self) -> Vec<u32> {
         match &self.role {
-            Role::Component(local) => local.expressions().flat_map(Expression::parameters).collect(),
+            Role::Component(local) => {
+                local.expressions().flat_map(Expression::parameters).collect()
+            }
             Role::Weibull { scale: value, .. } | Role::Rule(Rule::Dependency(value)) => {
                 value.parameters().collect()
             }

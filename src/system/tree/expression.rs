@@ -88,12 +88,12 @@ impl Expression {
     }
 
     /// The exact ends of its range, if it is a float or a bare parameter.
-    pub(crate) fn plain_range(&self, ranges: &[[f64; 2]]) -> Option<[f64; 2]> {
+    pub(crate) fn plain_range(&self, range: impl Fn(u32) -> [f64; 2]) -> Option<[f64; 2]> {
         let [Monomial { parameters, coefficient }] = &self.monomials[..] else { return None };
         match parameters[..] {
             _ if coefficient.tail != 0.0 => None,
             [] => Some([coefficient.head; 2]),
-            [parameter] if coefficient.head == 1.0 => Some(ranges[parameter as usize]),
+            [parameter] if coefficient.head == 1.0 => Some(range(parameter)),
             _ => None,
         }
     }

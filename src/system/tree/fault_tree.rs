@@ -71,11 +71,12 @@ impl FaultTree {
     /// Adds a rule between some `elements`.
     pub fn rule(&mut self, name: &str, rule: Rule, elements: &[Element]) -> Result<()> {
         let role = Role::Rule(rule.clone());
-        self.check_inputs(&role, elements).and_then(|()| match rule {
-            Rule::Dependency(chance) => self.demand("probability", chance, ANY_PROBABILITY),
-            _ => Ok(()),
-        })
-        .map_err(|error| error.prefixed(&format!("{}: ", title(name, &role))))?;
+        self.check_inputs(&role, elements)
+            .and_then(|()| match rule {
+                Rule::Dependency(chance) => self.demand("probability", chance, ANY_PROBABILITY),
+                _ => Ok(()),
+            })
+            .map_err(|error| error.prefixed(&format!("{}: ", title(name, &role))))?;
         self.add(name, role, elements).map(drop)
     }
 
@@ -91,7 +92,7 @@ impl FaultTree {
     /// Refuses an element that isn't a component or gate of this tree.
     pub(crate) fn check_element(&self, Element(index): Element) -> Result<()> {
         match self.nodes.get(index) {
-            Some(node) if !matches!(node.role, Role::Rule(_)) => Ok(()),
+            Some(node) if !node.is_rule() => Ok(()),
             _ => Err(Error::new(ErrorKind::Mismatch, "an element belongs to another tree")),
         }
     }
@@ -113,7 +114,8 @@ impl FaultTree {
         let is_static = matches!(role, Role::Gate(gate) if gate.is_static());
         match inputs.iter().find(|&input| !is_static && !seen.insert(input)) {
             Some(twice) => {
-                let problem = format!("it lists {} twice; list it once", self.nodes[twice.0].title());
+                let problem =
+                    format!("it lists {} twice; list it once", self.nodes[twice.0].title());
                 Err(Error::new(ErrorKind::Ambiguous, problem))
             }
             None => Ok(()),
@@ -230,7 +232,7 @@ impl Demand {
     /// What only rounding can have put outside the limits passes.
     fn check(&self, ranges: &[[f64; 2]]) -> Result<()> {
         let Self { what, value, allowed, .. } = self;
-        let [least, most] = value.plain_range(ranges).unwrap_or_else(|| {
+        let [least, most] = value.plain_range(|parameter| ranges[parameter as usize]).unwrap_or_else(|| {
             let values = value.extremes(ranges).values;
             [values.lower.high, values.upper.low]
         });

@@ -18,6 +18,9 @@ pub(crate) struct Links {
     pub influences: Vec<Vec<usize>>,
     /// Whether each node must be solved together with its influences.
     pub is_dynamic: Vec<bool>,
+    /// The nodes, each after its inputs and its triggers. Those on or above a cycle of dependencies
+    /// are left out.
+    pub causes_first: Vec<usize>,
 }
 
 impl Links {
@@ -37,17 +40,24 @@ impl Links {
         let restrictions = (0..nodes.len()).filter(|&x| nodes[x].is_restriction());
         let is_restricted = reached(nodes.len(), restrictions, |x| &nodes[x].inputs);
         let influences_of = |x: usize| {
-            let node = &nodes[x];
-            let own = if node.is_dependency() { &node.inputs[..1] } else { &node.inputs[..] };
+            let own = nodes[x].causes();
             let steers = |&&user: &&usize| {
-                nodes[user].is_spare_gate() || is_restricted[user] || (can_wait[x] && can_wait[user])
+                nodes[user].is_spare_gate()
+                    || is_restricted[user]
+                    || (can_wait[x] && can_wait[user])
             };
-            let others = users[x].iter().filter(steers).chain(dependencies[x].iter().map(|(rule, _)| rule));
+            let others =
+                users[x].iter().filter(steers).chain(dependencies[x].iter().map(|(rule, _)| rule));
             own.iter().chain(others).copied().collect::<Vec<usize>>()
         };
         let mut influences: Vec<Vec<usize>> = (0..nodes.len()).map(influences_of).collect();
+        let causes_first = causes_first(&causes(nodes, &dependencies));
+        let mut is_plain = vec![false; nodes.len()];
+        causes_first.iter().for_each(|&x| is_plain[x] = nodes[x].is_sure_dependency());
+        // A sure dependency outside any cycle acts as an OR gate, by Lemma "Independence".
         let is_dynamic = |x: usize| {
-            influences[x].len() > nodes[x].inputs.len()
+            let plain = dependencies[x].iter().filter(|&&(rule, _)| is_plain[rule]).count();
+            influences[x].len() > nodes[x].causes().len() + plain
                 || nodes[x].gate().is_some_and(|gate| !gate.is_static())
         };
         let mut is_dynamic: Vec<bool> = (0..nodes.len()).map(is_dynamic).collect();
@@ -55,13 +65,14 @@ impl Links {
             influences[pair[1]].push(pair[0]);
             is_dynamic[pair[1]] = true;
         }
-        Self { users, dependencies, can_wait, influences, is_dynamic }
+        Self { users, dependencies, can_wait, influences, is_dynamic, causes_first }
     }
 
     /// The [`can_wait`](Self::can_wait) of a whole tree.
     pub fn waiting(nodes: &[Node], top: usize) -> Vec<bool> {
         let inputs = |x: usize| &nodes[x].inputs[..];
-        let in_use = reached(nodes.len(), [top], |x| if nodes[x].is_spare_gate() { &[] } else { inputs(x) });
+        let in_use =
+            reached(nodes.len(), [top], |x| if nodes[x].is_spare_gate() { &[] } else { inputs(x) });
         let units = nodes.iter().filter(|node| node.is_spare_gate()).flat_map(|node| &node.inputs);
         let under_spare = reached(nodes.len(), units.copied(), inputs);
         under_spare.into_iter().zip(in_use).map(|(under, in_use)| under && !in_use).collect()
@@ -73,11 +84,8 @@ impl Links {
     }
 
     /// The `roots`, and all that they bear on.
-    pub fn influenced_by(&self, roots: impl IntoIterator<Item = usize>) -> Vec<bool> {
-        let mut influenced = vec![Vec::new(); self.influences.len()];
-        for (x, influences) in self.influences.iter().enumerate() {
-            influences.iter().for_each(|&other| influenced[other].push(x));
-        }
+    fn influenced_by(&self, roots: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        let influenced = reversed(&self.influences);
         reached(influenced.len(), roots, |x| &influenced[x])
     }
 
@@ -89,7 +97,10 @@ impl Links {
             Role::Foreign(_) => true,
             Role::Weibull { .. } | Role::Rule(_) => false,
         };
-        self.influenced_by((0..nodes.len()).filter(can_recover)).into_iter().map(|can| !can).collect()
+        self.influenced_by((0..nodes.len()).filter(can_recover))
+            .into_iter()
+            .map(|can| !can)
+            .collect()
     }
 
     /// Refuses a tree whose meaning would be in doubt.
@@ -97,36 +108,52 @@ impl Links {
         let refusal = |x: usize, problem: &str| {
             Err(Error::new(ErrorKind::Unsupported, format!("{}: {problem}", nodes[x].title())))
         };
-        let watched = nodes.iter().flat_map(|node| match node.role {
-            Role::Gate(Gate::Spare) | Role::Rule(_) if !node.is_dependency() => &node.inputs[..],
-            Role::Rule(_) => &node.inputs[..1],
-            _ => &[],
-        });
+        let watchers = nodes.iter().filter(|node| node.is_spare_gate() || node.is_rule());
+        let watched = watchers.flat_map(Node::causes);
         let is_watched = reached(nodes.len(), watched.copied(), |x| &nodes[x].inputs);
         let is_tied = self.closure((0..nodes.len()).filter(|&x| self.is_dynamic[x]));
         for (x, node) in nodes.iter().enumerate() {
-            let is_primary = |&&user: &&usize| nodes[user].is_spare_gate() && nodes[user].inputs[0] == x;
+            let is_primary =
+                |&&user: &&usize| nodes[user].is_spare_gate() && nodes[user].inputs[0] == x;
             if self.users[x].iter().filter(is_primary).count() > 1 {
-                return refusal(x, "two spare gates would start by using it; give each its own first input");
+                return refusal(
+                    x,
+                    "two spare gates would start by using it; give each its own first input",
+                );
             }
             match &node.role {
                 Role::Gate(gate) if gate.negates() && is_watched[x] => {
-                    return refusal(x, "NOT and XOR can't be under a spare gate, a trigger or a restriction");
+                    return refusal(
+                        x,
+                        "NOT and XOR can't be under a spare gate, a trigger or a restriction",
+                    );
                 }
                 Role::Component(local) if local.dormancy.is_none() && self.can_wait[x] => {
-                    return refusal(x, "it follows a chain of its own, so it can't wait under a spare gate");
+                    return refusal(
+                        x,
+                        "it follows a chain of its own, so it can't wait under a spare gate",
+                    );
                 }
                 Role::Weibull { .. } if is_tied[x] => {
-                    return refusal(x, "a Weibull life can only be under static gates; give it a failure rate");
+                    return refusal(
+                        x,
+                        "a Weibull life can only be under static gates; give it a failure rate",
+                    );
                 }
                 Role::Foreign(_) if is_tied[x] => {
-                    return refusal(x, "its kind of set can only be under static gates; give it intervals");
+                    return refusal(
+                        x,
+                        "its kind of set can only be under static gates; give it intervals",
+                    );
                 }
                 _ => {}
             }
         }
         match self.self_sustaining(nodes) {
-            Some(x) => refusal(x, "it keeps its own trigger failed, so no repair could end the failure; break the cycle"),
+            Some(x) => refusal(
+                x,
+                "it keeps its own trigger failed, so no repair could end the failure; break the cycle",
+            ),
             None => Ok(()),
         }
     }
@@ -134,14 +161,45 @@ impl Links {
     /// A dependency whose trigger can recover, but is failed by the dependency itself.
     fn self_sustaining(&self, nodes: &[Node]) -> Option<usize> {
         let permanent = self.permanent(nodes);
-        let causes_of = |(x, node): (usize, &Node)| {
-            let own = if node.is_dependency() { &node.inputs[..1] } else { &node.inputs[..] };
-            own.iter().copied().chain(self.dependencies[x].iter().map(|&(rule, _)| rule)).collect()
-        };
-        let causes: Vec<Vec<usize>> = nodes.iter().enumerate().map(causes_of).collect();
-        let mut suspects = (0..nodes.len()).filter(|&x| nodes[x].is_dependency() && !permanent[x]);
+        let causes = causes(nodes, &self.dependencies);
+        let mut is_acyclic = vec![false; nodes.len()];
+        self.causes_first.iter().for_each(|&x| is_acyclic[x] = true);
+        let mut suspects = (0..nodes.len())
+            .filter(|&x| nodes[x].is_dependency() && !permanent[x] && !is_acyclic[x]);
         suspects.find(|&x| reached(nodes.len(), [nodes[x].inputs[0]], |y| &causes[y])[x])
     }
+}
+
+/// The inputs of each node, or the trigger of a dependency, and the dependencies that can fail it.
+fn causes(nodes: &[Node], dependencies: &[Vec<(usize, usize)>]) -> Vec<Vec<usize>> {
+    let of_node = |(node, rules): (&Node, &Vec<(usize, usize)>)| {
+        node.causes().iter().copied().chain(rules.iter().map(|&(rule, _)| rule)).collect()
+    };
+    nodes.iter().zip(dependencies).map(of_node).collect()
+}
+
+/// Kahn's order of the nodes that no cycle of `causes` leads to.
+fn causes_first(causes: &[Vec<usize>]) -> Vec<usize> {
+    let effects = reversed(causes);
+    let mut missing: Vec<usize> = causes.iter().map(Vec::len).collect();
+    let mut order: Vec<usize> = (0..causes.len()).filter(|&x| missing[x] == 0).collect();
+    let mut next = 0;
+    while let Some(&x) = order.get(next) {
+        for &effect in &effects[x] {
+            missing[effect] -= 1;
+            order.extend((missing[effect] == 0).then_some(effect));
+        }
+        next += 1;
+    }
+    order
+}
+
+fn reversed(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut reversed = vec![Vec::new(); edges.len()];
+    for (x, ends) in edges.iter().enumerate() {
+        ends.iter().for_each(|&end| reversed[end].push(x));
+    }
+    reversed
 }
 
 /// The components that share crews, in the order in which they are served. There are none if no
@@ -149,7 +207,11 @@ impl Links {
 pub(crate) fn queue_for_crews(nodes: &[Node], crews: Option<usize>) -> Vec<usize> {
     let wanted = |x: usize| nodes[x].local_chain().map_or(0, |local| local.crews_wanted());
     let is_short = |crews: usize| (0..nodes.len()).map(wanted).sum::<usize>() > crews;
-    if crews.is_some_and(is_short) { (0..nodes.len()).filter(|&x| wanted(x) > 0).collect() } else { Vec::new() }
+    if crews.is_some_and(is_short) {
+        (0..nodes.len()).filter(|&x| wanted(x) > 0).collect()
+    } else {
+        Vec::new()
+    }
 }
 
 /// Which of `size` nodes the `roots` lead to, themselves included.

@@ -1,0 +1,120 @@
+//! One independent part of a system, and its own chance to be failed.
+
+use std::sync::Arc;
+
+use super::boundary::Cluster;
+use super::corner::corner;
+use super::findings::{Finding, Findings, Inquiry, Reading, SIDES, Setting};
+use super::markov::MarkovModule;
+use crate::error::{Error, ErrorKind, Result};
+use crate::numeric::Enclosure;
+use crate::query::{Answer, Options};
+use crate::system::curves::Weibull;
+use crate::system::product::{Circuit, Span};
+use crate::system::tree::{Expression, ForeignChain, Links, Node, Role, is_uncertain};
+
+#[derive(Debug)]
+pub(crate) struct Module {
+    pub life: Life,
+    /// Its nodes in the tree.
+    pub nodes: Vec<Node>,
+    /// Those whose failures make up its own.
+    pub outputs: Vec<usize>,
+    /// In increasing order.
+    pub parameters: Vec<u32>,
+}
+
+/// How a module's chance to be failed is found.
+#[derive(Debug)]
+pub(crate) enum Life {
+    Fixed(Expression),
+    Weibull(Weibull),
+    Foreign(Arc<ForeignChain>, Span),
+    Markov(Box<MarkovModule>),
+}
+
+impl Module {
+    /// A `cluster` of the tree, whose process runs for this `span`.
+    pub(super) fn new(
+        tree: (&[Node], &Links),
+        crews: Option<usize>,
+        Cluster { members, gate, outputs }: Cluster,
+        span: Span,
+    ) -> Result<Self> {
+        let nodes: Vec<Node> = members.iter().map(|&x| tree.0[x].clone()).collect();
+        let single = match &nodes[..] {
+            [Node { role: Role::Component(local), .. }] => local.fixed_chance().map(Life::Fixed),
+            [Node { role: Role::Weibull { shape, scale }, .. }] => {
+                Some(Life::Weibull(Weibull { shape: *shape, scale: scale.clone() }))
+            }
+            [Node { role: Role::Foreign(foreign), .. }] => Some(Life::Foreign(foreign.clone(), span)),
+            _ => None,
+        };
+        let life = match single {
+            Some(life) => life,
+            None => {
+                let circuit = Circuit::new(tree, crews, &members, &[(gate, outputs.clone())])?;
+                Life::Markov(Box::new(MarkovModule::new(circuit, span)))
+            }
+        };
+        let mut parameters: Vec<u32> = nodes.iter().flat_map(Node::parameters).collect();
+        parameters.sort_unstable();
+        parameters.dedup();
+        Ok(Self { life, nodes, outputs, parameters })
+    }
+
+    /// Whether its process may have something to choose after the start.
+    pub fn can_react(&self, ranges: &[[f64; 2]]) -> bool {
+        let has_range = self.parameters.iter().any(|&p| is_uncertain(ranges, p));
+        match self.life {
+            Life::Fixed(_) => false,
+            Life::Foreign(..) => true,
+            _ => has_range || self.nodes.iter().any(Node::is_dependency),
+        }
+    }
+
+    /// Whether a solver of chains finds its values, so that it has every statistic.
+    pub fn is_chain(&self) -> bool {
+        matches!(self.life, Life::Markov(_) | Life::Foreign(..))
+    }
+
+    /// Its own statistic at each time. Only a chain has any but the chance.
+    pub fn solve(&self, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
+        let each = match &self.life {
+            Life::Markov(module) => return module.solve(ranges, inquiry),
+            Life::Foreign(foreign, span) => return self.solve_foreign(foreign, *span, inquiry),
+            Life::Fixed(chance) => {
+                let extremes = chance.extremes(ranges);
+                let [lower, upper] = [extremes.values.lower, extremes.values.upper].map(|end| end.meet(Enclosure::new(0.0, 1.0)));
+                let members = extremes.corners.map(|corner| Some(Setting::from(corner)));
+                vec![Finding { answer: Answer { lower, upper }, members }; inquiry.times.len()]
+            }
+            Life::Weibull(life) => {
+                let [shortest, longest] = life.scale.extremes(ranges).corners.map(Setting::from);
+                let members = [Some(longest), Some(shortest)];
+                let at = |&time: &f64| Finding { answer: life.probability(time, ranges), members: members.clone() };
+                inquiry.times.iter().map(at).collect()
+            }
+        };
+        Ok(Findings { each, halt: None })
+    }
+
+    fn solve_foreign(&self, foreign: &ForeignChain, span: Span, inquiry: &Inquiry) -> Result<Findings> {
+        if inquiry.reading == Reading::Constant {
+            let problem = format!(
+                "{}: its kind of set has no constant reading within a system; give it intervals or parameters",
+                self.nodes[0].title()
+            );
+            return Err(Error::new(ErrorKind::Unsupported, problem));
+        }
+        let options = Options { start: Some(foreign.start.clone()), ..inquiry.options_now() };
+        let query = inquiry.statistic.query(span, foreign.failed.clone());
+        let findings = inquiry.counted(&query.answer(&foreign.chain, inquiry.times, &options)?);
+        Ok(if inquiry.reading == Reading::Both { findings.outer() } else { findings })
+    }
+
+    /// Likely values of its parameters for each side.
+    pub fn corners(&self, ranges: &[[f64; 2]]) -> [Setting; 2] {
+        SIDES.map(|side| corner(&self.nodes, ranges, side))
+    }
+}
