@@ -28,3 +28,7 @@ pub use sets::{
     Term, Time, Zeros,
 };
 pub use solve::{ParameterGrid, Witnesses};
+pub use system::{
+    Channels, Component, Element, Expression, FaultTree, Gate, Measure, ProductChain, ProofTest,
+    Rule, System, SystemBounds, Ties,
+};

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 
-use crate::{ErrorKind, Side, Stop, Time};
+use crate::{ErrorKind, Measure, Side, Stop, Time};
 
 /// Declares a class with the same variants as one of the crate's enums, and converts both ways.
 macro_rules! mirror {
@@ -41,3 +41,4 @@ mirror!(
     ErrorKind as PyErrorKind, "ErrorKind": InvalidNumber, ProbabilityAboveOne, RowSum, EmptySet,
     Ambiguous, Mismatch, TooLarge, Unsupported, Undefined, Interrupted
 );
+mirror!(Measure as PyMeasure, "Measure": Probability, HittingProbability, TimeAverage, HittingTime);

@@ -20,6 +20,8 @@ mod refusal;
 mod scan;
 mod sets;
 mod signals;
+mod system;
+mod tree;
 
 use pyo3::prelude::*;
 
@@ -34,7 +36,7 @@ mod _core {
         chain::{PyChain, PyPhaseEnd, phased},
         collect::{Collected, collect, explore},
         delimited::{SplitRows, split_rows},
-        enums::{PyErrorKind, PySide, PyStop, PyTime},
+        enums::{PyErrorKind, PyMeasure, PySide, PyStop, PyTime},
         exact::{Rounded, weighted_sum},
         family::PyFamily,
         homogeneous::{PyHomogeneous, PyHomogeneousBounds, PyMember, PyParameter, PyUnknownMatrix},
@@ -46,5 +48,7 @@ mod _core {
         sets::{
             PyParametric, ball, contamination, estimated, intervals, unbalanced_state, vertices,
         },
+        system::{PyProduct, PySystem, PySystemBounds, PyTerms},
+        tree::PyFaultTree,
     };
 }

@@ -10,7 +10,7 @@ use super::signals::{interruptible, observed};
 use crate::{Law, Options, Progress, Result};
 
 #[pyclass(frozen, name = "Law", module = "imarkov._core")]
-pub(super) struct PyLaw(Law);
+pub(super) struct PyLaw(pub Law);
 
 #[pymethods]
 impl PyLaw {

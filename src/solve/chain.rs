@@ -205,7 +205,7 @@ impl Chain {
     }
 }
 
-fn check_answers(times: usize, start_states: usize) -> Result<()> {
+pub(crate) fn check_answers(times: usize, start_states: usize) -> Result<()> {
     if times.saturating_mul(start_states) <= MOST_ANSWERS {
         return Ok(());
     }

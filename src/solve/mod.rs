@@ -13,6 +13,7 @@ mod query;
 mod unbounded;
 mod witness;
 
+pub(crate) use chain::check_answers;
 pub use across::ParameterGrid;
 #[cfg(feature = "python")]
 pub(crate) use inexact::InexactQuery;

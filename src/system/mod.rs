@@ -2,5 +2,16 @@
 #![allow(dead_code, unused_imports)]
 
 mod diagram;
+mod kept;
+mod modules;
 mod product;
+mod queries;
 mod tree;
+mod truncation;
+
+pub use queries::{Measure, ProductChain, System, SystemBounds};
+pub use tree::{
+    Channels, Component, Element, Expression, FaultTree, Gate, ProofTest, Rule, Ties,
+};
+#[cfg(feature = "python")]
+pub(crate) use {product::Matrices, tree::Monomial};

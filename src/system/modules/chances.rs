@@ -47,7 +47,7 @@ pub(crate) fn chances(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> 
         round += 1;
     };
 
-    let mut findings = Findings { halt: None, ..inquiry.nothing(Halt::WorkLimit) };
+    let mut findings = inquiry.open();
     let first_solves = combiner.solves();
     let mut search = SharedSearch { combiner: &mut combiner, ranges, shared: &shared, first_solves, nodes: 0 };
     let mut starts = Vec::new();

@@ -58,7 +58,7 @@ impl<'a> Combiner<'a> {
             let key = (i, own.collect());
             if !self.solved.contains_key(&key) {
                 let findings = match self.split.diagram.polarity(i) {
-                    Polarity::Absent => Findings { halt: None, ..self.inquiry.nothing(Halt::WorkLimit) },
+                    Polarity::Absent => self.inquiry.open(),
                     _ => module.solve(ranges, &self.for_modules)?,
                 };
                 self.halt = self.halt.or(findings.halt);

@@ -98,11 +98,35 @@ impl Inquiry<'_> {
         self.runtime.abandonable(|| Ok(build())).ok().transpose()
     }
 
-    /// What is known before any work.
+    /// Has `answer` deal apart with the times that are `special`, and with the others.
+    pub fn by_parts(
+        &self,
+        special: impl Fn(f64) -> bool,
+        mut answer: impl FnMut(bool, &Inquiry) -> Result<Findings>,
+    ) -> Result<Findings> {
+        let mut findings = self.open();
+        for is_special in [false, true] {
+            let places = || (0..self.times.len()).filter(|&i| special(self.times[i]) == is_special);
+            let times: Vec<f64> = places().map(|i| self.times[i]).collect();
+            if !times.is_empty() {
+                let part = answer(is_special, &Inquiry { times: &times, ..self.clone() })?;
+                places().zip(part.each).for_each(|(i, finding)| findings.each[i] = finding);
+                findings.halt = findings.halt.or(part.halt);
+            }
+        }
+        Ok(findings)
+    }
+
+    /// The findings of work that gave up at once.
     pub fn nothing(&self, halt: Halt) -> Findings {
+        Findings { halt: Some(halt), ..self.open() }
+    }
+
+    /// What is known before any work.
+    pub fn open(&self) -> Findings {
         let range = self.statistic.range();
         let finding = Finding::from(Answer { lower: range, upper: range });
-        Findings { each: vec![finding; self.times.len()], halt: Some(halt) }
+        Findings { each: vec![finding; self.times.len()], halt: None }
     }
 
     /// The findings in a chain's `bounds`, whose work is counted.
@@ -110,6 +134,16 @@ impl Inquiry<'_> {
         self.runtime.count(bounds.evaluations as usize);
         let answers = bounds.lower.iter().zip(&bounds.upper).map(|(&lower, &upper)| Answer { lower, upper });
         Findings { each: answers.map(Finding::from).collect(), halt: bounds.halt }
+    }
+
+    /// What a user gets.
+    pub fn bounds(&self, findings: &Findings) -> Bounds {
+        let range = self.statistic.range();
+        let [lower, upper] = SIDES.map(|side| findings.each.iter().map(|finding| finding.on(side).meet(range)).collect());
+        let (ranges, evaluations) = (vec![range; findings.each.len()], self.runtime.evaluations());
+        let mut bounds = Bounds { lower, upper, converged: false, evaluations, ranges, start_states: None, halt: findings.halt };
+        bounds.converged = bounds.meets(&self.options);
+        bounds
     }
 
     /// How many times wider than the tolerance allows `value` is.

@@ -1,6 +1,6 @@
 //! Solves a module that is a product chain.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::corner::{corner, pinned};
 use super::findings::{Findings, Inquiry, Reading, SIDES, Setting, Statistic};
@@ -9,6 +9,7 @@ use crate::certify::homogeneous::Member;
 use crate::error::{ErrorKind, Result};
 use crate::query::Options;
 use crate::runtime::Halt;
+use crate::system::kept::Kept;
 use crate::system::product::{Circuit, Explored, MOST_PRODUCT_STATES, Plan, Span};
 use crate::system::truncation::ReturnTimes;
 
@@ -21,19 +22,16 @@ const MOST_STATES_WITH_REPAIR: usize = 30_000;
 /// The most states of a chain that is searched for its extreme constant members.
 const MOST_SEARCHED_STATES: usize = 200_000;
 
-/// How many explorations a module keeps.
-const MOST_KEPT: usize = 4;
-
 #[derive(Debug)]
 pub(crate) struct MarkovModule {
     pub circuit: Circuit,
     pub span: Span,
-    kept: Mutex<Vec<(Plan, Arc<Explored>)>>,
+    kept: Kept<Plan, Explored>,
 }
 
 impl MarkovModule {
     pub fn new(circuit: Circuit, span: Span) -> Self {
-        Self { circuit, span, kept: Mutex::default() }
+        Self { circuit, span, kept: Kept::default() }
     }
 
     /// The plan that merges the states which are symmetric for these `ranges`.
@@ -49,18 +47,8 @@ impl MarkovModule {
 
     /// The chain, unless it has over `most` states.
     pub fn explored(&self, plan: Plan, most: usize) -> Result<Arc<Explored>> {
-        let kept = || self.kept.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        if let Some((_, explored)) = kept().iter().find(|(held, _)| *held == plan) {
-            if explored.states() > most {
-                return Err(self.circuit.too_large(most));
-            }
-            return Ok(explored.clone());
-        }
-        let explored = Arc::new(self.circuit.explore(&plan, most)?);
-        let mut kept = kept();
-        kept.insert(0, (plan, explored.clone()));
-        kept.truncate(MOST_KEPT);
-        Ok(explored)
+        let explored = self.kept.get(plan.clone(), || self.circuit.explore(&plan, most))?;
+        if explored.states() > most { Err(self.circuit.too_large(most)) } else { Ok(explored) }
     }
 
     pub fn solve(&self, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {

@@ -9,8 +9,8 @@ use super::markov::MarkovModule;
 use crate::error::{Error, ErrorKind, Result};
 use crate::numeric::Enclosure;
 use crate::query::{Answer, Options};
-use crate::system::curves::Weibull;
-use crate::system::product::{Circuit, Span};
+use super::pending::Weibull;
+use crate::system::product::{Circuit, Span, Watched};
 use crate::system::tree::{Expression, ForeignChain, Links, Node, Role, is_uncertain};
 
 #[derive(Debug)]
@@ -36,12 +36,12 @@ pub(crate) enum Life {
 impl Module {
     /// A `cluster` of the tree, whose process runs for this `span`.
     pub(super) fn new(
-        tree: (&[Node], &Links),
-        crews: Option<usize>,
+        all: &[Node],
+        links: &Links,
         Cluster { members, gate, outputs }: Cluster,
         span: Span,
     ) -> Result<Self> {
-        let nodes: Vec<Node> = members.iter().map(|&x| tree.0[x].clone()).collect();
+        let nodes: Vec<Node> = members.iter().map(|&x| all[x].clone()).collect();
         let single = match &nodes[..] {
             [Node { role: Role::Component(local), .. }] => local.fixed_chance().map(Life::Fixed),
             [Node { role: Role::Weibull { shape, scale }, .. }] => {
@@ -53,7 +53,7 @@ impl Module {
         let life = match single {
             Some(life) => life,
             None => {
-                let circuit = Circuit::new(tree, crews, &members, &[(gate, outputs.clone())])?;
+                let circuit = Circuit::new(all, links, &members, Watched::Combined(gate, &outputs))?;
                 Life::Markov(Box::new(MarkovModule::new(circuit, span)))
             }
         };
@@ -76,6 +76,17 @@ impl Module {
     /// Whether a solver of chains finds its values, so that it has every statistic.
     pub fn is_chain(&self) -> bool {
         matches!(self.life, Life::Markov(_) | Life::Foreign(..))
+    }
+
+    /// Whether each of its constant chains has a limit, as one without tests or phases does.
+    pub fn has_limit(&self) -> bool {
+        match &self.life {
+            Life::Markov(markov) if markov.span == Span::Whole => {
+                markov.circuit.components().all(|(_, local)| local.tests.is_empty())
+            }
+            Life::Foreign(foreign, _) => foreign.chain.timeline.final_stage().is_some(),
+            _ => true,
+        }
     }
 
     /// Its own statistic at each time. Only a chain has any but the chance.

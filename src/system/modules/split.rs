@@ -18,8 +18,7 @@ pub(crate) struct Split {
 
 impl Split {
     /// With [`Span::UntilFailure`], the diagram holds once the event has held.
-    pub fn new(tree: (&[Node], &Links), crews: Option<usize>, event: usize, span: Span) -> Result<Self> {
-        let (nodes, links) = tree;
+    pub fn new(nodes: &[Node], links: &Links, event: usize, span: Span) -> Result<Self> {
         let Boundary { clusters, above } = Boundary::of(nodes, links, event, span);
         let keeps_failure = |node: &StaticNode| matches!(node.gate, Gate::And | Gate::Or | Gate::AtLeast(_));
         let is_whole = clusters.len() == 1 && above.iter().all(keeps_failure);
@@ -28,7 +27,7 @@ impl Split {
         let is_permanent = links.permanent(nodes);
         let module = |cluster: Cluster| {
             let stays_failed = cluster.outputs.iter().all(|&x| is_permanent[x]);
-            Module::new(tree, crews, cluster, if stays_failed { Span::UntilFailure } else { span })
+            Module::new(nodes, links, cluster, if stays_failed { Span::UntilFailure } else { span })
         };
         Ok(Self { modules: clusters.into_iter().map(module).collect::<Result<_>>()?, diagram, is_whole })
     }
@@ -43,12 +42,11 @@ impl Split {
 }
 
 /// The product chain of all that bears on an `event`, as one module.
-pub(crate) fn undivided(tree: (&[Node], &Links), crews: Option<usize>, event: usize, span: Span) -> Result<Module> {
-    let (nodes, links) = tree;
+pub(crate) fn undivided(nodes: &[Node], links: &Links, event: usize, span: Span) -> Result<Module> {
     let is_member = links.closure([event]);
     let members = (0..nodes.len()).filter(|&x| is_member[x]).collect();
     let span = if links.permanent(nodes)[event] { Span::UntilFailure } else { span };
-    Module::new(tree, crews, Cluster { members, gate: Gate::Or, outputs: vec![event] }, span)
+    Module::new(nodes, links, Cluster { members, gate: Gate::Or, outputs: vec![event] }, span)
 }
 
 /// The formula of the static nodes `above` so many clusters, and its root.

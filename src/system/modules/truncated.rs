@@ -71,31 +71,24 @@ fn solved(
     span: Span,
     inquiry: &Inquiry,
 ) -> Result<Findings> {
-    let mut findings = inquiry.nothing(Halt::TimeLimit);
-    let mut halt = None;
     let returns = |time: f64| time == f64::INFINITY && inquiry.statistic != Statistic::Chance;
-    for with_return in [false, true] {
-        let places: Vec<usize> = (0..inquiry.times.len()).filter(|&i| returns(inquiry.times[i]) == with_return).collect();
-        if places.is_empty() {
-            continue;
-        }
-        let times: Vec<f64> = places.iter().map(|&i| inquiry.times[i]).collect();
-        let built = inquiry.in_time(|| {
+    inquiry.by_parts(returns, |with_return, part| {
+        let built = part.in_time(|| {
             let longest = return_times.filter(|_| with_return).map(|times| longest_returns(region, times));
             Abridged::new(circuit, region, ranges, longest)
         })?;
-        let Some(Abridged { chain, start, failed }) = built else { return Ok(findings) };
-        let finer = inquiry.scaled(SOLVER_PART);
+        let Some(Abridged { chain, start, failed }) = built else { return Ok(part.nothing(Halt::TimeLimit)) };
+        let finer = part.scaled(SOLVER_PART);
         let [working, failed] = failed.map(|failed| {
             let options = Options { start: Some(start.clone()), ..finer.options_now() };
-            inquiry.statistic.query(span, failed).answer(&chain, &times, &options).map(|bounds| inquiry.counted(&bounds))
+            let bounds = part.statistic.query(span, failed).answer(&chain, part.times, &options);
+            bounds.map(|bounds| part.counted(&bounds))
         });
         let (working, failed) = (working?, failed?);
-        halt = halt.or(working.halt).or(failed.halt);
-        for (place, (a, b)) in places.into_iter().zip(working.each.iter().zip(&failed.each)) {
+        let hull = |(a, b): (&Finding, &Finding)| {
             let [lower, upper] = SIDES.map(|side| a.on(side).hull(b.on(side)));
-            findings.each[place] = Finding::from(Answer { lower, upper });
-        }
-    }
-    Ok(Findings { halt, ..findings })
+            Finding::from(Answer { lower, upper })
+        };
+        Ok(Findings { each: working.each.iter().zip(&failed.each).map(hull).collect(), halt: working.halt.or(failed.halt) })
+    })
 }

@@ -11,7 +11,6 @@ pub(super) type Slots = Vec<u32>;
 pub(crate) struct Circuit {
     pub nodes: Vec<Node>,
     pub links: Links,
-    pub crews: Option<usize>,
     /// The nodes whose failures are asked about.
     pub events: Vec<usize>,
     /// Where each node's slots begin, and then where those of the last end. The first slot of a
@@ -19,16 +18,22 @@ pub(crate) struct Circuit {
     offsets: Vec<usize>,
 }
 
+/// The events of a circuit.
+pub(crate) enum Watched<'a> {
+    /// The failure of each of these nodes.
+    Each(&'a [usize]),
+    /// That of one more static gate, over these.
+    Combined(Gate, &'a [usize]),
+}
+
 impl Circuit {
-    /// The `members` of a tree, in increasing order and closed under influence. Each of the
-    /// `events` is a static gate over some of them.
+    /// The `members` of a tree, in increasing order and closed under influence.
     pub fn new(
-        tree: (&[Node], &Links),
-        crews: Option<usize>,
+        all: &[Node],
+        links: &Links,
         members: &[usize],
-        events: &[(Gate, Vec<usize>)],
+        watched: Watched,
     ) -> Result<Self> {
-        let (all, links) = tree;
         // Only a dependency can have inputs that aren't members: dependents that don't matter.
         let renumbered = |inputs: &[usize]| {
             inputs.iter().filter_map(|x| members.binary_search(x).ok()).collect()
@@ -45,12 +50,13 @@ impl Circuit {
             );
             return Err(Error::new(ErrorKind::Unsupported, problem));
         }
-        let event = |(gate, inputs): &(Gate, Vec<usize>)| Node {
-            name: "".into(),
-            role: Role::Gate(*gate),
-            inputs: renumbered(inputs),
+        let events = match watched {
+            Watched::Each(events) => renumbered(events),
+            Watched::Combined(gate, inputs) => {
+                nodes.push(Node { name: "".into(), role: Role::Gate(gate), inputs: renumbered(inputs) });
+                vec![members.len()]
+            }
         };
-        nodes.extend(events.iter().map(event));
         let mut can_wait: Vec<bool> = members.iter().map(|&x| links.can_wait[x]).collect();
         can_wait.resize(nodes.len(), false);
         let mut offsets = vec![0];
@@ -58,9 +64,8 @@ impl Circuit {
             offsets.push(offsets[offsets.len() - 1] + 1 + slot_sizes(node).len());
         }
         Ok(Self {
-            links: Links::new(&nodes, can_wait, crews),
-            crews,
-            events: (members.len()..nodes.len()).collect(),
+            links: Links::new(&nodes, can_wait, links.crews),
+            events,
             offsets,
             nodes,
         })

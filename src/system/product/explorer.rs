@@ -229,7 +229,7 @@ impl<'a> Explorer<'a> {
         let circuit = self.circuit;
         let (slots, failed) = self.state(state);
         let in_use = circuit.in_use(&slots);
-        let mut free_crews = circuit.crews.unwrap_or(usize::MAX);
+        let mut free_crews = circuit.links.crews.unwrap_or(usize::MAX);
         let (mut next, mut after) = (Vec::new(), Vec::new());
         for (x, local) in circuit.components().filter(|&(x, _)| slots[circuit.mark(x)] == 0) {
             let from = slots[circuit.slot(x)];

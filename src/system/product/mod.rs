@@ -9,12 +9,14 @@ mod listing;
 mod packing;
 mod refinement;
 mod relevance;
+mod remarks;
 mod schedule;
 mod symmetry;
 mod whole;
 
-pub(crate) use circuit::Circuit;
+pub(crate) use circuit::{Circuit, Watched};
 pub(crate) use explored::{Explored, Matrices};
 pub(crate) use explorer::{Explorer, Span};
 pub(crate) use listing::Listing;
+pub(crate) use remarks::Remarks;
 pub(crate) use whole::{MOST_PRODUCT_STATES, Plan};

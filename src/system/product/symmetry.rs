@@ -99,7 +99,7 @@ impl Circuit {
     /// something goes by the order of the nodes, so that no exchange is a symmetry.
     pub fn classes(&self, ranges: &[[f64; 2]]) -> Option<Vec<usize>> {
         if self.has_restrictions()
-            || !queue_for_crews(&self.nodes, self.crews).is_empty()
+            || !queue_for_crews(&self.nodes, self.links.crews).is_empty()
             || self.may_contend()
         {
             return None;

@@ -4,6 +4,7 @@ use super::circuit::Circuit;
 use super::explored::Explored;
 use super::explorer::{Explorer, Span};
 use super::refinement::exchanges;
+use super::remarks::Remarks;
 use super::listing::Listing;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sets::Rows;
@@ -33,19 +34,13 @@ impl Circuit {
         self.explore_with(&mut self.explorer(plan), most)
     }
 
-    /// The same, with the slots of each state after those of the one before.
-    pub fn explore_in_detail(&self, plan: &Plan, most: usize) -> Result<(Explored, Vec<Vec<u32>>)> {
+    /// The same, with what sets each state apart.
+    pub fn explore_with_remarks(&self, plan: &Plan, most: usize) -> Result<(Explored, Remarks)> {
         let mut explorer = self.explorer(plan);
         let explored = self.explore_with(&mut explorer, most)?;
-        let own_slots = |state: u32| {
-            let slots = explorer.table().slots(state);
-            (0..self.nodes.len())
-                .flat_map(|x| self.slots(x).skip(1))
-                .map(|slot| slots[slot])
-                .collect()
-        };
-        let details = (0..explored.states() as u32).map(own_slots).collect();
-        Ok((explored, details))
+        let mut remarks = Remarks::default();
+        (0..explored.states() as u32).for_each(|state| remarks.add(self, &explorer.table().slots(state)));
+        Ok((explored, remarks))
     }
 
     pub fn explorer(&self, plan: &Plan) -> Explorer<'_> {

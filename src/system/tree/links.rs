@@ -7,6 +7,8 @@ use crate::runtime::checkpoint;
 /// The ties between the nodes of a tree, beyond each gate's inputs.
 #[derive(Debug, Clone)]
 pub(crate) struct Links {
+    /// How many repairs can go on at once, if that is limited.
+    pub crews: Option<usize>,
     /// The gates and restrictions that have each node as an input.
     pub users: Vec<Vec<usize>>,
     /// The dependencies that can fail each node, with its place among their inputs.
@@ -65,7 +67,7 @@ impl Links {
             influences[pair[1]].push(pair[0]);
             is_dynamic[pair[1]] = true;
         }
-        Self { users, dependencies, can_wait, influences, is_dynamic, causes_first }
+        Self { crews, users, dependencies, can_wait, influences, is_dynamic, causes_first }
     }
 
     /// The [`can_wait`](Self::can_wait) of a whole tree.

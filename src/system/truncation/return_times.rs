@@ -32,7 +32,7 @@ impl ReturnTimes {
             return None;
         }
         let rates: Vec<[f64; 2]> = circuit.components().map(|(_, local)| worst_rates(local, ranges)).collect::<Option<_>>()?;
-        Some(Self { by_count: by_count(&rates, circuit.crews.unwrap_or(usize::MAX)), by_component: by_component(&rates) })
+        Some(Self { by_count: by_count(&rates, circuit.links.crews.unwrap_or(usize::MAX)), by_component: by_component(&rates) })
     }
 
     /// The bound from the state in which each component is in its own state 0 or 1.

@@ -1,0 +1,19 @@
+//! Answers a question about an event from the independent modules beneath it.
+
+mod boundary;
+mod chances;
+mod combine;
+mod corner;
+mod findings;
+mod integrals;
+mod markov;
+mod module;
+mod pending;
+mod split;
+mod strategy;
+mod truncated;
+
+pub(crate) use findings::{Finding, Findings, Inquiry, Reading, Setting, Statistic};
+pub(crate) use module::Module;
+pub(crate) use split::{Split, undivided};
+pub(crate) use strategy::investigate;

@@ -1,0 +1,100 @@
+//! Asks the modules first, and the product chain where they leave a gap and it is affordable.
+
+use std::sync::Arc;
+
+use super::chances::chances;
+use super::findings::{Findings, Inquiry, Reading, Statistic};
+use super::integrals::{averages, mean_time};
+use super::module::{Life, Module};
+use super::split::Split;
+use crate::error::{ErrorKind, Result};
+use crate::runtime::Halt;
+use crate::system::diagram::Polarity;
+use crate::system::product::MOST_PRODUCT_STATES;
+
+/// Bounds within this relative error serve most purposes, so only a small product is solved to
+/// narrow them.
+const USEFUL_ERROR: f64 = 1e-3;
+
+/// The most states times phases of such a product, of one that is searched for constant members,
+/// and of any other.
+const SMALL_PRODUCT: f64 = 1e5;
+const SEARCHED_PRODUCT: f64 = 2e4;
+const LARGE_PRODUCT: f64 = 1e7;
+
+/// The statistic of the event that is `split`. `undivided` gives its product chain.
+pub(crate) fn investigate(
+    split: &Split,
+    undivided: impl FnOnce() -> Result<Arc<Module>>,
+    ranges: &[[f64; 2]],
+    inquiry: &Inquiry,
+) -> Result<Findings> {
+    if split.is_whole && split.modules[0].is_chain() {
+        return split.modules[0].solve(ranges, inquiry);
+    }
+    let mut findings = match inquiry.statistic {
+        Statistic::Chance => chances(split, ranges, inquiry)?,
+        Statistic::Average => averages(split, ranges, inquiry)?,
+        Statistic::MeanTime => mean_time(split, ranges, inquiry)?,
+    };
+    let is_out_of_time = matches!(findings.halt, Some(Halt::TimeLimit | Halt::Interrupted));
+    if inquiry.is_met(&findings) || is_out_of_time || !may_leave_gap(split, ranges, inquiry) {
+        return Ok(findings);
+    }
+    let product = || undivided()?.solve(ranges, inquiry);
+    match is_affordable(split, ranges, inquiry, &findings).then(product) {
+        Some(Ok(exact)) => findings.narrow(exact),
+        Some(Err(error)) if !matches!(error.kind(), ErrorKind::TooLarge | ErrorKind::Unsupported) => return Err(error),
+        _ => findings.halt = findings.halt.or(Some(Halt::ProductLimit)),
+    }
+    Ok(findings)
+}
+
+/// Whether the product chain could give narrower bounds than the modules do.
+fn may_leave_gap(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> bool {
+    let modules = || split.modules.iter().enumerate();
+    let watches = |(i, module): (usize, &Module)| module.can_react(ranges) && split.diagram.polarity(i) == Polarity::Both;
+    let is_inexact = inquiry.statistic != Statistic::Chance
+        || !split.shared(ranges).is_empty()
+        || (inquiry.reading == Reading::General && modules().any(watches));
+    is_inexact && modules().any(|(_, module)| module.is_chain())
+}
+
+fn is_affordable(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry, findings: &Findings) -> bool {
+    let horizon = inquiry.times.iter().copied().fold(0.0, f64::max);
+    let (mut states, mut phases) = (1.0, 1.0);
+    for module in &split.modules {
+        states *= match &module.life {
+            Life::Fixed(_) => 2.0,
+            Life::Markov(markov) => match markov.explored(markov.merging(ranges), SMALL_PRODUCT as usize) {
+                Ok(explored) => {
+                    phases += phases_until(&explored.cycle, horizon);
+                    explored.states() as f64
+                }
+                Err(_) => return false,
+            },
+            Life::Weibull(_) | Life::Foreign(..) => return false,
+        };
+        if states > MOST_PRODUCT_STATES as f64 {
+            return false;
+        }
+    }
+    let mut useful = inquiry.clone();
+    useful.options.rtol = USEFUL_ERROR;
+    let most = match inquiry.reading {
+        _ if inquiry.options.max_seconds.is_some() => f64::INFINITY,
+        Reading::Constant => SEARCHED_PRODUCT,
+        _ if useful.is_met(findings) => SMALL_PRODUCT,
+        _ => LARGE_PRODUCT,
+    };
+    states * phases <= most
+}
+
+/// About how many phases of a `cycle` a solver crosses on its way to the `horizon`.
+fn phases_until(cycle: &[(f64, Option<usize>)], horizon: f64) -> f64 {
+    /// An endless horizon takes about so many cycles.
+    const ENDLESS: f64 = 30.0;
+    let period: f64 = cycle.iter().map(|&(duration, _)| duration).sum();
+    let cycles = if horizon == f64::INFINITY { ENDLESS } else { horizon / period };
+    if cycle.is_empty() { 0.0 } else { cycles * cycle.len() as f64 }
+}
