@@ -13,9 +13,11 @@ __all__ = [
     "DistinctCells",
     "ErrorKind",
     "Family",
+    "FaultTree",
     "Homogeneous",
     "HomogeneousBounds",
     "Law",
+    "Measure",
     "Member",
     "Options",
     "Outcomes",
@@ -23,6 +25,7 @@ __all__ = [
     "Parametric",
     "PhaseEnd",
     "Piece",
+    "Product",
     "Query",
     "Refusal",
     "Rounded",
@@ -33,6 +36,9 @@ __all__ = [
     "Side",
     "SplitRows",
     "Stop",
+    "System",
+    "SystemBounds",
+    "Terms",
     "Time",
     "UnknownMatrix",
     "Witness",
@@ -144,6 +150,7 @@ class Stop:
     TIME_LIMIT: ClassVar[Stop]
     WORK_LIMIT: ClassVar[Stop]
     SEARCH_LIMIT: ClassVar[Stop]
+    PRODUCT_LIMIT: ClassVar[Stop]
     BREAKDOWN: ClassVar[Stop]
     STALLED: ClassVar[Stop]
     def __eq__(self, other: object, /) -> bool: ...
@@ -444,3 +451,79 @@ def split_rows(text: str, delimiter: str, title_rows: int, most_rows: int) -> Sp
 def shift_point(values: _Floats, places: int) -> _Floats: ...
 def scan_explicit(text: str, after: int, indices: int) -> ScannedExplicit: ...
 def scan_drn(text: str, after: int) -> ScannedDrn: ...
+
+# Systems of components.
+
+#: A number, or each product's parameters with its coefficient in two parts.
+_Quantity: TypeAlias = float | list[tuple[list[int], float, float]]
+
+@final
+class Measure:
+    PROBABILITY: ClassVar[Measure]
+    HITTING_PROBABILITY: ClassVar[Measure]
+    TIME_AVERAGE: ClassVar[Measure]
+    TOTAL_TIME: ClassVar[Measure]
+    HITTING_TIME: ClassVar[Measure]
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+
+@final
+class FaultTree:
+    def __new__(cls, ranges: Sequence[tuple[float, float]]) -> Self: ...
+    def parameter(self, low: float, high: float) -> int: ...
+    def channels(self, name: str, given: object) -> None: ...
+    def weibull(self, name: str, shape: float, scale: _Quantity) -> None: ...
+    def rates(
+        self,
+        name: str,
+        transitions: Sequence[tuple[int, int, _Quantity]],
+        start: Sequence[tuple[int, float]],
+        failed: Sequence[bool],
+    ) -> None: ...
+    def chain(self, name: str, chain: Chain, start: Law, failed: Sequence[bool]) -> None: ...
+    def combine(
+        self,
+        name: str,
+        kind: str,
+        inputs: Sequence[int],
+        needed: int,
+        is_strict: bool,
+        probability: _Quantity,
+    ) -> None: ...
+
+@final
+class SystemBounds:
+    bounds: Final[Bounds]
+    lower_parameters: Final[list[list[float] | None]]
+    upper_parameters: Final[list[list[float] | None]]
+
+@final
+class Terms:
+    offsets: Final[_Positions]
+    targets: Final[_Indices]
+    first: Final[_Floats]
+    second: Final[_Floats]
+    indices: Final[_Positions]
+    monomials: Final[list[list[int]]]
+
+@final
+class Product:
+    matrices: Final[list[Terms]]
+    phases: Final[list[tuple[int, float | None]]]
+    repeat: Final[float]
+    choices: Final[int]
+    first_state: Final[int]
+    failed: Final[list[NDArray[np.bool_]]]
+    remarks: Final[list[tuple[int, str]]]
+    remarks_of_states: Final[list[list[int]]]
+
+@final
+class System:
+    def __new__(cls, tree: FaultTree, top: int, crews: int | None) -> Self: ...
+    def with_ranges(self, ranges: Sequence[tuple[float, float]]) -> System: ...
+    def with_event(self, kind: str, inputs: Sequence[int], needed: int) -> tuple[System, int]: ...
+    def homogeneous(self) -> System: ...
+    def answer(
+        self, measure: Measure, event: int, times: Sequence[float], options: Options
+    ) -> SystemBounds: ...
+    def product(self, events: Sequence[int]) -> Product: ...

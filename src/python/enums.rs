@@ -41,4 +41,4 @@ mirror!(
     ErrorKind as PyErrorKind, "ErrorKind": InvalidNumber, ProbabilityAboveOne, RowSum, EmptySet,
     Ambiguous, Mismatch, TooLarge, Unsupported, Undefined, Interrupted
 );
-mirror!(Measure as PyMeasure, "Measure": Probability, HittingProbability, TimeAverage, HittingTime);
+mirror!(Measure as PyMeasure, "Measure": Probability, HittingProbability, TimeAverage, TotalTime, HittingTime);

@@ -115,9 +115,13 @@ impl PySystem {
         times: Vec<f64>,
         options: &PyOptions,
     ) -> PyResult<PySystemBounds> {
-        let SystemBounds { bounds, lower_parameters, upper_parameters } =
-            options.run(py, |options| self.0.answer(measure.into(), Element(event), &times, options))?;
-        Ok(PySystemBounds { bounds: PyBounds::new(py, &bounds)?, lower_parameters, upper_parameters })
+        let SystemBounds { bounds, lower_parameters, upper_parameters } = options
+            .run(py, |options| self.0.answer(measure.into(), Element(event), &times, options))?;
+        Ok(PySystemBounds {
+            bounds: PyBounds::new(py, &bounds)?,
+            lower_parameters,
+            upper_parameters,
+        })
     }
 
     fn product(&self, py: Python, events: Vec<usize>) -> PyResult<PyProduct> {
@@ -127,12 +131,17 @@ impl PySystem {
             crate::Result::Ok((explored, remarks, matrices))
         })?;
         Ok(PyProduct {
-            matrices: terms.into_iter().map(|terms| PyTerms::new(py, terms)).collect::<PyResult<_>>()?,
+            matrices: terms
+                .into_iter()
+                .map(|terms| PyTerms::new(py, terms))
+                .collect::<PyResult<_>>()?,
             phases: phases.iter().map(|phase| (phase.matrix, phase.duration)).collect(),
             repeat,
             choices: explored.choices,
             first_state: explored.first_state(),
-            failed: (0..explored.events.len()).map(|event| column(py, explored.mask(event))).collect(),
+            failed: (0..explored.events.len())
+                .map(|event| column(py, explored.mask(event)))
+                .collect(),
             remarks: remarks.distinct,
             remarks_of_states: remarks.of_states,
         })

@@ -7,7 +7,9 @@ use super::options::PyLaw;
 use super::signals::interruptible;
 use crate::numeric::DoubleDouble;
 use crate::system::Monomial;
-use crate::{Channels, Component, Element, Expression, FaultTree, Gate, ProofTest, Rows, Rule, Ties};
+use crate::{
+    Channels, Component, Element, Expression, FaultTree, Gate, ProofTest, Rows, Rule, Ties,
+};
 
 /// Each product's parameters, and its coefficient in two parts.
 type Products = Vec<(Vec<u32>, f64, f64)>;
@@ -85,8 +87,18 @@ impl PyFaultTree {
         Ok(Self(tree))
     }
 
+    /// Adds one more parameter, and returns its number.
+    fn parameter(&mut self, low: f64, high: f64) -> PyResult<usize> {
+        self.0.parameter(low, high)?;
+        Ok(self.0.ranges.len() - 1)
+    }
+
     fn channels(&mut self, py: Python, name: &str, given: GivenChannels) -> PyResult<()> {
-        let test = |(every, offset, coverage): (f64, f64, Quantity)| ProofTest { every, offset, coverage: coverage.into() };
+        let test = |(every, offset, coverage): (f64, f64, Quantity)| ProofTest {
+            every,
+            offset,
+            coverage: coverage.into(),
+        };
         let channels = Channels {
             needed: given.needed,
             count: given.size,
@@ -120,13 +132,22 @@ impl PyFaultTree {
         failed: Vec<bool>,
     ) -> PyResult<()> {
         interruptible(py, || {
-            let rates = Rows::new(failed.len(), transitions.into_iter().map(|(x, y, rate)| (x, y, rate.into())))?;
+            let rates = Rows::new(
+                failed.len(),
+                transitions.into_iter().map(|(x, y, rate)| (x, y, rate.into())),
+            )?;
             let start = start.into_iter().map(|(x, chance)| (x, chance.into())).collect();
             self.0.component(name, Component::Rates { rates, start, failed }).map(drop)
         })
     }
 
-    fn chain(&mut self, name: &str, chain: &PyChain, start: &PyLaw, failed: Vec<bool>) -> PyResult<()> {
+    fn chain(
+        &mut self,
+        name: &str,
+        chain: &PyChain,
+        start: &PyLaw,
+        failed: Vec<bool>,
+    ) -> PyResult<()> {
         self.add(name, Component::Chain { chain: chain.0.clone(), start: start.0.clone(), failed })
     }
 
@@ -143,7 +164,9 @@ impl PyFaultTree {
         let inputs = elements(inputs);
         Ok(match (gate_of(kind, needed, is_strict), kind) {
             (Some(gate), _) => self.0.gate(name, gate, &inputs).map(drop),
-            (None, "Dependency") => self.0.rule(name, Rule::Dependency(probability.into()), &inputs),
+            (None, "Dependency") => {
+                self.0.rule(name, Rule::Dependency(probability.into()), &inputs)
+            }
             (None, "InSequence") => self.0.rule(name, Rule::InSequence, &inputs),
             (None, _) => self.0.rule(name, Rule::Exclusive, &inputs),
         }?)

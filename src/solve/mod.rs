@@ -13,8 +13,8 @@ mod query;
 mod unbounded;
 mod witness;
 
-pub(crate) use chain::check_answers;
 pub use across::ParameterGrid;
+pub(crate) use chain::check_answers;
 #[cfg(feature = "python")]
 pub(crate) use inexact::InexactQuery;
 pub use witness::Witnesses;

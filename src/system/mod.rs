@@ -10,8 +10,6 @@ mod tree;
 mod truncation;
 
 pub use queries::{Measure, ProductChain, System, SystemBounds};
-pub use tree::{
-    Channels, Component, Element, Expression, FaultTree, Gate, ProofTest, Rule, Ties,
-};
+pub use tree::{Channels, Component, Element, Expression, FaultTree, Gate, ProofTest, Rule, Ties};
 #[cfg(feature = "python")]
 pub(crate) use {product::Matrices, tree::Monomial};

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::kept::Kept;
-use super::modules::{Finding, Findings, Inquiry, Module, Reading, Setting, Split, Statistic, investigate, undivided};
+use super::modules::{
+    Finding, Findings, Inquiry, Module, Reading, Setting, Split, Statistic, investigate, undivided,
+};
 use super::product::{Circuit, Explored, MOST_PRODUCT_STATES, Plan, Remarks, Span, Watched};
 use super::tree::{Element, FaultTree, Gate, Links};
 use crate::error::{Error, ErrorKind, Result, check_amount};
@@ -59,6 +61,8 @@ pub enum Measure {
     HittingProbability,
     /// The part of the time up to then for which it holds, such as PFDavg.
     TimeAverage,
+    /// The time for which it holds, up to a finite time: the downtime.
+    TotalTime,
     /// The mean time until it first holds. It has one answer, and ignores any times.
     HittingTime,
 }
@@ -100,7 +104,8 @@ impl System {
         let links = Links::new(&tree.nodes, Links::waiting(&tree.nodes, top.0), crews);
         links.check(&tree.nodes)?;
         let ranges = tree.ranges.clone();
-        let structure = Structure { tree, top, links, splits: Kept::default(), products: Kept::default() };
+        let structure =
+            Structure { tree, top, links, splits: Kept::default(), products: Kept::default() };
         Ok(Self { structure: Arc::new(structure), ranges, reading: Reading::General })
     }
 
@@ -122,7 +127,11 @@ impl System {
     /// The same system, in which parameter `i` lies in `ranges[i]`.
     pub fn with_ranges(&self, ranges: &[[f64; 2]]) -> Result<Self> {
         self.structure.tree.check_ranges(ranges)?;
-        Ok(Self { ranges: ranges.to_vec(), structure: self.structure.clone(), reading: self.reading })
+        Ok(Self {
+            ranges: ranges.to_vec(),
+            structure: self.structure.clone(),
+            reading: self.reading,
+        })
     }
 
     /// The same system with one more static `gate`, whose failure can be asked about.
@@ -147,7 +156,12 @@ impl System {
     }
 
     /// The probability that it has been failed by each time.
-    pub fn hitting_probability(&self, event: Element, within: &[f64], options: &Options) -> Result<Bounds> {
+    pub fn hitting_probability(
+        &self,
+        event: Element,
+        within: &[f64],
+        options: &Options,
+    ) -> Result<Bounds> {
         Ok(self.answer(Measure::HittingProbability, event, within, options)?.bounds)
     }
 
@@ -162,22 +176,47 @@ impl System {
     }
 
     /// Any `measure` of an `event`. A system has its own start, so the options can't have one.
-    pub fn answer(&self, measure: Measure, event: Element, times: &[f64], options: &Options) -> Result<SystemBounds> {
+    pub fn answer(
+        &self,
+        measure: Measure,
+        event: Element,
+        times: &[f64],
+        options: &Options,
+    ) -> Result<SystemBounds> {
         let (statistic, span, times) = match measure {
             Measure::Probability => (Statistic::Chance, Span::Whole, times),
             Measure::HittingProbability => (Statistic::Chance, Span::UntilFailure, times),
-            Measure::TimeAverage => (Statistic::Average, Span::Whole, times),
+            Measure::TimeAverage | Measure::TotalTime => (Statistic::Average, Span::Whole, times),
             Measure::HittingTime => (Statistic::MeanTime, Span::UntilFailure, &[f64::INFINITY][..]),
         };
         self.structure.tree.check_element(event)?;
+        if measure == Measure::TotalTime {
+            times.iter().try_for_each(|&time| check_amount("time", time))?;
+        }
         self.inquire(statistic, times, options, |inquiry| {
             let findings = self.structure.findings(event.0, span, &self.ranges, inquiry)?;
             let parameters = |side: usize| {
-                let of_finding = |finding: &Finding| finding.members[side].as_ref().map(|member| self.values(member));
+                let of_finding = |finding: &Finding| {
+                    finding.members[side].as_ref().map(|member| self.values(member))
+                };
                 let is_constant = self.reading == Reading::Constant;
                 findings.each.iter().filter(|_| is_constant).map(of_finding).collect()
             };
-            Ok(SystemBounds { bounds: inquiry.bounds(&findings), lower_parameters: parameters(0), upper_parameters: parameters(1) })
+            let mut bounds = inquiry.bounds(&findings);
+            if measure == Measure::TotalTime {
+                for values in [&mut bounds.lower, &mut bounds.upper, &mut bounds.ranges] {
+                    values
+                        .iter_mut()
+                        .zip(times)
+                        .for_each(|(value, &time)| *value = value.times(time));
+                }
+                bounds.converged = bounds.meets(options);
+            }
+            Ok(SystemBounds {
+                bounds,
+                lower_parameters: parameters(0),
+                upper_parameters: parameters(1),
+            })
         })
     }
 
@@ -192,19 +231,31 @@ impl System {
         let started = Instant::now();
         options.check_numbers()?;
         if options.start.is_some() {
-            let problem = "a system starts as its components do; ask its product chain for another start";
+            let problem =
+                "a system starts as its components do; ask its product chain for another start";
             return Err(Error::new(ErrorKind::Unsupported, problem));
         }
-        times.iter().filter(|&&time| time != f64::INFINITY).try_for_each(|&time| check_amount("time", time))?;
+        times
+            .iter()
+            .filter(|&&time| time != f64::INFINITY)
+            .try_for_each(|&time| check_amount("time", time))?;
         check_answers(times.len(), self.structure.tree.nodes.len().max(self.ranges.len()))?;
         Runtime::run(options.limits(), 0, |runtime| {
-            job(&Inquiry { statistic, reading: self.reading, times, options: options.clone(), started, runtime })
+            job(&Inquiry {
+                statistic,
+                reading: self.reading,
+                times,
+                options: options.clone(),
+                started,
+                runtime,
+            })
         })?
     }
 
     /// A value for every parameter, of which a `member` has those that matter.
     fn values(&self, member: &Setting) -> Vec<f64> {
-        let mut values: Vec<f64> = self.ranges.iter().map(|&[low, high]| low.midpoint(high)).collect();
+        let mut values: Vec<f64> =
+            self.ranges.iter().map(|&[low, high]| low.midpoint(high)).collect();
         member.iter().for_each(|&(parameter, value)| values[parameter as usize] = value);
         values
     }
@@ -223,7 +274,8 @@ impl System {
         let members: Vec<usize> = (0..tree.nodes.len()).collect();
         let events: Vec<usize> = events.iter().map(|event| event.0).collect();
         let plan = Plan { span: Span::Whole, classes: None, parameters: self.ranges.len() };
-        Circuit::new(&tree.nodes, links, &members, Watched::Each(&events))?.explore_with_remarks(&plan, MOST_PRODUCT_STATES)
+        Circuit::new(&tree.nodes, links, &members, Watched::Each(&events))?
+            .explore_with_remarks(&plan, MOST_PRODUCT_STATES)
     }
 }
 
@@ -232,16 +284,28 @@ impl Structure {
         self.splits.get((event, span), || Split::new(&self.tree.nodes, &self.links, event, span))
     }
 
-    fn findings(&self, event: usize, span: Span, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
+    fn findings(
+        &self,
+        event: usize,
+        span: Span,
+        ranges: &[[f64; 2]],
+        inquiry: &Inquiry,
+    ) -> Result<Findings> {
         let (mut event, mut is_negated) = (event, false);
         // A chance or an average of "not" is 1 minus that of the event, whose chain may be smaller.
-        while span == Span::Whole && self.tree.nodes[event].gate() == Some(Gate::Not) && self.links.dependencies[event].is_empty() {
+        while span == Span::Whole
+            && self.tree.nodes[event].gate() == Some(Gate::Not)
+            && self.links.dependencies[event].is_empty()
+        {
             (event, is_negated) = (self.tree.nodes[event].inputs[0], !is_negated);
         }
         let Some(split) = inquiry.in_time(|| self.split(event, span))? else {
             return Ok(inquiry.nothing(Halt::TimeLimit));
         };
-        let product = || self.products.get((event, span), || undivided(&self.tree.nodes, &self.links, event, span));
+        let product = || {
+            self.products
+                .get((event, span), || undivided(&self.tree.nodes, &self.links, event, span))
+        };
         let mut inquiry = inquiry.clone();
         inquiry.options.only = inquiry.options.only.filter(|_| !is_negated);
         let mut findings = investigate(&split, product, ranges, &inquiry)?;
@@ -251,4 +315,3 @@ impl Structure {
         Ok(findings)
     }
 }
-

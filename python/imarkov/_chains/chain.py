@@ -284,10 +284,8 @@ class Chain(Queries[Bounds]):
         given = {} if values is None else labelled.by_name("values", values)
         if given is None:
             raise ModelError(f"values is a {type(values).__name__}; give a dict from parameters")
-        model = self._model
-        if changes := replacements(self.parameters, dict([*given.items(), *by_name.items()])):
-            model = model.with_matrices(model.matrices.replacing(changes))
-        return self._with_model(model)
+        wanted = dict([*given.items(), *by_name.items()])
+        return self._replacing(replacements(self.parameters, wanted))
 
     def across(self, grid: ParameterGrid, *, resume: Sweep | None = None) -> ChainGrid:
         """The same queries at every combination of some parameters' values or ranges.
@@ -440,6 +438,13 @@ class Chain(Queries[Bounds]):
 
     def _drawing(self) -> Drawing:
         return draw_chain(self._model)
+
+    def _replacing(self, changes: dict[Parameter, Parameter]) -> Self:
+        """A copy with other parameters in place of some."""
+        model = self._model
+        return self._with_model(
+            model.with_matrices(model.matrices.replacing(changes)) if changes else model
+        )
 
     def _with_model(self, model: Model) -> Self:
         """A chain of the same kind."""

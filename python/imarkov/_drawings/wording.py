@@ -83,8 +83,8 @@ class Wording(NamedTuple):
 
     def _of_channels(self, group: Channels) -> Iterator[Input]:
         time, rate = (self.time_unit, f"/{self.time_unit}") if self.time_unit else ("", "")
-        is_plain = group.count == 1 and 0 in (group.undetected, group.detected)
-        has_common_cause = group.count > 1
+        is_plain = group.size == 1 and 0 in (group.undetected, group.detected)
+        has_common_cause = group.size > 1
         quantities = [
             ("failure rate" if is_plain else "undetected rate", group.undetected, rate),
             ("failure rate" if is_plain else "detected rate", group.detected, rate),

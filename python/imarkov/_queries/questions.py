@@ -56,13 +56,17 @@ class Question(NamedTuple):
 
 
 def times_of(what: str, t: object, model: Model) -> AskedTimes:
+    return times_in(what, t, model.space.time_unit)
+
+
+def times_in(what: str, t: object, unit: TimeUnit | None) -> AskedTimes:
     if isinstance(t, float | int):
         return AskedTimes([number(what, t)])
     if t is None:
         raise ModelError(f"{what} is None; give a time, or math.inf")
     if isinstance(t, range | list | tuple) or getattr(t, "ndim", 0) > 0:
         limits.TIMES.check(what, limits.length_of(cast("Sized", t)))
-    times = durations(what, t, model.space.time_unit)
+    times = durations(what, t, unit)
     if times.ndim > 1:
         raise ModelError(f"{what} has shape {times.shape}; give one time or a flat sequence")
     return AskedTimes(times.ravel().tolist(), times if times.ndim else None)

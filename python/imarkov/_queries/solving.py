@@ -32,7 +32,7 @@ def ask(model: Model, question: Question, options: QueryOptions, solver: Solver)
     """The answer that a user gets, with a warning if it missed the tolerance."""
     space, law = model.space, law_of(model, options)
     bounds = solver(question.split_model or model, question, law, options)
-    warn_if_wide(bounds, question)
+    warn_if_wide(bounds, question.only)
     if question.split_model is not None and law is None:
         bounds = _of_originals(bounds, space.states)
     return bounds if space.time_unit is None else bounds._in_units(space.time_unit, question.unit)

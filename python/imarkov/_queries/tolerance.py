@@ -7,7 +7,6 @@ from .._core import Side, Stop
 from .._results.bounds import Bounds
 from .._results.shortfall import Shortfall
 from .options import WARN_IF_WIDE
-from .questions import Question
 
 SHORTFALLS = {
     Stop.CONVERGED: None,
@@ -20,13 +19,13 @@ SHORTFALLS = {
 }
 
 
-def warn_if_wide(bounds: Bounds, question: Question) -> None:
+def warn_if_wide(bounds: Bounds, only: Side | None) -> None:
     if (shortfall := bounds._shortfall) is None or not WARN_IF_WIDE.get():
         return
     if not bounds.converged:
         problem = (
             f"the bounds are valid, but missed the tolerance because {shortfall.reason}: the "
-            f"largest error is {_largest_error(bounds, question.only):.3g} after "
+            f"largest error is {_largest_error(bounds, only):.3g} after "
             f"{bounds.evaluations:,} evaluations; accept them"
         )
     elif any(witness is None for witness in bounds._witnesses()):

@@ -85,7 +85,7 @@ class Channels(NamedTuple):
     """Like channels, of which some must work. A plain component is one of one."""
 
     needed: int = 1
-    count: int = 1
+    size: int = 1
     #: The rates of a channel's failures that only a test finds, and of those that show at once.
     undetected: Quantity = 0.0
     detected: Quantity = 0.0
@@ -229,7 +229,9 @@ class Component(Element):
             raise ModelError(f"component {name!r} is given {chain!r}; give a continuous-time chain")
         if model.law is None:
             raise ModelError(f"the chain of component {name!r} has no start; give it initial=")
-        return cls._of(name, GivenChain(model, model.space.event(failed).copy()))
+        result = cls._of(name, GivenChain(model, model.space.event(failed).copy()))
+        result._time_unit = model.space.time_unit
+        return result
 
     @classmethod
     def _of(cls, name: str, behaviour: Behaviour) -> Component:

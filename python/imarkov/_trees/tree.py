@@ -8,7 +8,7 @@ from .._base.durations import TimeUnit
 from .._base.errors import ModelError
 from .._input.parameters import Expression, Parameter, check_names
 from .components import Behaviour, Channels, Component, GivenChain, Wear
-from .elements import AtLeast, Dependency, Element, Priority, as_element
+from .elements import AtLeast, Dependency, Element, Priority, Rule, as_element
 from .quantities import Quantity
 
 #: The name that the top event has in every system.
@@ -53,6 +53,12 @@ class Tree:
     parameters: tuple[Parameter, ...]
     #: That of the components which have one.
     time_unit: TimeUnit | None
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        """`FAILED`, and the name of each component and gate."""
+        names = (node.name for node in self.nodes if node.name and not issubclass(node.kind, Rule))
+        return tuple(dict.fromkeys([FAILED, *names]))
 
     @classmethod
     def of(cls, top: object, others: Iterable[object] = ()) -> "Tree":
@@ -102,7 +108,7 @@ def _time_unit(elements: Iterable[Element]) -> TimeUnit | None:
         (unit, one), (other_unit, other), *_ = stated.items()
         raise ModelError(
             f"the rates of {one.name!r} are per {unit}, and those of {other.name!r} per "
-            f"{other_unit}; read their lists with the same time_unit"
+            f"{other_unit}; build them with the same time_unit"
         )
     return next(iter(stated), None)
 

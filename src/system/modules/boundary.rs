@@ -72,7 +72,8 @@ impl Boundary {
         partition.coalesce(&is_relevant);
         if span == Span::UntilFailure {
             let is_permanent = links.permanent(nodes);
-            let recovering = partition.inputs[root].clone().into_iter().filter(|&x| !is_permanent[x]);
+            let recovering =
+                partition.inputs[root].clone().into_iter().filter(|&x| !is_permanent[x]);
             recovering.for_each(|x| partition.tie(x));
         }
         loop {
@@ -133,7 +134,9 @@ impl Partition<'_> {
         }
         let mut is_taken_over = vec![false; self.root + 1];
         for x in (0..=self.root).rev() {
-            let Some(gate) = self.associative_gate(x).filter(|_| !is_taken_over[x]) else { continue };
+            let Some(gate) = self.associative_gate(x).filter(|_| !is_taken_over[x]) else {
+                continue;
+            };
             let mut open = std::mem::take(&mut self.inputs[x]);
             open.reverse();
             let mut seen = HashSet::default();
@@ -142,7 +145,9 @@ impl Partition<'_> {
                 if !seen.insert(input) {
                     continue;
                 }
-                if self.associative_gate(input) == Some(gate) && (uses[input] <= 1 || x == self.root) {
+                if self.associative_gate(input) == Some(gate)
+                    && (uses[input] <= 1 || x == self.root)
+                {
                     is_taken_over[input] = uses[input] <= 1;
                     open.extend(self.nodes[input].inputs.iter().rev());
                 } else {
@@ -161,7 +166,8 @@ impl Partition<'_> {
                 outline.order.push(x);
             } else if !std::mem::replace(&mut is_entered[x], true) {
                 open.push((x, true));
-                let needed: Vec<usize> = self.inputs[x].iter().copied().chain(self.triggers(x)).collect();
+                let needed: Vec<usize> =
+                    self.inputs[x].iter().copied().chain(self.triggers(x)).collect();
                 checkpoint(1 + needed.len());
                 for &input in needed.iter().rev() {
                     let leader = self.leader(input);
@@ -184,7 +190,8 @@ impl Partition<'_> {
     /// nearest one through which all its influence passes. Says whether any had to.
     fn widen(&mut self, outline: &Outline) -> bool {
         let shows_one = |leader: &usize, outputs: &Vec<usize>| {
-            outputs.len() == 1 || matches!(outline.users[leader][..], [user] if self.associative_gate(user).is_some())
+            outputs.len() == 1
+                || matches!(outline.users[leader][..], [user] if self.associative_gate(user).is_some())
         };
         let open = outline.outputs.iter().filter(|(leader, outputs)| !shows_one(leader, outputs));
         let open: Vec<usize> = open.map(|(&leader, _)| leader).collect();
@@ -192,7 +199,8 @@ impl Partition<'_> {
         outline.order.iter().enumerate().for_each(|(place, &x)| rank[x] = place);
         for &leader in &open {
             // The lowest user is passed until only one is left, which then dominates the cluster.
-            let mut frontier: BTreeSet<usize> = outline.users[&leader].iter().map(|&x| rank[x]).collect();
+            let mut frontier: BTreeSet<usize> =
+                outline.users[&leader].iter().map(|&x| rank[x]).collect();
             let mut passed = Vec::new();
             while let Some(lowest) = frontier.pop_first().map(|place| outline.order[place]) {
                 checkpoint(1);
@@ -220,13 +228,22 @@ impl Partition<'_> {
         for (leader, outputs) in outline.outputs {
             let gate = self.associative_gate(outline.users[&leader][0]).unwrap_or(Gate::Or);
             sources.extend(outputs.iter().map(|&x| (x, Source::Cluster(boundary.clusters.len()))));
-            boundary.clusters.push(Cluster { members: members.remove(&leader).unwrap_or_default(), gate, outputs });
+            boundary.clusters.push(Cluster {
+                members: members.remove(&leader).unwrap_or_default(),
+                gate,
+                outputs,
+            });
         }
         for x in outline.order {
-            let mut inputs: Vec<Source> = self.inputs[x].iter().map(|input| sources[input]).collect();
+            let mut inputs: Vec<Source> =
+                self.inputs[x].iter().map(|input| sources[input]).collect();
             if inputs.is_empty() {
                 inputs.push(Source::Cluster(boundary.clusters.len()));
-                boundary.clusters.push(Cluster { members: vec![x], gate: Gate::Or, outputs: vec![x] });
+                boundary.clusters.push(Cluster {
+                    members: vec![x],
+                    gate: Gate::Or,
+                    outputs: vec![x],
+                });
             }
             let gate = self.nodes.get(x).and_then(Node::gate).unwrap_or(Gate::Or);
             let triggers = self.triggers(x).map(|trigger| sources[&trigger]).collect();

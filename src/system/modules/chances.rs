@@ -37,10 +37,17 @@ pub(crate) fn chances(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> 
         let mut combiner = Combiner::new(split, inquiry, fraction);
         let modules = combiner.modules(ranges)?;
         let places = (0..inquiry.times.len()).flat_map(|index| SIDES.map(|side| (index, side)));
-        let bounds: Vec<_> = places.map(|(index, side)| (index, side, combiner.bound(&modules, ranges, index, side))).collect();
-        let miss = bounds.iter().map(|(.., bound)| inquiry.miss(bound.from_modules)).fold(0.0, f64::max);
-        let can_tighten = combiner.halt.is_none() && split.modules.iter().any(|module| module.is_chain());
-        if miss <= if shared.is_empty() { 1.0 } else { MODULES_PART } || !can_tighten || round == MOST_ROUNDS {
+        let bounds: Vec<_> = places
+            .map(|(index, side)| (index, side, combiner.bound(&modules, ranges, index, side)))
+            .collect();
+        let miss =
+            bounds.iter().map(|(.., bound)| inquiry.miss(bound.from_modules)).fold(0.0, f64::max);
+        let can_tighten =
+            combiner.halt.is_none() && split.modules.iter().any(|module| module.is_chain());
+        if miss <= if shared.is_empty() { 1.0 } else { MODULES_PART }
+            || !can_tighten
+            || round == MOST_ROUNDS
+        {
             break (combiner, bounds);
         }
         fraction *= FIRST_FRACTION / miss.min(1e3);
@@ -49,7 +56,8 @@ pub(crate) fn chances(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> 
 
     let mut findings = inquiry.open();
     let first_solves = combiner.solves();
-    let mut search = SharedSearch { combiner: &mut combiner, ranges, shared: &shared, first_solves, nodes: 0 };
+    let mut search =
+        SharedSearch { combiner: &mut combiner, ranges, shared: &shared, first_solves, nodes: 0 };
     let mut starts = Vec::new();
     for (index, side, bound) in bounds {
         let finding = &mut findings.each[index];
@@ -62,7 +70,9 @@ pub(crate) fn chances(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> 
             starts.push((index, side, start));
         }
     }
-    for (index, side, start) in starts.into_iter().filter(|(_, side, _)| inquiry.options.sides().contains(side)) {
+    for (index, side, start) in
+        starts.into_iter().filter(|(_, side, _)| inquiry.options.sides().contains(side))
+    {
         search.close(&mut findings.each[index], index, side, start)?;
     }
     findings.halt = combiner.halt;
@@ -91,9 +101,14 @@ struct SharedBox {
 impl SharedSearch<'_, '_> {
     /// For each shared parameter, the end that the first of its modules would like.
     fn likely_corner(&self, bound: &Combined) -> Vec<(u32, f64)> {
-        let mut point: Vec<(u32, f64)> = self.shared.iter().map(|&p| (p, self.ranges[p as usize][0])).collect();
+        let mut point: Vec<(u32, f64)> =
+            self.shared.iter().map(|&p| (p, self.ranges[p as usize][0])).collect();
         for (module, &end) in self.combiner.split.modules.iter().zip(&bound.ends).rev() {
-            if module.parameters.iter().any(|parameter| self.shared.binary_search(parameter).is_ok()) {
+            if module
+                .parameters
+                .iter()
+                .any(|parameter| self.shared.binary_search(parameter).is_ok())
+            {
                 for &(parameter, value) in module.corners(self.ranges)[end as usize].iter() {
                     if let Ok(place) = self.shared.binary_search(&parameter) {
                         point[place].1 = value;
@@ -111,7 +126,13 @@ impl SharedSearch<'_, '_> {
     }
 
     /// Tries the processes whose shared parameters stay at one `point`. Says whether that helped.
-    fn try_member(&mut self, finding: &mut Finding, index: usize, side: Side, point: &[(u32, f64)]) -> Result<bool> {
+    fn try_member(
+        &mut self,
+        finding: &mut Finding,
+        index: usize,
+        side: Side,
+        point: &[(u32, f64)],
+    ) -> Result<bool> {
         let bound = self.bound(&pinned(self.ranges, point), index, side)?;
         let member = bound.member.map(|own| own.iter().chain(point).copied().collect::<Setting>());
         let before = finding.on(side);
@@ -125,15 +146,23 @@ impl SharedSearch<'_, '_> {
         if inquiry.miss(value) <= 1.0 {
             return false;
         }
-        let is_spent = self.combiner.solves() > self.first_solves + MOST_SOLVES || self.nodes > MOST_NODES;
-        let at_limit = (is_spent && inquiry.options.max_seconds.is_none()).then_some(Halt::SearchLimit);
+        let is_spent =
+            self.combiner.solves() > self.first_solves + MOST_SOLVES || self.nodes > MOST_NODES;
+        let at_limit =
+            (is_spent && inquiry.options.max_seconds.is_none()).then_some(Halt::SearchLimit);
         let halt = inquiry.runtime.look_now().err().or(at_limit);
         self.combiner.halt = halt.or(self.combiner.halt);
         halt.is_none() && self.combiner.halt.is_none()
     }
 
     /// Moves to better corners, and then halves the box in the parameters that are constant.
-    fn close(&mut self, finding: &mut Finding, index: usize, side: Side, mut point: Vec<(u32, f64)>) -> Result<()> {
+    fn close(
+        &mut self,
+        finding: &mut Finding,
+        index: usize,
+        side: Side,
+        mut point: Vec<(u32, f64)>,
+    ) -> Result<()> {
         let (mut place, mut untried) = (0, point.len());
         while untried > 0 && self.goes_on(finding.on(side)) {
             let (parameter, value) = point[place];
@@ -147,8 +176,12 @@ impl SharedSearch<'_, '_> {
             (place, untried) = ((place + 1) % point.len(), untried - 1);
         }
 
-        let constant: Vec<u32> = self.shared.iter().copied().filter(|&parameter| self.is_constant(parameter)).collect();
-        let mut boxes = vec![SharedBox { ranges: self.ranges.to_vec(), floor: side.conjugate(finding.on(side)).low }];
+        let constant: Vec<u32> =
+            self.shared.iter().copied().filter(|&parameter| self.is_constant(parameter)).collect();
+        let mut boxes = vec![SharedBox {
+            ranges: self.ranges.to_vec(),
+            floor: side.conjugate(finding.on(side)).low,
+        }];
         while self.goes_on(finding.on(side)) {
             let Some(SharedBox { ranges, floor }) = boxes.pop() else { break };
             let Some((parameter, middle)) = self.cut(&constant, &ranges) else { break };
@@ -156,7 +189,10 @@ impl SharedSearch<'_, '_> {
                 let mut half = ranges.clone();
                 half[parameter as usize][end] = middle;
                 let floor = floor.max(side.conjugate(self.bound(&half, index, side)?.value).low);
-                boxes.insert(boxes.partition_point(|other| other.floor > floor), SharedBox { ranges: half, floor });
+                boxes.insert(
+                    boxes.partition_point(|other| other.floor > floor),
+                    SharedBox { ranges: half, floor },
+                );
             }
             let least = boxes[boxes.len() - 1].floor;
             finding.narrow(side, side.conjugate(Enclosure::new(least, f64::INFINITY)), None);
@@ -174,8 +210,14 @@ impl SharedSearch<'_, '_> {
 
     /// Whether a process can't change a `parameter`. Chances at the start are drawn only once.
     fn is_constant(&self, parameter: u32) -> bool {
-        let mut holders = self.combiner.split.modules.iter().filter(|module| module.parameters.contains(&parameter));
-        self.combiner.inquiry.reading == Reading::Constant || holders.all(|module| matches!(module.life, Life::Fixed(_)))
+        let mut holders = self
+            .combiner
+            .split
+            .modules
+            .iter()
+            .filter(|module| module.parameters.contains(&parameter));
+        self.combiner.inquiry.reading == Reading::Constant
+            || holders.all(|module| matches!(module.life, Life::Fixed(_)))
     }
 
     /// The one of the `parameters` that has most of its first range left, and the middle of that.
@@ -183,7 +225,8 @@ impl SharedSearch<'_, '_> {
         /// A narrower part leaves a gap that no halving closes.
         const NARROWEST: f64 = 1e-9;
         let left = |&parameter: &u32| {
-            let [[low, high], [first_low, first_high]] = [ranges, self.ranges].map(|all| all[parameter as usize]);
+            let [[low, high], [first_low, first_high]] =
+                [ranges, self.ranges].map(|all| all[parameter as usize]);
             (high - low) / (first_high - first_low)
         };
         let widest = parameters.iter().copied().max_by(|a, b| left(a).total_cmp(&left(b)))?;

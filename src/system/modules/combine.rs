@@ -71,15 +71,24 @@ impl<'a> Combiner<'a> {
 
     /// The bound on one `side` at the time with this `index`, given the findings of the `modules`
     /// for the `ranges`.
-    pub fn bound(&mut self, modules: &[Rc<Findings>], ranges: &[[f64; 2]], index: usize, side: Side) -> Combined {
+    pub fn bound(
+        &mut self,
+        modules: &[Rc<Findings>],
+        ranges: &[[f64; 2]],
+        index: usize,
+        side: Side,
+    ) -> Combined {
         let Self { split: Split { diagram, modules: lives, .. }, inquiry, .. } = *self;
-        let findings: Vec<&Finding> = modules.iter().map(|findings| &findings.each[index]).collect();
+        let findings: Vec<&Finding> =
+            modules.iter().map(|findings| &findings.each[index]).collect();
         let variables: Vec<Answer> = findings.iter().map(|finding| finding.answer).collect();
         let extreme = diagram.extreme(side, &variables, &inquiry.options_now(), inquiry.runtime);
         self.halt = self.halt.or(extreme.halt);
-        let at_ends: Vec<Enclosure> = findings.iter().zip(&extreme.ends).map(|(finding, &end)| finding.on(end)).collect();
+        let at_ends: Vec<Enclosure> =
+            findings.iter().zip(&extreme.ends).map(|(finding, &end)| finding.on(end)).collect();
 
-        let is_watching = |i: usize| inquiry.reading != Reading::Constant && lives[i].can_react(ranges);
+        let is_watching =
+            |i: usize| inquiry.reading != Reading::Constant && lives[i].can_react(ranges);
         let watching: Vec<bool> = (0..lives.len()).map(is_watching).collect();
         let mut value = side.conjugate(extreme.value);
         if (0..lives.len()).any(|i| watching[i] && diagram.polarity(i) == Polarity::Both) {
@@ -88,10 +97,15 @@ impl<'a> Combiner<'a> {
 
         let own_member = |i: usize| match &findings[i].members[extreme.ends[i] as usize] {
             None if diagram.polarity(i) == Polarity::Absent => Some(Setting::default()),
-            None if !lives[i].can_react(ranges) && !lives[i].parameters.iter().any(|&p| is_uncertain(ranges, p)) => Some(Setting::default()),
+            None if !lives[i].can_react(ranges)
+                && !lives[i].parameters.iter().any(|&p| is_uncertain(ranges, p)) =>
+            {
+                Some(Setting::default())
+            }
             member => member.clone(),
         };
-        let members = (inquiry.reading != Reading::General).then(|| (0..lives.len()).map(own_member).collect::<Option<Vec<_>>>());
+        let members = (inquiry.reading != Reading::General)
+            .then(|| (0..lives.len()).map(own_member).collect::<Option<Vec<_>>>());
         Combined {
             value: side.conjugate(value),
             member: members.flatten().map(|members| members.concat().into()),

@@ -13,7 +13,8 @@ pub(super) fn corner(nodes: &[Node], ranges: &[[f64; 2]], side: Side) -> Setting
     let mut harm: BTreeMap<u32, f64> = BTreeMap::new();
     let mut weigh = |expression: &Expression, weight: f64| {
         for monomial in expression.monomials() {
-            let size = monomial.parameters.iter().map(|&p| middle(p)).product::<f64>() * monomial.coefficient.head;
+            let size = monomial.parameters.iter().map(|&p| middle(p)).product::<f64>()
+                * monomial.coefficient.head;
             for &parameter in monomial.parameters.iter().filter(|&&p| is_uncertain(ranges, p)) {
                 *harm.entry(parameter).or_default() += weight * size / middle(parameter);
             }
@@ -26,7 +27,8 @@ pub(super) fn corner(nodes: &[Node], ranges: &[[f64; 2]], side: Side) -> Setting
                 for (x, moves) in (0..).zip(&local.moves) {
                     for each in moves {
                         // A move that fails the component counts for more than one towards that.
-                        let lean = if each.cause == Cause::Repair || each.target < x { -1.0 } else { 1.0 };
+                        let lean =
+                            if each.cause == Cause::Repair || each.target < x { -1.0 } else { 1.0 };
                         weigh(&each.rate, lean + FAILING * (badness(each.target) - badness(x)));
                     }
                 }

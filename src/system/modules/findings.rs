@@ -6,8 +6,8 @@ use std::time::Instant;
 use crate::error::Result;
 use crate::numeric::Enclosure;
 use crate::query::{Accumulation, Answer, Bounds, Options, Query, Reward, Side};
-use crate::system::product::Span;
 use crate::runtime::{Halt, Runtime};
+use crate::system::product::Span;
 
 /// A number that says how likely an event is, or how soon it comes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,18 +64,18 @@ pub(crate) struct Findings {
 pub(crate) const SIDES: [Side; 2] = [Side::Lower, Side::Upper];
 
 impl Statistic {
-/// The query about the event that holds in the `failed` states.
-pub fn query(self, span: Span, failed: Vec<bool>) -> Query {
-    let indicator = || failed.iter().map(|&holds| f64::from(holds)).collect();
-    match self {
-        Self::Chance if span == Span::Whole => Query::Expectation(indicator()),
-        Self::Chance => Query::HittingProbability { target: failed, avoid: None },
-        Self::Average => Query::TimeAverage(Reward::new(indicator())),
-        Self::MeanTime => {
-            Query::Accumulated(Accumulation::of(Reward::new(vec![1.0; failed.len()])).until(failed))
+    /// The query about the event that holds in the `failed` states.
+    pub fn query(self, span: Span, failed: Vec<bool>) -> Query {
+        let indicator = || failed.iter().map(|&holds| f64::from(holds)).collect();
+        match self {
+            Self::Chance if span == Span::Whole => Query::Expectation(indicator()),
+            Self::Chance => Query::HittingProbability { target: failed, avoid: None },
+            Self::Average => Query::TimeAverage(Reward::new(indicator())),
+            Self::MeanTime => Query::Accumulated(
+                Accumulation::of(Reward::new(vec![1.0; failed.len()])).until(failed),
+            ),
         }
     }
-}
 
     pub fn range(self) -> Enclosure {
         Enclosure::new(0.0, if self == Self::MeanTime { f64::INFINITY } else { 1.0 })
@@ -132,16 +132,26 @@ impl Inquiry<'_> {
     /// The findings in a chain's `bounds`, whose work is counted.
     pub fn counted(&self, bounds: &Bounds) -> Findings {
         self.runtime.count(bounds.evaluations as usize);
-        let answers = bounds.lower.iter().zip(&bounds.upper).map(|(&lower, &upper)| Answer { lower, upper });
+        let answers =
+            bounds.lower.iter().zip(&bounds.upper).map(|(&lower, &upper)| Answer { lower, upper });
         Findings { each: answers.map(Finding::from).collect(), halt: bounds.halt }
     }
 
     /// What a user gets.
     pub fn bounds(&self, findings: &Findings) -> Bounds {
         let range = self.statistic.range();
-        let [lower, upper] = SIDES.map(|side| findings.each.iter().map(|finding| finding.on(side).meet(range)).collect());
+        let [lower, upper] = SIDES
+            .map(|side| findings.each.iter().map(|finding| finding.on(side).meet(range)).collect());
         let (ranges, evaluations) = (vec![range; findings.each.len()], self.runtime.evaluations());
-        let mut bounds = Bounds { lower, upper, converged: false, evaluations, ranges, start_states: None, halt: findings.halt };
+        let mut bounds = Bounds {
+            lower,
+            upper,
+            converged: false,
+            evaluations,
+            ranges,
+            start_states: None,
+            halt: findings.halt,
+        };
         bounds.converged = bounds.meets(&self.options);
         bounds
     }
@@ -190,7 +200,8 @@ impl Finding {
         if inner < held_inner || (inner == held_inner && known.is_none()) {
             *known = member;
         }
-        *if side == Side::Lower { &mut self.answer.lower } else { &mut self.answer.upper } = held.meet(value);
+        *if side == Side::Lower { &mut self.answer.lower } else { &mut self.answer.upper } =
+            held.meet(value);
     }
 
     /// The same for a process with a value in this enclosure.
@@ -209,7 +220,10 @@ impl Finding {
     pub fn complement(self) -> Self {
         let (Answer { lower, upper }, [least, greatest]) = (self.answer, self.members);
         let one = Enclosure::point(1.0);
-        Self { answer: Answer { lower: one - upper, upper: one - lower }, members: [greatest, least] }
+        Self {
+            answer: Answer { lower: one - upper, upper: one - lower },
+            members: [greatest, least],
+        }
     }
 }
 

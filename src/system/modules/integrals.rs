@@ -18,10 +18,14 @@ pub(super) fn averages(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) ->
         |time| has_limit && time == f64::INFINITY,
         |is_limit, part| match is_limit {
             // The average of a constant chain is its limit.
-            true if inquiry.reading == Reading::General => {
-                chances(split, ranges, &Inquiry { statistic: Statistic::Chance, reading: Reading::Both, ..part.clone() })
+            true if inquiry.reading == Reading::General => chances(
+                split,
+                ranges,
+                &Inquiry { statistic: Statistic::Chance, reading: Reading::Both, ..part.clone() },
+            ),
+            true => {
+                chances(split, ranges, &Inquiry { statistic: Statistic::Chance, ..part.clone() })
             }
-            true => chances(split, ranges, &Inquiry { statistic: Statistic::Chance, ..part.clone() }),
             false => Ok(part.open()),
         },
     )

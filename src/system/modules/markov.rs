@@ -37,7 +37,10 @@ impl MarkovModule {
     /// The plan that merges the states which are symmetric for these `ranges`.
     pub fn merging(&self, ranges: &[[f64; 2]]) -> Plan {
         let is_large = self.circuit.components().count() >= FEWEST_FOR_SYMMETRY;
-        Plan { classes: is_large.then(|| self.circuit.classes(ranges)).flatten(), ..self.exact(ranges) }
+        Plan {
+            classes: is_large.then(|| self.circuit.classes(ranges)).flatten(),
+            ..self.exact(ranges)
+        }
     }
 
     /// The plan in which each parameter stays with its own component.
@@ -60,7 +63,11 @@ impl MarkovModule {
         let mut findings = general.outer();
         for side in SIDES {
             // A later failure makes the mean time longer.
-            let leaning = if inquiry.statistic == Statistic::MeanTime { SIDES[1 - side as usize] } else { side };
+            let leaning = if inquiry.statistic == Statistic::MeanTime {
+                SIDES[1 - side as usize]
+            } else {
+                side
+            };
             let member = corner(&self.circuit.nodes, ranges, leaning);
             let (at_corner, choices) = self.general(&pinned(ranges, &member), &finer)?;
             for (finding, own) in findings.each.iter_mut().zip(at_corner.each) {
@@ -79,7 +86,8 @@ impl MarkovModule {
     fn general(&self, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<(Findings, bool)> {
         let plan = self.merging(ranges);
         let is_endless = inquiry.times.contains(&f64::INFINITY);
-        let truncates_well = !self.circuit.is_permanent() && (!is_endless || ReturnTimes::new(&self.circuit, ranges).is_some());
+        let truncates_well = !self.circuit.is_permanent()
+            && (!is_endless || ReturnTimes::new(&self.circuit, ranges).is_some());
         let most = if truncates_well { MOST_STATES_WITH_REPAIR } else { MOST_PRODUCT_STATES };
         let built = inquiry.in_time(|| {
             let explored = self.explored(plan.clone(), most)?;
@@ -93,7 +101,9 @@ impl MarkovModule {
                 Ok((inquiry.counted(&bounds), explored.choices > 0))
             }
             Ok(None) => Ok((inquiry.nothing(Halt::TimeLimit), true)),
-            Err(error) if error.kind() == ErrorKind::TooLarge && (truncates_well || !is_endless) => {
+            Err(error)
+                if error.kind() == ErrorKind::TooLarge && (truncates_well || !is_endless) =>
+            {
                 truncated(&self.circuit, &plan, ranges, inquiry)
             }
             Err(error) => Err(error),
@@ -109,7 +119,9 @@ impl MarkovModule {
         let ((model, parameters), explored) = match built {
             Ok(Some(built)) => built,
             Ok(None) => return Ok(inquiry.nothing(Halt::TimeLimit)),
-            Err(error) if error.kind() == ErrorKind::TooLarge => return Ok(inquiry.nothing(Halt::ProductLimit)),
+            Err(error) if error.kind() == ErrorKind::TooLarge => {
+                return Ok(inquiry.nothing(Halt::ProductLimit));
+            }
             Err(error) => return Err(error),
         };
         let options = Options { start: Some(explored.law()), ..inquiry.options_now() };
@@ -120,7 +132,8 @@ impl MarkovModule {
         };
         let mut findings = inquiry.counted(&found.bounds);
         for (i, finding) in findings.each.iter_mut().enumerate() {
-            finding.members = [&found.lower_members, &found.upper_members].map(|side| side[i].as_ref().map(setting));
+            finding.members = [&found.lower_members, &found.upper_members]
+                .map(|side| side[i].as_ref().map(setting));
         }
         Ok(findings)
     }

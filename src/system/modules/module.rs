@@ -6,10 +6,10 @@ use super::boundary::Cluster;
 use super::corner::corner;
 use super::findings::{Finding, Findings, Inquiry, Reading, SIDES, Setting};
 use super::markov::MarkovModule;
+use super::pending::Weibull;
 use crate::error::{Error, ErrorKind, Result};
 use crate::numeric::Enclosure;
 use crate::query::{Answer, Options};
-use super::pending::Weibull;
 use crate::system::product::{Circuit, Span, Watched};
 use crate::system::tree::{Expression, ForeignChain, Links, Node, Role, is_uncertain};
 
@@ -47,13 +47,16 @@ impl Module {
             [Node { role: Role::Weibull { shape, scale }, .. }] => {
                 Some(Life::Weibull(Weibull { shape: *shape, scale: scale.clone() }))
             }
-            [Node { role: Role::Foreign(foreign), .. }] => Some(Life::Foreign(foreign.clone(), span)),
+            [Node { role: Role::Foreign(foreign), .. }] => {
+                Some(Life::Foreign(foreign.clone(), span))
+            }
             _ => None,
         };
         let life = match single {
             Some(life) => life,
             None => {
-                let circuit = Circuit::new(all, links, &members, Watched::Combined(gate, &outputs))?;
+                let circuit =
+                    Circuit::new(all, links, &members, Watched::Combined(gate, &outputs))?;
                 Life::Markov(Box::new(MarkovModule::new(circuit, span)))
             }
         };
@@ -96,21 +99,30 @@ impl Module {
             Life::Foreign(foreign, span) => return self.solve_foreign(foreign, *span, inquiry),
             Life::Fixed(chance) => {
                 let extremes = chance.extremes(ranges);
-                let [lower, upper] = [extremes.values.lower, extremes.values.upper].map(|end| end.meet(Enclosure::new(0.0, 1.0)));
+                let [lower, upper] = [extremes.values.lower, extremes.values.upper]
+                    .map(|end| end.meet(Enclosure::new(0.0, 1.0)));
                 let members = extremes.corners.map(|corner| Some(Setting::from(corner)));
                 vec![Finding { answer: Answer { lower, upper }, members }; inquiry.times.len()]
             }
             Life::Weibull(life) => {
                 let [shortest, longest] = life.scale.extremes(ranges).corners.map(Setting::from);
                 let members = [Some(longest), Some(shortest)];
-                let at = |&time: &f64| Finding { answer: life.probability(time, ranges), members: members.clone() };
+                let at = |&time: &f64| Finding {
+                    answer: life.probability(time, ranges),
+                    members: members.clone(),
+                };
                 inquiry.times.iter().map(at).collect()
             }
         };
         Ok(Findings { each, halt: None })
     }
 
-    fn solve_foreign(&self, foreign: &ForeignChain, span: Span, inquiry: &Inquiry) -> Result<Findings> {
+    fn solve_foreign(
+        &self,
+        foreign: &ForeignChain,
+        span: Span,
+        inquiry: &Inquiry,
+    ) -> Result<Findings> {
         if inquiry.reading == Reading::Constant {
             let problem = format!(
                 "{}: its kind of set has no constant reading within a system; give it intervals or parameters",

@@ -20,7 +20,8 @@ impl Split {
     /// With [`Span::UntilFailure`], the diagram holds once the event has held.
     pub fn new(nodes: &[Node], links: &Links, event: usize, span: Span) -> Result<Self> {
         let Boundary { clusters, above } = Boundary::of(nodes, links, event, span);
-        let keeps_failure = |node: &StaticNode| matches!(node.gate, Gate::And | Gate::Or | Gate::AtLeast(_));
+        let keeps_failure =
+            |node: &StaticNode| matches!(node.gate, Gate::And | Gate::Or | Gate::AtLeast(_));
         let is_whole = clusters.len() == 1 && above.iter().all(keeps_failure);
         let (formula, root) = formula(clusters.len(), &above);
         let diagram = Diagram::new(&formula, root, clusters.len())?;
@@ -29,15 +30,24 @@ impl Split {
             let stays_failed = cluster.outputs.iter().all(|&x| is_permanent[x]);
             Module::new(nodes, links, cluster, if stays_failed { Span::UntilFailure } else { span })
         };
-        Ok(Self { modules: clusters.into_iter().map(module).collect::<Result<_>>()?, diagram, is_whole })
+        Ok(Self {
+            modules: clusters.into_iter().map(module).collect::<Result<_>>()?,
+            diagram,
+            is_whole,
+        })
     }
 
     /// The uncertain parameters that several modules have, in increasing order.
     pub fn shared(&self, ranges: &[[f64; 2]]) -> Vec<u32> {
         let all = self.modules.iter().flat_map(|module| &module.parameters).copied();
-        let mut uncertain: Vec<u32> = all.filter(|&parameter| is_uncertain(ranges, parameter)).collect();
+        let mut uncertain: Vec<u32> =
+            all.filter(|&parameter| is_uncertain(ranges, parameter)).collect();
         uncertain.sort_unstable();
-        uncertain.chunk_by(|a, b| a == b).filter(|uses| uses.len() > 1).map(|uses| uses[0]).collect()
+        uncertain
+            .chunk_by(|a, b| a == b)
+            .filter(|uses| uses.len() > 1)
+            .map(|uses| uses[0])
+            .collect()
     }
 }
 
@@ -52,7 +62,8 @@ pub(crate) fn undivided(nodes: &[Node], links: &Links, event: usize, span: Span)
 /// The formula of the static nodes `above` so many clusters, and its root.
 fn formula(clusters: usize, above: &[StaticNode]) -> (Formula, usize) {
     let mut formula = Formula::default();
-    let variables: Vec<usize> = (0..clusters).map(|i| formula.push(Connective::Variable(i))).collect();
+    let variables: Vec<usize> =
+        (0..clusters).map(|i| formula.push(Connective::Variable(i))).collect();
     let mut places: Vec<usize> = Vec::new();
     for StaticNode { gate, inputs, triggers } in above {
         let place = |source: &Source| match *source {

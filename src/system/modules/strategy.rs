@@ -44,7 +44,11 @@ pub(crate) fn investigate(
     let product = || undivided()?.solve(ranges, inquiry);
     match is_affordable(split, ranges, inquiry, &findings).then(product) {
         Some(Ok(exact)) => findings.narrow(exact),
-        Some(Err(error)) if !matches!(error.kind(), ErrorKind::TooLarge | ErrorKind::Unsupported) => return Err(error),
+        Some(Err(error))
+            if !matches!(error.kind(), ErrorKind::TooLarge | ErrorKind::Unsupported) =>
+        {
+            return Err(error);
+        }
         _ => findings.halt = findings.halt.or(Some(Halt::ProductLimit)),
     }
     Ok(findings)
@@ -53,26 +57,35 @@ pub(crate) fn investigate(
 /// Whether the product chain could give narrower bounds than the modules do.
 fn may_leave_gap(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> bool {
     let modules = || split.modules.iter().enumerate();
-    let watches = |(i, module): (usize, &Module)| module.can_react(ranges) && split.diagram.polarity(i) == Polarity::Both;
+    let watches = |(i, module): (usize, &Module)| {
+        module.can_react(ranges) && split.diagram.polarity(i) == Polarity::Both
+    };
     let is_inexact = inquiry.statistic != Statistic::Chance
         || !split.shared(ranges).is_empty()
         || (inquiry.reading == Reading::General && modules().any(watches));
     is_inexact && modules().any(|(_, module)| module.is_chain())
 }
 
-fn is_affordable(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry, findings: &Findings) -> bool {
+fn is_affordable(
+    split: &Split,
+    ranges: &[[f64; 2]],
+    inquiry: &Inquiry,
+    findings: &Findings,
+) -> bool {
     let horizon = inquiry.times.iter().copied().fold(0.0, f64::max);
     let (mut states, mut phases) = (1.0, 1.0);
     for module in &split.modules {
         states *= match &module.life {
             Life::Fixed(_) => 2.0,
-            Life::Markov(markov) => match markov.explored(markov.merging(ranges), SMALL_PRODUCT as usize) {
-                Ok(explored) => {
-                    phases += phases_until(&explored.cycle, horizon);
-                    explored.states() as f64
+            Life::Markov(markov) => {
+                match markov.explored(markov.merging(ranges), SMALL_PRODUCT as usize) {
+                    Ok(explored) => {
+                        phases += phases_until(&explored.cycle, horizon);
+                        explored.states() as f64
+                    }
+                    Err(_) => return false,
                 }
-                Err(_) => return false,
-            },
+            }
             Life::Weibull(_) | Life::Foreign(..) => return false,
         };
         if states > MOST_PRODUCT_STATES as f64 {

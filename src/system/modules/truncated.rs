@@ -19,13 +19,20 @@ const FIRST_ERROR: f64 = 0.05;
 const MOST_GAIN: f64 = 1e4;
 
 /// The bounds over all processes, and whether any order of failures may be open.
-pub(super) fn truncated(circuit: &Circuit, plan: &Plan, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<(Findings, bool)> {
+pub(super) fn truncated(
+    circuit: &Circuit,
+    plan: &Plan,
+    ranges: &[[f64; 2]],
+    inquiry: &Inquiry,
+) -> Result<(Findings, bool)> {
     let mut findings = inquiry.nothing(Halt::TimeLimit);
     let Some(mut region) = inquiry.in_time(|| Region::new(circuit, plan, ranges))? else {
         return Ok((findings, true));
     };
     let lucky = pinned(ranges, &corner(&circuit.nodes, ranges, Side::Lower));
-    let return_times = ReturnTimes::new(circuit, ranges).zip(ReturnTimes::new(circuit, &lucky)).map(<[_; 2]>::from);
+    let return_times = ReturnTimes::new(circuit, ranges)
+        .zip(ReturnTimes::new(circuit, &lucky))
+        .map(<[_; 2]>::from);
     let is_stopped = plan.span == Span::UntilFailure;
     let finite = inquiry.times.iter().copied().filter(|time| time.is_finite());
     let horizon = finite.fold(0.0, f64::max);
@@ -38,7 +45,14 @@ pub(super) fn truncated(circuit: &Circuit, plan: &Plan, ranges: &[[f64; 2]], inq
         }
         let is_whole = region.frontier().next().is_none();
         if region.kept.len() > kept || is_whole || region.is_full() {
-            findings.narrow(solved(circuit, &mut region, ranges, return_times.as_ref(), plan.span, inquiry)?);
+            findings.narrow(solved(
+                circuit,
+                &mut region,
+                ranges,
+                return_times.as_ref(),
+                plan.span,
+                inquiry,
+            )?);
             if inquiry.is_met(&findings) || findings.halt.is_some() || is_whole {
                 break;
             }
@@ -49,7 +63,8 @@ pub(super) fn truncated(circuit: &Circuit, plan: &Plan, ranges: &[[f64; 2]], inq
         }
         for side in SIDES {
             let miss = inquiry.miss_on(&findings, side);
-            let lucky_side = if inquiry.statistic == Statistic::MeanTime { Side::Upper } else { Side::Lower };
+            let lucky_side =
+                if inquiry.statistic == Statistic::MeanTime { Side::Upper } else { Side::Lower };
             if miss > 1.0 {
                 aims[usize::from(side != lucky_side)] /= (miss / CUT_PART).min(MOST_GAIN);
             }
@@ -74,10 +89,13 @@ fn solved(
     let returns = |time: f64| time == f64::INFINITY && inquiry.statistic != Statistic::Chance;
     inquiry.by_parts(returns, |with_return, part| {
         let built = part.in_time(|| {
-            let longest = return_times.filter(|_| with_return).map(|times| longest_returns(region, times));
+            let longest =
+                return_times.filter(|_| with_return).map(|times| longest_returns(region, times));
             Abridged::new(circuit, region, ranges, longest)
         })?;
-        let Some(Abridged { chain, start, failed }) = built else { return Ok(part.nothing(Halt::TimeLimit)) };
+        let Some(Abridged { chain, start, failed }) = built else {
+            return Ok(part.nothing(Halt::TimeLimit));
+        };
         let finer = part.scaled(SOLVER_PART);
         let [working, failed] = failed.map(|failed| {
             let options = Options { start: Some(start.clone()), ..finer.options_now() };
@@ -89,6 +107,9 @@ fn solved(
             let [lower, upper] = SIDES.map(|side| a.on(side).hull(b.on(side)));
             Finding::from(Answer { lower, upper })
         };
-        Ok(Findings { each: working.each.iter().zip(&failed.each).map(hull).collect(), halt: working.halt.or(failed.halt) })
+        Ok(Findings {
+            each: working.each.iter().zip(&failed.each).map(hull).collect(),
+            halt: working.halt.or(failed.halt),
+        })
     })
 }

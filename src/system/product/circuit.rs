@@ -28,12 +28,7 @@ pub(crate) enum Watched<'a> {
 
 impl Circuit {
     /// The `members` of a tree, in increasing order and closed under influence.
-    pub fn new(
-        all: &[Node],
-        links: &Links,
-        members: &[usize],
-        watched: Watched,
-    ) -> Result<Self> {
+    pub fn new(all: &[Node], links: &Links, members: &[usize], watched: Watched) -> Result<Self> {
         // Only a dependency can have inputs that aren't members: dependents that don't matter.
         let renumbered = |inputs: &[usize]| {
             inputs.iter().filter_map(|x| members.binary_search(x).ok()).collect()
@@ -53,7 +48,11 @@ impl Circuit {
         let events = match watched {
             Watched::Each(events) => renumbered(events),
             Watched::Combined(gate, inputs) => {
-                nodes.push(Node { name: "".into(), role: Role::Gate(gate), inputs: renumbered(inputs) });
+                nodes.push(Node {
+                    name: "".into(),
+                    role: Role::Gate(gate),
+                    inputs: renumbered(inputs),
+                });
                 vec![members.len()]
             }
         };
@@ -63,12 +62,7 @@ impl Circuit {
         for node in &nodes {
             offsets.push(offsets[offsets.len() - 1] + 1 + slot_sizes(node).len());
         }
-        Ok(Self {
-            links: Links::new(&nodes, can_wait, links.crews),
-            events,
-            offsets,
-            nodes,
-        })
+        Ok(Self { links: Links::new(&nodes, can_wait, links.crews), events, offsets, nodes })
     }
 
     pub fn components(&self) -> impl Iterator<Item = (usize, &LocalChain)> {

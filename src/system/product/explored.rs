@@ -2,12 +2,12 @@
 
 use std::iter::repeat_n;
 
-use crate::system::tree::{Expression, is_uncertain};
 use crate::error::Result;
 use crate::model::{Chain, Homogeneous, Parameter, Phase, UnknownMatrix};
 use crate::numeric::DoubleDouble;
 use crate::query::Law;
 use crate::sets::{Intervals, Parametric, Rows, Time};
+use crate::system::tree::{Expression, is_uncertain};
 
 const ANY_CHOICE: [f64; 2] = [0.0, 1.0];
 
@@ -162,7 +162,11 @@ impl Explored {
     /// The rates as intervals, if the chain is plain and no row has a parameter twice. That takes a
     /// small part of the time and memory of terms. Those with one target are added, and rounded once
     /// as in Lemma "Restriction". Each parameter has the range at its `place`.
-    fn independent_rates(&self, ranges: &[[f64; 2]], place: impl Fn(u32) -> u32) -> Option<Rows<[f64; 2]>> {
+    fn independent_rates(
+        &self,
+        ranges: &[[f64; 2]],
+        place: impl Fn(u32) -> u32,
+    ) -> Option<Rows<[f64; 2]>> {
         if self.has_prelude() || !self.cycle.is_empty() {
             return None;
         }
@@ -171,7 +175,8 @@ impl Explored {
             let ends = expression.plain_range(|parameter| ranges[place(parameter) as usize])?;
             Some((ends, parameter.filter(|&parameter| is_uncertain(ranges, parameter))))
         };
-        let entries: Vec<([f64; 2], Option<u32>)> = self.expressions.iter().map(entry).collect::<Option<_>>()?;
+        let entries: Vec<([f64; 2], Option<u32>)> =
+            self.expressions.iter().map(entry).collect::<Option<_>>()?;
         let mut last_row = vec![usize::MAX; ranges.len()];
         let (mut rows, mut row) = (Rows::empty(), Vec::new());
         for x in 0..self.states() {
@@ -183,7 +188,9 @@ impl Explored {
                 }
             }
             for alike in row.chunk_by(|a, b| a.0 == b.0) {
-                let sum = |end: usize| alike.iter().map(|(_, (ends, _))| ends[end]).sum::<DoubleDouble>().head;
+                let sum = |end: usize| {
+                    alike.iter().map(|(_, (ends, _))| ends[end]).sum::<DoubleDouble>().head
+                };
                 rows.push(alike[0].0 as u32, [sum(0), sum(1)]);
             }
             rows.end_row();

@@ -207,7 +207,10 @@ impl<'a> Explorer<'a> {
         for (target, chance) in self.settled(slots.clone(), failed.clone())? {
             let entry = match chance.is_one() {
                 true => rate,
-                false => self.add_expression(chance * &self.expressions[rate as usize], self.is_repair[rate as usize]),
+                false => self.add_expression(
+                    chance * &self.expressions[rate as usize],
+                    self.is_repair[rate as usize],
+                ),
             };
             row.push((target, entry));
         }
@@ -245,7 +248,8 @@ impl<'a> Explorer<'a> {
                 }
                 let key = (x, from, index, dormancy.is_some());
                 let rate = self.rates.get(&key).copied().unwrap_or_else(|| {
-                    let rate = dormancy.map_or(each.rate.clone(), |factor| each.rate.clone() * factor);
+                    let rate =
+                        dormancy.map_or(each.rate.clone(), |factor| each.rate.clone() * factor);
                     let number = self.add_expression(rate, each.cause == Cause::Repair);
                     self.rates.insert(key, number);
                     number

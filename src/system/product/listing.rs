@@ -89,12 +89,7 @@ impl<'a> Listing<'a> {
         self.events.iter_mut().for_each(|holds| holds.push(false));
     }
 
-    pub fn finished(
-        self,
-        explorer: &Explorer,
-        
-        number: impl Fn(u32) -> u32,
-    ) -> Explored {
+    pub fn finished(self, explorer: &Explorer, number: impl Fn(u32) -> u32) -> Explored {
         let Self { start, cycle, rates, jumps, events, .. } = self;
         Explored {
             expressions: explorer.expressions.clone(),

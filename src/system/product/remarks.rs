@@ -31,7 +31,9 @@ impl Remarks {
                 };
                 let words = || match &node.role {
                     Role::Component(local) => local.names[held as usize].clone(),
-                    Role::Gate(Gate::Spare) if held as usize == node.inputs.len() => "exhausted".into(),
+                    Role::Gate(Gate::Spare) if held as usize == node.inputs.len() => {
+                        "exhausted".into()
+                    }
                     Role::Gate(Gate::Spare) => format!("uses {}", input(held as usize)),
                     Role::Gate(_) => format!("{} out of order", input(place)),
                     _ if place > 0 => format!("has failed {}", input(place)),

@@ -3,9 +3,9 @@
 use super::circuit::Circuit;
 use super::explored::Explored;
 use super::explorer::{Explorer, Span};
+use super::listing::Listing;
 use super::refinement::exchanges;
 use super::remarks::Remarks;
-use super::listing::Listing;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sets::Rows;
 
@@ -39,7 +39,8 @@ impl Circuit {
         let mut explorer = self.explorer(plan);
         let explored = self.explore_with(&mut explorer, most)?;
         let mut remarks = Remarks::default();
-        (0..explored.states() as u32).for_each(|state| remarks.add(self, &explorer.table().slots(state)));
+        (0..explored.states() as u32)
+            .for_each(|state| remarks.add(self, &explorer.table().slots(state)));
         Ok((explored, remarks))
     }
 
@@ -79,4 +80,3 @@ impl Circuit {
         Error::new(ErrorKind::TooLarge, problem)
     }
 }
-

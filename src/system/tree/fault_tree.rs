@@ -232,10 +232,11 @@ impl Demand {
     /// What only rounding can have put outside the limits passes.
     fn check(&self, ranges: &[[f64; 2]]) -> Result<()> {
         let Self { what, value, allowed, .. } = self;
-        let [least, most] = value.plain_range(|parameter| ranges[parameter as usize]).unwrap_or_else(|| {
-            let values = value.extremes(ranges).values;
-            [values.lower.high, values.upper.low]
-        });
+        let [least, most] =
+            value.plain_range(|parameter| ranges[parameter as usize]).unwrap_or_else(|| {
+                let values = value.extremes(ranges).values;
+                [values.lower.high, values.upper.low]
+            });
         let Enclosure { low, high } = *allowed;
         let slack = if low == high { LAST_BITS } else { 0.0 };
         let outside = match (least < low - slack, most > high + slack) {

@@ -64,7 +64,8 @@ impl<'a> Region<'a> {
         let schedule = Listing::new(circuit, start.clone())?;
         let (kept, visits, rates) = (Vec::new(), Vec::new(), Vec::new());
         let thresholds = [1e-2 * ONE_VISIT; 2];
-        let mut region = Self { explorer, start, kept, schedule, ranges, visits, rates, thresholds, entries: 0 };
+        let mut region =
+            Self { explorer, start, kept, schedule, ranges, visits, rates, thresholds, entries: 0 };
         for state in region.start.iter().map(|&(state, _)| state).collect::<Vec<_>>() {
             region.keep(state)?;
             region.visits[state as usize].waiting = [ONE_VISIT; 2];
@@ -92,8 +93,12 @@ impl<'a> Region<'a> {
         loop {
             self.spread()?;
             let (leaks, signals) = self.leaks_and_signals();
-            let is_short = |i: usize| leaks[i] > aims[i] * signals[i] || (signals[i] == 0.0 && self.frontier().next().is_some());
-            let short: Vec<usize> = (0..2).filter(|&i| is_short(i) && self.thresholds[i] > 0.0).collect();
+            let is_short = |i: usize| {
+                leaks[i] > aims[i] * signals[i]
+                    || (signals[i] == 0.0 && self.frontier().next().is_some())
+            };
+            let short: Vec<usize> =
+                (0..2).filter(|&i| is_short(i) && self.thresholds[i] > 0.0).collect();
             if short.is_empty() || self.is_full() {
                 return Ok(());
             }
@@ -116,21 +121,27 @@ impl<'a> Region<'a> {
         for kept in self.kept.iter().filter(|kept| kept.is_rare) {
             let (visits, exits) = (&self.visits[kept.state as usize], self.exit_rates(kept));
             let stay = |i: usize| if exits[i] > 0.0 { 1.0 / exits[i] } else { 1.0 };
-            (0..2).for_each(|i| signals[i] += f64::from(visits.passed[i] + visits.waiting[i]) * stay(i));
+            (0..2).for_each(|i| {
+                signals[i] += f64::from(visits.passed[i] + visits.waiting[i]) * stay(i)
+            });
         }
         (leaks, signals)
     }
 
     fn is_due(&self, state: u32) -> bool {
         let Visits { passed, waiting, place, is_queued } = self.visits[state as usize];
-        let counts = |i: usize| waiting[i] > self.thresholds[i].max(WORTH_PASSING as f32 * passed[i]);
+        let counts =
+            |i: usize| waiting[i] > self.thresholds[i].max(WORTH_PASSING as f32 * passed[i]);
         let is_taken_anyway = place.is_none() && self.thresholds.contains(&0.0);
-        !is_queued && (counts(0) || counts(1) || is_taken_anyway) && (place.is_some() || !self.is_full())
+        !is_queued
+            && (counts(0) || counts(1) || is_taken_anyway)
+            && (place.is_some() || !self.is_full())
     }
 
     /// Passes on the visits that wait, as far as the thresholds ask.
     fn spread(&mut self) -> Result<()> {
-        let mut queue: VecDeque<u32> = (0..self.visits.len() as u32).filter(|&state| self.is_due(state)).collect();
+        let mut queue: VecDeque<u32> =
+            (0..self.visits.len() as u32).filter(|&state| self.is_due(state)).collect();
         queue.iter().for_each(|&state| self.visits[state as usize].is_queued = true);
         let (home, mut shares) = (self.start[0].0, Vec::new());
         while let Some(state) = queue.pop_front() {
@@ -148,11 +159,16 @@ impl<'a> Region<'a> {
             let exits = self.exit_rates(kept).map(|exit| exit.max(f64::MIN_POSITIVE));
             // A test is taken to come as often as any move does.
             let moved = if kept.tested.is_empty() { 1.0 } else { 0.5 };
-            let of_move = |&(target, rate): &(u32, u32)| (target, [0, 1].map(|i| moved * self.rates[rate as usize][i] / exits[i]));
+            let of_move = |&(target, rate): &(u32, u32)| {
+                (target, [0, 1].map(|i| moved * self.rates[rate as usize][i] / exits[i]))
+            };
             let of_test = |&target: &u32| (target, [(1.0 - moved) / kept.tested.len() as f64; 2]);
             shares.extend(kept.row.iter().map(of_move).chain(kept.tested.iter().map(of_test)));
             for (target, share) in shares.drain(..).filter(|&(target, _)| target != home) {
-                (0..2).for_each(|i| self.visits[target as usize].waiting[i] += (f64::from(waiting[i]) * share[i]) as f32);
+                (0..2).for_each(|i| {
+                    self.visits[target as usize].waiting[i] +=
+                        (f64::from(waiting[i]) * share[i]) as f32
+                });
                 if self.is_due(target) {
                     self.visits[target as usize].is_queued = true;
                     queue.push_back(target);
@@ -167,12 +183,23 @@ impl<'a> Region<'a> {
         let row: Box<[(u32, u32)]> = explorer.row(state)?.into();
         let mut tested = Vec::new();
         for tests in &self.schedule.tests {
-            tested.extend(explorer.tested(state, tests)?.into_iter().map(|(target, _)| target).filter(|&target| target != state));
+            tested.extend(
+                explorer
+                    .tested(state, tests)?
+                    .into_iter()
+                    .map(|(target, _)| target)
+                    .filter(|&target| target != state),
+            );
         }
         let is_rare = explorer.is_failed(state) != explorer.is_failed(self.start[0].0);
-        for (rate, &is_repair) in explorer.expressions.iter().zip(&explorer.is_repair).skip(self.rates.len()) {
-            let range = |parameter: u32| self.ranges.get(parameter as usize).copied().unwrap_or([0.5; 2]);
-            let [low, high] = [0, 1].map(|end| rate.at(|parameter| Enclosure::point(range(parameter)[end])).high.max(0.0));
+        for (rate, &is_repair) in
+            explorer.expressions.iter().zip(&explorer.is_repair).skip(self.rates.len())
+        {
+            let range =
+                |parameter: u32| self.ranges.get(parameter as usize).copied().unwrap_or([0.5; 2]);
+            let [low, high] = [0, 1].map(|end| {
+                rate.at(|parameter| Enclosure::point(range(parameter)[end])).high.max(0.0)
+            });
             let [low, high] = [low.min(high), low.max(high)];
             self.rates.push(if is_repair { [high, low] } else { [low, high] });
         }

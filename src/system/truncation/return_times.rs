@@ -16,8 +16,10 @@ pub(crate) struct ReturnTimes {
 fn worst_rates(local: &LocalChain, ranges: &[[f64; 2]]) -> Option<[f64; 2]> {
     let [up, down] = &local.moves[..] else { return None };
     let ([failure], [repair]) = (&up[..], &down[..]) else { return None };
-    let is_plain = repair.cause == Cause::Repair && local.start.len() == 1 && local.tests.is_empty();
-    let [failure, repair] = [failure, repair].map(|each| each.rate.extremes(ranges).values.guaranteed());
+    let is_plain =
+        repair.cause == Cause::Repair && local.start.len() == 1 && local.tests.is_empty();
+    let [failure, repair] =
+        [failure, repair].map(|each| each.rate.extremes(ranges).values.guaranteed());
     (is_plain && repair.low > 0.0).then_some([failure.high, repair.low])
 }
 
@@ -31,8 +33,14 @@ impl ReturnTimes {
         if !circuit.nodes.iter().all(|node| is_static(&node.role)) {
             return None;
         }
-        let rates: Vec<[f64; 2]> = circuit.components().map(|(_, local)| worst_rates(local, ranges)).collect::<Option<_>>()?;
-        Some(Self { by_count: by_count(&rates, circuit.links.crews.unwrap_or(usize::MAX)), by_component: by_component(&rates) })
+        let rates: Vec<[f64; 2]> = circuit
+            .components()
+            .map(|(_, local)| worst_rates(local, ranges))
+            .collect::<Option<_>>()?;
+        Some(Self {
+            by_count: by_count(&rates, circuit.links.crews.unwrap_or(usize::MAX)),
+            by_component: by_component(&rates),
+        })
     }
 
     /// The bound from the state in which each component is in its own state 0 or 1.
@@ -49,7 +57,8 @@ fn total(numbers: impl Iterator<Item = f64>) -> Enclosure {
 
 /// From a chain of counts that rises as fast and falls as slowly as any state with that count.
 fn by_count(rates: &[[f64; 2]], crews: usize) -> Vec<f64> {
-    let [mut failures, mut repairs] = [0, 1].map(|kind| rates.iter().map(|own| own[kind]).collect::<Vec<f64>>());
+    let [mut failures, mut repairs] =
+        [0, 1].map(|kind| rates.iter().map(|own| own[kind]).collect::<Vec<f64>>());
     failures.sort_by(f64::total_cmp);
     repairs.sort_by(f64::total_cmp);
     let mut steps_down = vec![0.0; rates.len() + 2];
@@ -57,9 +66,12 @@ fn by_count(rates: &[[f64; 2]], crews: usize) -> Vec<f64> {
         let rise = total(failures[count..].iter().copied()).high;
         let fall = total(repairs[..count.min(crews)].iter().copied()).low;
         let detour = Enclosure::point(steps_down[count + 1]).times(rise);
-        steps_down[count] = (Enclosure::point(1.0) + detour).without_nan().over(fall).without_nan().high;
+        steps_down[count] =
+            (Enclosure::point(1.0) + detour).without_nan().over(fall).without_nan().high;
     }
-    (0..=rates.len()).map(|count| total(steps_down[..=count].iter().copied()).without_nan().high).collect()
+    (0..=rates.len())
+        .map(|count| total(steps_down[..=count].iter().copied()).without_nan().high)
+        .collect()
 }
 
 /// From the work that is left, which one crew lessens faster than failures add to it.
@@ -67,5 +79,6 @@ fn by_component(rates: &[[f64; 2]]) -> Option<Vec<f64>> {
     let work = |[_, repair]: &[f64; 2]| Enclosure::point(1.0).over(*repair).high;
     let load = total(rates.iter().map(|own| Enclosure::point(work(own)).times(own[0]).high));
     let spare = (Enclosure::point(1.0) - load).low;
-    (spare > 0.0).then(|| rates.iter().map(|own| Enclosure::point(work(own)).over(spare).high).collect())
+    (spare > 0.0)
+        .then(|| rates.iter().map(|own| Enclosure::point(work(own)).over(spare).high).collect())
 }

@@ -27,7 +27,12 @@ pub(crate) fn longest_returns(region: &Region, times: &[ReturnTimes; 2]) -> [f64
 impl Abridged {
     /// With the two [`longest_returns`] the stand-in leads back to the start, and without them it
     /// is never left.
-    pub fn new(circuit: &Circuit, region: &mut Region, ranges: &[[f64; 2]], returns: Option<[f64; 2]>) -> Result<Self> {
+    pub fn new(
+        circuit: &Circuit,
+        region: &mut Region,
+        ranges: &[[f64; 2]],
+        returns: Option<[f64; 2]>,
+    ) -> Result<Self> {
         let stand_in = region.kept.len() as u32;
         let mut numbers = vec![stand_in; region.explorer.states()];
         (0..).zip(&region.kept).for_each(|(place, kept)| numbers[kept.state as usize] = place);
