@@ -2,6 +2,7 @@
 
 mod display;
 mod double_double;
+mod elementary;
 mod enclosure;
 mod lanes;
 #[cfg(any(feature = "python", test))]
@@ -14,6 +15,7 @@ mod tests;
 mod units;
 
 pub(crate) use double_double::DoubleDouble;
+pub(crate) use elementary::power_of_two;
 pub use enclosure::Enclosure;
 pub(crate) use enclosure::extremes;
 pub(crate) use lanes::{Lanes, prefetch, vectorised, whole};

@@ -1,6 +1,7 @@
 //! Systems of components under a fault tree.
 #![allow(dead_code, unused_imports)]
 
+mod curves;
 mod diagram;
 mod kept;
 mod modules;

@@ -21,7 +21,7 @@ pub(crate) struct Splitting {
 }
 
 /// An interval that may be split.
-struct Interval {
+struct Splittable {
     /// The index of its matrix in the model.
     matrix: usize,
     place: TermPlace,
@@ -45,7 +45,7 @@ struct MixedRow<'a> {
 
 pub(crate) struct Unknowns<'a> {
     model: &'a Homogeneous,
-    intervals: Vec<Interval>,
+    intervals: Vec<Splittable>,
     probability_rows: Vec<ProbabilityRow>,
     mixed_rows: Vec<MixedRow<'a>>,
     least_width: f64,
@@ -72,7 +72,7 @@ impl<'a> Unknowns<'a> {
                     mixed_rows.push(MixedRow { matrix: unknown, terms, state });
                 }
                 let first = parameters + intervals.len();
-                intervals.extend(splittable(terms, state).map(|(position, given)| Interval {
+                intervals.extend(splittable(terms, state).map(|(position, given)| Splittable {
                     matrix,
                     place: TermPlace { state, position },
                     given,

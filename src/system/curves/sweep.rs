@@ -1,0 +1,113 @@
+//! One pass of the quadrature, with pieces as long as its tolerance allows.
+
+use super::interval::Interval;
+use super::profile::Profile;
+use super::ticks::{LEVELS, enclosed};
+use super::track::{Track, Whereabouts};
+use crate::numeric::Enclosure;
+use crate::runtime::{Halt, Halting, Runtime};
+use crate::system::diagram::Diagram;
+
+/// The work of one node of the diagram, where a product of two intervals counts 1.
+const NODE_WORK: usize = 60;
+
+/// The most work of one pass, which takes about ten seconds.
+const MOST_WORK: usize = 10_000_000_000;
+
+/// The error of a piece's mean grows as the cube of its length.
+const GROWTH: f64 = 8.0;
+
+/// No piece is cut for an error below this many times the rounding in the value at its start.
+const NOISE: f64 = 16.0;
+
+/// The average from time 0 of a member's probability.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Average {
+    pub value: Enclosure,
+    /// The average of the end of the band is no further from it than this.
+    pub regret: f64,
+}
+
+/// A member of the whole system.
+pub(super) struct Sweep<'a> {
+    pub diagram: &'a Diagram,
+    pub tracks: Vec<Track<'a>>,
+}
+
+impl Sweep<'_> {
+    /// The averages up to some `ends`, which don't fall. Before each end, no piece should have a
+    /// wider mean than its entry of `widths`.
+    pub fn run(&self, ends: &[u128], widths: &[f64], runtime: &Runtime) -> Halting<Vec<Average>> {
+        let work = self.work();
+        let mut pieces_left = MOST_WORK / work;
+        let mut piece = |positions: &[Whereabouts], now, length| {
+            runtime.spend(work)?;
+            pieces_left = pieces_left.checked_sub(1).ok_or(Halt::WorkLimit)?;
+            Ok(self.piece(positions, now, length))
+        };
+        let mut positions: Vec<Whereabouts> = self.tracks.iter().map(Track::start).collect();
+        let first = piece(&positions, 0, 0)?.0;
+        let (mut now, mut level, mut noise) = (0, LEVELS, None);
+        let (mut total, mut regret) = (Enclosure::ZERO, Enclosure::ZERO);
+        let mut averages = Vec::with_capacity(ends.len());
+        for (&end, &width) in ends.iter().zip(widths) {
+            while now < end {
+                self.tracks.iter().zip(&mut positions).for_each(|(track, at)| track.test(at, now));
+                let cut = positions.iter().map(|at| at.next_test).fold(end, u128::min);
+                let length = (cut - now).min(1 << level);
+                let (profile, next) = piece(&positions, now, length)?;
+                let error = profile.mean.width();
+                if error > width && length > 1 {
+                    let rounding = match noise {
+                        Some(rounding) => rounding,
+                        None => *noise.insert(piece(&positions, now, 0)?.0.mean.width()),
+                    };
+                    if error > NOISE * rounding {
+                        level = (length - 1).ilog2();
+                        continue;
+                    }
+                }
+                if noise.take().is_none() && (GROWTH * error <= width || error > width / 2.0) {
+                    level = level.max(length.ilog2() + 1).min(LEVELS);
+                }
+                let weight = enclosed(length);
+                total = total + weight.product_with(profile.mean.into());
+                regret = regret + weight.times(profile.regret);
+                (positions, now) = (next, now + length);
+            }
+            // An end is a float, so it converts exactly.
+            let per_tick = |sum: Enclosure| sum.over(end as f64);
+            averages.push(match end {
+                0 => Average { value: first.mean.into(), regret: first.regret },
+                _ => Average { value: per_tick(total), regret: per_tick(regret).high },
+            });
+        }
+        Ok(averages)
+    }
+
+    /// Whether one piece between each two tests up to `horizon` is within the limit on work.
+    pub fn is_affordable(&self, horizon: u128) -> bool {
+        let tests = |track: &Track| match track {
+            Track::Markov(ladder, _) => ladder.phases_until(horizon),
+            _ => 0.0,
+        };
+        self.tracks.iter().map(tests).fold(0.0, f64::max) <= (MOST_WORK / self.work()) as f64
+    }
+
+    fn work(&self) -> usize {
+        NODE_WORK * self.diagram.size() + self.tracks.iter().map(Track::work).sum::<usize>()
+    }
+
+    fn piece(
+        &self,
+        positions: &[Whereabouts],
+        now: u128,
+        length: u128,
+    ) -> (Profile, Vec<Whereabouts>) {
+        let each = self.tracks.iter().zip(positions);
+        let (profiles, next): (Vec<Profile>, _) =
+            each.map(|(track, position)| track.piece(position, now, length)).unzip();
+        let constant = |holds: bool| Profile::constant(Interval::point(holds.into()));
+        (self.diagram.fold(constant, |variable| profiles[variable], Profile::branch), next)
+    }
+}
