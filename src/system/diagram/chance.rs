@@ -19,6 +19,12 @@ impl Chance {
         Self { yes: probability, no: 1.0 - probability }
     }
 
+    /// A probability from the smaller of two floats: itself, or its complement. If both bound it on
+    /// one side, so does the result.
+    fn nearer(yes: f64, no: f64) -> Self {
+        if yes <= no { Self::new(yes) } else { Self::new(no).complement() }
+    }
+
     pub fn complement(self) -> Self {
         Self { yes: self.no, no: self.yes }
     }
@@ -62,6 +68,11 @@ impl Chances {
         Self { low: Chance::new(low), high: Chance::new(high) }
     }
 
+    /// The probabilities in one enclosure whose complements are in another.
+    pub fn from_either([yes, no]: [Enclosure; 2]) -> Self {
+        Self { low: Chance::nearer(yes.low, no.high), high: Chance::nearer(yes.high, no.low) }
+    }
+
     pub fn from_sides(mut end: impl FnMut(Side) -> Chance) -> Self {
         Self { low: end(Side::Lower), high: end(Side::Upper) }
     }
@@ -85,4 +96,23 @@ impl Chances {
     pub fn enclosure(self) -> Enclosure {
         Enclosure::new(self.low.enclosure().low, self.high.enclosure().high)
     }
+
+    /// Encloses the probabilities, and their complements.
+    pub fn either(self) -> [Enclosure; 2] {
+        [self.enclosure(), self.complement().enclosure()]
+    }
+
+    pub fn is_wide(self) -> bool {
+        self.low != self.high
+    }
+
+    /// No less than the distance between the ends.
+    pub fn width(self) -> f64 {
+        self.enclosure().width().min(self.complement().enclosure().width())
+    }
+}
+
+/// The corner of a box that has these `ends`.
+pub(super) fn corner(chances: &[Chances], ends: &[Side]) -> Vec<Chances> {
+    chances.iter().zip(ends).map(|(range, &end)| range.at(end)).collect()
 }

@@ -25,6 +25,12 @@ const MOST_INPUTS: usize = 65_000;
 /// The most operations for one subnetwork.
 const MOST_INSTRUCTIONS: usize = 2_000_000;
 
+/// Another order is tried only once those before it have taken so many steps.
+const HEAD_START: usize = 30_000;
+
+/// An operation is put off if it takes so many times the steps of all before it.
+const PATIENCE: usize = 2;
+
 /// Compiles the subnetworks of one diagram.
 #[derive(Default)]
 pub(super) struct Compiler {
@@ -55,7 +61,7 @@ impl Compiler {
         Ok((decisions, inputs))
     }
 
-    /// The first construction to finish, if the one that has taken the fewest steps always goes next.
+    /// Builds the diagram in several orders by turns, until one is finished.
     fn race(&mut self, subnetwork: &Subnetwork) -> Result<Construction> {
         if subnetwork.slots.len() > MOST_INPUTS {
             return Err(too_large(format!(
@@ -66,13 +72,18 @@ impl Compiler {
             return Err(too_large(format!("{MOST_INSTRUCTIONS} operations for one module")));
         }
         let variables = BddVariableSet::new_anonymous(subnetwork.slots.len() as u16);
-        let start = |order| Construction::new(subnetwork, order, &variables);
-        let mut constructions: Vec<Construction> =
-            orders(subnetwork).into_iter().map(start).collect();
-        while let Some(next) = (0..constructions.len()).min_by_key(|&at| constructions[at].steps) {
+        let mut waiting =
+            orders(subnetwork).map(|order| Construction::new(subnetwork, order, &variables));
+        let mut constructions: Vec<Construction> = Vec::new();
+        loop {
+            if constructions.iter().all(|construction| construction.steps > HEAD_START) {
+                constructions.extend(waiting.next());
+            }
+            let next = (0..constructions.len()).min_by_key(|&at| constructions[at].steps);
+            let Some(next) = next else { break };
             let construction = &mut constructions[next];
             let before = construction.steps;
-            let most = (10_000 + 4 * before).min(MOST_STEPS_AT_ONCE);
+            let most = (HEAD_START + PATIENCE * before).min(MOST_STEPS_AT_ONCE);
             let has_advanced = construction.advance(most);
             self.steps += construction.steps - before;
             if construction.is_finished() {

@@ -89,6 +89,11 @@ impl Decisions {
         self.starts[0]
     }
 
+    /// 0 for an outcome, and 1 more than its input for a test. It rises with the node.
+    pub fn height(&self, node: usize) -> usize {
+        if node < self.outcomes() { 0 } else { self.nodes[node].input as usize + 1 }
+    }
+
     /// The nodes that test an input.
     pub fn level(&self, input: usize) -> Range<usize> {
         self.starts[input]..self.starts[input + 1]
@@ -110,11 +115,16 @@ impl Decisions {
     /// Bounds the mean payoff from below, for all independent inputs with these `chances`, by Lemma
     /// "Worse end". It leaves such a bound for each node in `values`.
     pub fn least(&self, payoffs: &[f64], chances: &[Chances], values: &mut Vec<f64>) -> f64 {
-        // Unlike `f64::min`, this is one instruction.
-        let min = |a: f64, b: f64| if a < b { a } else { b };
         values.resize(self.nodes.len(), 0.0);
         values[..payoffs.len()].copy_from_slice(payoffs);
-        for (input, chances) in chances.iter().enumerate() {
+        self.least_from(0, chances, values)
+    }
+
+    /// The same, if a path ends once it is below the input `first`, and pays that node's value.
+    pub fn least_from(&self, first: usize, chances: &[Chances], values: &mut [f64]) -> f64 {
+        // Unlike `f64::min`, this is one instruction.
+        let min = |a: f64, b: f64| if a < b { a } else { b };
+        for (input, chances) in chances.iter().enumerate().skip(first) {
             let (level, ends) = (self.level(input), [chances.low, chances.high]);
             checkpoint(level.len());
             let (below, above) = values.split_at_mut(level.start);

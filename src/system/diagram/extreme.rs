@@ -5,14 +5,15 @@
 
 use super::chance::{Chance, Chances, UNIT};
 use super::nested::{Diagram, Subdiagram};
-use super::search::{CornerSearch, Quota};
+use super::quota::Quota;
+use super::search::CornerSearch;
 use super::subnetwork::Polarity;
 use crate::numeric::Enclosure;
 use crate::query::{Answer, Options, Side};
 use crate::runtime::{Halt, Runtime};
 
 /// The nodes that the searches for one extreme may pass, unless the query has a time limit.
-const SEARCH_WORK: usize = 2_000_000_000;
+const SEARCH_WORK: usize = 1_000_000_000;
 
 /// The share of the tolerance that the searches may use. The rest is for the variables' errors.
 const SEARCH_SHARE: f64 = 0.25;
@@ -28,16 +29,39 @@ pub(crate) struct Extreme {
     pub halt: Option<Halt>,
 }
 
+/// Enclosures of the exact least and greatest value of a probability.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct ChanceRange(pub [Chances; 2]);
+
+impl ChanceRange {
+    pub fn end(self, side: Side) -> Chances {
+        self.0[side as usize]
+    }
+
+    /// About the greatest error of an end, relative to its distance from the nearer of 0 and 1. An
+    /// end that may be at that has none.
+    pub fn relative_error(self) -> f64 {
+        let error = |end: Chances| end.width() / end.low.yes.min(end.high.no);
+        self.0.map(error).into_iter().filter(|error| error.is_finite()).fold(0.0, f64::max)
+    }
+
+    /// Encloses every value.
+    pub fn whole(self) -> Chances {
+        Chances::from_sides(|side| self.end(side).end(side))
+    }
+}
+
 /// The range of each slot over a box, and corners that come close to its ends.
-pub(super) struct Ranges {
-    pub chances: Vec<Chances>,
-    /// For each side, and each slot: the slot's end that takes its subdiagram to that side.
-    pub ends: [Vec<Side>; 2],
-    pub halt: Option<Halt>,
+pub(super) struct SlotRanges {
+    pub ranges: Vec<ChanceRange>,
+    /// For each slot and side, the slot's end that takes its subdiagram to that side.
+    ends: Vec<[Side; 2]>,
+    halt: Option<Halt>,
 }
 
 impl Diagram {
-    /// The extreme of `h`, if each variable is a constant between its exact least and greatest value.
+    /// The extreme of `h`, if each variable is a constant between its exact least and greatest
+    /// value.
     pub fn extreme(
         &self,
         side: Side,
@@ -49,81 +73,81 @@ impl Diagram {
         let is_needed = |slot: usize, end: Side| {
             self.polarities[slot].end_toward(side).is_none_or(|needed| needed == end)
         };
-        let ranges = self.ranges(variables, is_needed, options, &mut Quota { left, runtime });
+        let slots = self.ranges(variables, is_needed, options, &mut Quota::new(left, runtime));
         let mut ends = vec![side; self.root() + 1];
         for (index, subdiagram) in self.subdiagrams.iter().enumerate().rev() {
-            let own = &ranges.ends[ends[self.variables + index] as usize];
-            subdiagram.slots.iter().for_each(|&slot| ends[slot] = own[slot]);
+            let own = ends[self.variables + index] as usize;
+            subdiagram.slots.iter().for_each(|&slot| ends[slot] = slots.ends[slot][own]);
         }
         ends.truncate(self.variables);
-        let corner = variables.iter().zip(&ends).map(|(variable, &end)| end_of(variable, end));
-        let attained = self.chances(corner)[self.root()].enclosure();
-        let outer = ranges.chances[self.root()].enclosure();
-        let value = match side {
-            Side::Lower => Enclosure::new(outer.low, attained.high),
-            Side::Upper => Enclosure::new(attained.low, outer.high),
-        };
-        Extreme { value, ends, halt: ranges.halt }
+        Extreme { value: slots.ranges[self.root()].end(side).enclosure(), ends, halt: slots.halt }
     }
 
-    /// The ranges of the slots. An end that isn't needed is left at 0 or 1.
+    /// The ranges of the slots. Of an end that isn't needed, they say nothing.
     pub(super) fn ranges(
         &self,
         variables: &[Answer],
         is_needed: impl Fn(usize, Side) -> bool,
         options: &Options,
         quota: &mut Quota,
-    ) -> Ranges {
+    ) -> SlotRanges {
         let searches = self.subdiagrams.iter().filter(|subdiagram| !subdiagram.is_unate()).count();
         let options = options.scaled(SEARCH_SHARE / searches.max(1) as f64);
-        let allowed = |value: f64| options.allowed(Enclosure::point(value.abs()), UNIT);
-        let mut ranges = Ranges {
-            chances: variables.iter().map(|variable| Chances::new(variable.guaranteed())).collect(),
-            ends: [Side::Lower, Side::Upper].map(|side| vec![side; self.root()]),
+        let enough = |best: f64| best - options.allowed(Enclosure::point(best.abs()), UNIT);
+        let range = |of: &Answer| ChanceRange([of.lower, of.upper].map(Chances::new));
+        let mut slots = SlotRanges {
+            ranges: variables.iter().map(range).collect(),
+            ends: vec![[Side::Lower, Side::Upper]; self.root()],
             halt: None,
         };
         for subdiagram in &self.subdiagrams {
-            let slot = ranges.chances.len();
-            let chances = Chances::from_sides(|side| match is_needed(slot, side) {
-                true => ranges.bound(subdiagram, side, &allowed, quota),
-                false => Chances::new(UNIT).end(side),
+            let slot = slots.ranges.len();
+            let range = [Side::Lower, Side::Upper].map(|side| match is_needed(slot, side) {
+                true => slots.enclose(subdiagram, side, &enough, quota),
+                false => Chances::new(UNIT),
             });
-            ranges.chances.push(chances);
+            slots.ranges.push(ChanceRange(range));
         }
-        ranges
+        slots
     }
 }
 
-impl Ranges {
-    /// Bounds one side of a subdiagram, and notes the corner.
-    fn bound(
+impl SlotRanges {
+    /// Encloses one extreme of a subdiagram, and notes the corner.
+    fn enclose(
         &mut self,
         subdiagram: &Subdiagram,
         side: Side,
-        allowed: &impl Fn(f64) -> f64,
+        enough: &impl Fn(f64) -> f64,
         quota: &mut Quota,
-    ) -> Chance {
+    ) -> Chances {
+        let inputs = subdiagram.gather(&self.ranges);
         let known: Vec<_> = subdiagram.polarities.iter().map(|of| of.end_toward(side)).collect();
-        let mut face = subdiagram.gather(&self.chances);
-        for (chances, end) in face.iter_mut().zip(&known) {
-            *chances = end.map_or(*chances, |end| chances.at(end));
-        }
-        let (mut found, mut halt) = (vec![side; face.len()], None);
-        let bound = if subdiagram.is_unate() {
-            subdiagram.bound(side, &face, &mut Vec::new())
+        let face = inputs.iter().map(|input| input.whole()).zip(&known);
+        let face: Vec<_> =
+            face.map(|(whole, end)| end.map_or(whole, |end| whole.at(end))).collect();
+        let (mut ends, mut halt, mut values) = (vec![side; face.len()], None, Vec::new());
+        let outer = if subdiagram.is_unate() {
+            subdiagram.bound(side, &face, &mut values)
         } else {
             Chance::bounding(side, |payoffs| {
                 let search = CornerSearch::new(&subdiagram.decisions, &payoffs, &face);
-                let minimum = search.run(allowed, quota);
-                (found, halt) = (minimum.ends, minimum.halt);
+                let minimum = search.run(enough, quota);
+                (ends, halt) = (minimum.best.ends, minimum.halt);
                 minimum.bound
             })
         };
-        for ((&slot, known), found) in subdiagram.slots.iter().zip(known).zip(found) {
-            self.ends[side as usize][slot] = known.unwrap_or(found);
-        }
         self.halt = self.halt.or(halt);
-        bound
+        let mut corner = Vec::with_capacity(inputs.len());
+        for (input, &slot) in subdiagram.slots.iter().enumerate() {
+            let end = known[input].unwrap_or(ends[input]);
+            self.ends[slot][side as usize] = end;
+            corner.push(inputs[input].end(end));
+        }
+        Chances::from_sides(|end| match end == side {
+            true => outer,
+            false => subdiagram.bound(end, &corner, &mut values),
+        })
     }
 }
 
@@ -131,13 +155,5 @@ impl Subdiagram {
     /// Whether it is monotone in each input.
     fn is_unate(&self) -> bool {
         !self.polarities.contains(&Polarity::Both)
-    }
-}
-
-/// Encloses one exact end of a range.
-pub(super) fn end_of(range: &Answer, end: Side) -> Enclosure {
-    match end {
-        Side::Lower => range.lower,
-        Side::Upper => range.upper,
     }
 }

@@ -1,7 +1,7 @@
 //! Bounds for variables that are processes, and may react to each other, by Lemma "Path sums".
 
 use super::amounts::sum_of_products;
-use super::chance::{Chance, Chances};
+use super::chance::Chances;
 use super::nested::{Diagram, Subdiagram};
 use super::subnetwork::Polarity;
 use crate::numeric::Enclosure;
@@ -36,9 +36,8 @@ impl Diagram {
 }
 
 fn over_paths(subdiagram: &Subdiagram, inputs: &[Chances], watches: &[bool]) -> Chances {
-    let either = |of: Chances| [of.enclosure(), of.complement().enclosure()];
-    let wholes: Vec<Either> = inputs.iter().map(|&input| either(input)).collect();
-    let ends = |input: &Chances| [Side::Lower, Side::Upper].map(|end| either(input.at(end)));
+    let wholes: Vec<Either> = inputs.iter().map(|input| input.either()).collect();
+    let ends = |input: &Chances| [Side::Lower, Side::Upper].map(|end| input.at(end).either());
     let ends: Vec<[Either; 2]> = inputs.iter().map(ends).collect();
     let one = Enclosure::point(1.0);
     let mut values = vec![[Enclosure::ZERO, one], [one, Enclosure::ZERO]];
@@ -50,10 +49,5 @@ fn over_paths(subdiagram: &Subdiagram, inputs: &[Chances], watches: &[bool]) -> 
         });
         [yes.meet(one - no), no.meet(one - yes)]
     });
-    let [yes, no] = values[subdiagram.decisions.root];
-    let nearer = |yes: f64, no: f64| match yes <= no {
-        true => Chance::new(yes),
-        false => Chance::new(no).complement(),
-    };
-    Chances { low: nearer(yes.low, no.high), high: nearer(yes.high, no.low) }
+    Chances::from_either(values[subdiagram.decisions.root])
 }

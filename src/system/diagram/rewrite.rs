@@ -7,6 +7,9 @@ use super::network::{Logic, Network, Wire};
 /// A round may reveal work for the next. Real trees settle in a few.
 const MOST_ROUNDS: usize = 8;
 
+/// An AND of more modules than this is nested, as importance takes a pass for each input.
+const WIDEST_GROUP: usize = 8;
+
 pub(super) fn simplified(mut network: Network) -> Network {
     for _ in 0..MOST_ROUNDS {
         let next = regrouped(&network);
@@ -33,15 +36,22 @@ fn regrouped(network: &Network) -> Network {
             match companions[input.source].as_deref() {
                 None => grouped.push(renamed(input)),
                 Some([]) => {}
-                Some(group) => {
-                    grouped.push(next.add(Logic::All, group.iter().map(renamed).collect()))
-                }
+                Some(group) => grouped.push(nested(&mut next, group.iter().map(renamed).collect())),
             }
         }
         wires[place] = next.add(network.junctions[place].logic, grouped);
     }
     next.root = wires[network.root.source].negated_if(network.root.negated);
     next
+}
+
+/// The AND of independent inputs, as a tree of narrow gates.
+fn nested(network: &mut Network, mut inputs: Vec<Wire>) -> Wire {
+    while inputs.len() > WIDEST_GROUP {
+        let parts = inputs.chunks(WIDEST_GROUP);
+        inputs = parts.map(|part| network.add(Logic::All, part.to_vec())).collect();
+    }
+    network.add(Logic::All, inputs)
 }
 
 /// The inputs of each junction that is still needed once an AND has taken over the inputs of the
