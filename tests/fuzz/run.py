@@ -28,8 +28,10 @@ import seeds
 with atheris.instrument_imports(include=["imarkov"], enable_loader_override=False):
     import imarkov as im
     from imarkov._command import commands, spelling
-    from imarkov._files import prism
+    from imarkov._files import formats, prism  # noqa: F401 (imported to be instrumented)
+    from imarkov._files.parts import reader  # noqa: F401
     from imarkov._files.prism_language import child, explorer
+    from imarkov._files.trees import formats as tree_formats  # noqa: F401
 
 MOST_SECONDS, MOST_BYTES = 5, 2 << 30
 #: The time that argparse takes is quadratic in the number of words.
@@ -39,6 +41,8 @@ STRETCH_ONE_IN, REPEATS = 200, 5000
 #: The first byte of an input picks the options of `read`.
 OPTIONS = [{}, {"kind": "rates"}, {"relative": 0.1}, {"time_unit": "h"}, {"rounded": 0.1}]
 OPTIONS += [{"kind": "probabilities", "radius": 0.1}]
+TREE_OPTIONS = [{}, {"factor": 3}, {"relative": 1}, {"time_unit": "y"}, {"top": "g", "crews": 1}]
+TREE_OPTIONS += [{"ranges": {"x": (0, 0.5)}}, {"constants": "x=0.5", "ranges": {"a": (0.1, 1)}}]
 
 
 def read_files(suffixes, contents, **options):
@@ -63,6 +67,19 @@ def explicit(data, options):
     read_files(seeds.EXPLICIT_FILES, data.split(b"\f"), **options)
 
 
+def galileo(data, options):
+    read_files([".dft"], [data], **options)
+
+
+def open_psa(data, options):
+    read_files([".xml", "-data.xml"], data.split(b"\f"), **options)
+
+
+def parts(data, options):
+    Path("parts.csv").write_bytes(data)
+    im.components("parts.csv", time_unit=options.get("time_unit"))
+
+
 def language(data, options):
     """A PRISM program, or else the words of a command line."""
     command, *words = data.decode(errors="replace").split("\n")
@@ -85,6 +102,9 @@ TARGETS = {
     "tables": (tables, seeds.TABLES),
     "drn": (drn, seeds.DRN),
     "explicit": (explicit, seeds.EXPLICIT),
+    "galileo": (galileo, seeds.GALILEO),
+    "open-psa": (open_psa, seeds.OPEN_PSA),
+    "parts": (parts, seeds.PARTS),
     "language": (language, seeds.LANGUAGE + seeds.COMMANDS),
 }
 
@@ -92,6 +112,9 @@ SOURCES = {
     "tables": ["tables/*.py", "definitions.py"],
     "drn": ["drn.py", "definitions.py"],
     "explicit": ["explicit*.py", "headers.py"],
+    "galileo": ["trees/galileo*.py"],
+    "open-psa": ["trees/*.py"],
+    "parts": ["parts/*.py", "tables/units.py"],
     "language": ["prism_language/*.py"],
 }
 
@@ -138,8 +161,8 @@ class TooSlow(BaseException):
 
 
 class Fuzzing:
-    def __init__(self, target, findings, minutes):
-        self.target, self.findings = target, findings
+    def __init__(self, target, options, findings, minutes):
+        self.target, self.options, self.findings = target, options, findings
         self.end, self.inputs, self.places = time.process_time() + 60 * minutes, 0, set()
         signal.signal(signal.SIGPROF, self.give_up)
 
@@ -147,7 +170,7 @@ class Fuzzing:
         raise TooSlow
 
     def __call__(self, data):
-        text, options = stretched(data[1:]), OPTIONS[sum(data[:1]) % len(OPTIONS)]
+        text, options = stretched(data[1:]), self.options[sum(data[:1]) % len(self.options)]
         try:
             signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)
             with suppress(im.ModelError):
@@ -197,7 +220,8 @@ def main():
     flags = [str(corpus), f"-dict={words}", f"-artifact_prefix={findings}/", "-max_len=1500"]
     # The fuzzer's own limits are in real time, which a busy machine stretches.
     flags += ["-report_slow_units=1200"]
-    atheris.Setup([sys.argv[0], *flags], Fuzzing(target, findings, args.minutes))
+    options = TREE_OPTIONS if target in (galileo, open_psa) else OPTIONS
+    atheris.Setup([sys.argv[0], *flags], Fuzzing(target, options, findings, args.minutes))
     atheris.Fuzz()
 
 

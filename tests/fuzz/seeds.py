@@ -83,3 +83,60 @@ COMMANDS = [
     "probability\nnot:up,(2,true)\n--time\n0..10:3\ninf\n--initial\nup=0.9,down=0.1\n--below\n1",
     "posterior\nup=1,down=20\n-t\n1\n--seen\n2\n!broken\n--column\nlower=p05\n--absorbing\n(1, 2)",
 ]
+
+GALILEO = [
+    (
+        '// c\ntoplevel "T";\n"T" or g F p;\ng 2of3 a b s;\ns csp c d;\np pand-excl a c;\n'
+        "F pdep=0.2 a b;\nS seq a d;\nM mutex b c;\na lambda=0.5 dorm=0.3 repair=2;\nb prob=0.1;\n"
+        "c lambda=1 phases=2;\nd lambda=1e-3 dorm=0; /* e */\n"
+    ),
+    "param x;\ntoplevel g;\ng vot1 a failed w;\na lambda=2*x dorm=x;\nfailed prob=x/2;\nw rate=3 shape=2;",
+]
+
+
+def _open_psa(formula, *definitions):
+    gate = f'<define-gate name="g">{formula}</define-gate>'
+    tree = f'<define-fault-tree name="t">{gate}{"".join(definitions)}</define-fault-tree>'
+    return f"<opsa-mef>{tree}</opsa-mef>"
+
+
+def _floats(*values):
+    return "".join(f'<float value="{value}"/>' for value in values)
+
+
+_A, _X, _TIME = '<event name="a"/>', '<parameter name="x"/>', "<system-mission-time/>"
+_EXPRESSIONS = [
+    f"<exponential>{_X}<mul>{_floats(2)}{_TIME}</mul></exponential>",
+    f"<mul>{_floats(0.5)}<GLM>{_floats(0.1)}{_X}{_floats(1)}{_TIME}</GLM></mul>",
+    f"<Weibull>{_floats(9, 2, 0)}{_TIME}</Weibull>",
+    f"<periodic-test>{_X}{_floats(1, 9, 3)}{_TIME}</periodic-test>",
+    f"<lognormal-deviate>{_floats(0.1, 3, 0.95)}</lognormal-deviate>",
+    f"<histogram>{_floats(0)}<bin>{_floats(1, 2)}</bin></histogram>",
+    f"<div><pow>{_floats(2, 3)}</pow><add>{_floats(9, 1)}</add><exp>{_floats(1)}</exp></div>",
+]
+_PARAMETER = f'<define-parameter name="x" unit="fit">{_floats(5)}</define-parameter>'
+OPEN_PSA = [
+    *(
+        _open_psa(_A, f'<define-basic-event name="a">{each}</define-basic-event>', _PARAMETER)
+        for each in _EXPRESSIONS
+    ),
+    *(
+        _open_psa(
+            f'<cardinality min="1" max="1">{_A}<not><event name="b"/></not></cardinality>',
+            f'<define-CCF-group name="x" model="{model}"><members><basic-event name="a"/>'
+            f'<basic-event name="b"/></members><distribution>{_floats(0.1)}</distribution>'
+            f"<factors><factor>{_floats(1)}</factor></factors></define-CCF-group>",
+        )
+        for model in ("beta-factor", "MGL", "alpha-factor", "phi-factor")
+    ),
+    _open_psa(f'<imply>{_A}<constant value="true"/></imply>')
+    + '\f<opsa-mef><define-component name="c" role="private"><define-house-event name="a" '
+    'role="public"><constant value="true"/></define-house-event></define-component></opsa-mef>',
+]
+
+PARTS = [
+    "Tag,rate (FIT),EF,MTTR (h),test interval,offset (d),coverage\na,200,3,8,6 months,1,90%\nb,1,,,,,\n",
+    "Plant\n\nNo.;name;MTBF;lower;upper;probability;qty\n;;years;;;;\n1;a;2,5;1;4;;1\n2;b;;;;0,1;1\n",
+    "part\tλDU\tλDD\t±\tunit\trepair rate\tunit\na\t1\t2\t5%\tFPMH\t1\tper day\n# c\nTotal\t1\n",
+    "name,mean,unit,MTTF (h)\na,0.1,per demand,\nb,1e-3 - 2e-3,1/h,700\n",
+]

@@ -121,8 +121,8 @@ def test_a_tested_part_is_the_component_that_one_would_write():
 
 
 def test_a_system_has_the_unit_of_its_list_and_refuses_another():
-    text = "name,rate (1/h)\npump,1e-4\n"
-    hourly, yearly = parts(text)["pump"], parts(text, time_unit="y")["pump"].named("spare")
+    text = "name,rate (1/h)\npump,1e-4\nspare,1e-4\n"
+    hourly, yearly = parts(text)["pump"], parts(text, time_unit="y")["spare"]
     assert im.System(hourly).time_unit == "h"
     with pytest.raises(im.ModelError, match="time_unit"):
         im.System(hourly, time_unit="y")
@@ -208,6 +208,7 @@ def test_columns_gives_roles_to_other_headings():
         ("name,FIT,TI (h),coverage\na,1,,0.9", "line 2: .* no test interval"),
         ("All rates in FIT\nname,rate\na,1", "line 1: .* mentions a unit"),
         ("name,FIT\na,1\n\nname,MTTF\nb,2", "line 4: a second table"),
+        ("name,MTTF unit\na,h", "line 1: no column says how the parts fail"),
         ("from,to,rate\na,b,1", "found no row of headings"),
     ],
 )

@@ -78,7 +78,7 @@ class PartColumns(Header[PartRole]):
         self._join_rows(grid, header)
         self._take_given(given)
         self._find_values()
-        if not any(role.field in (*FAILURES, Field.DETECTED) for role in self.at):
+        if not any(role.field in (*FAILURES, Field.DETECTED) for role in self.numeric):
             raise self.fault(Message("no column says how the parts fail; ", _ADVICE))
         for role in self.numeric:
             self._read_unit(role)

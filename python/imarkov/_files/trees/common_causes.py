@@ -8,7 +8,7 @@ from itertools import combinations
 
 from ..._base.errors import unknown
 from .estimates import Arithmetic, Estimate
-from .events import BasicEvent, Life
+from .events import BasicEvent
 from .open_psa_names import Definition
 from .open_psa_values import Values
 from .tags import Tag
@@ -46,7 +46,7 @@ def expanded(
         is_too_large = True
     if is_too_large:
         raise tag.fault(f"this group has over {_MOST_EVENTS:,} events; give it fewer levels")
-    life = _named(values.life(parts["distribution"], group.scope), group.name, values)
+    life = values.named(values.life(parts["distribution"], group.scope), group.name)
     return [
         (
             BasicEvent(f"[{' '.join(some)}]", tag.place, values.operations.share_of(life, share)),
@@ -55,15 +55,6 @@ def expanded(
         for level, share in shares.items()
         for some in combinations(members, level)
     ]
-
-
-def _named(life: Life, name: str, values: Values) -> Life:
-    """The group's name is that of a parameter: a member's whole rate or probability."""
-    if name in values.declared:
-        return life
-    if life.failure is None:
-        return life._replace(probability=values.declare(name, life.probability))
-    return life._replace(failure=values.declare(name, life.failure))
 
 
 def _factors(holder: Tag, levels: range, scope: str, values: Values) -> Shares:

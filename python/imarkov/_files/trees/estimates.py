@@ -39,6 +39,26 @@ class Estimate(NamedTuple):
         return Estimate(self.nominal * factor, low, high, self.source, self.multiple * factor)
 
 
+class Stretch(NamedTuple):
+    """How a failure rate or a probability is widened."""
+
+    factor: float = 1.0
+    #: What it is multiplied by as well, for each end.
+    least: float = 1.0
+    greatest: float = 1.0
+    #: If the number is the scale of a Weibull life, whose failure rate is what is widened.
+    shape: float | None = None
+
+    def around(self, value: float) -> tuple[float, float]:
+        if self.shape is None:
+            return value * self.least / self.factor, value * self.greatest * self.factor
+        slowest, fastest = self._replace(shape=None).around(1.0)
+        try:
+            return value / fastest ** (1 / self.shape), value / slowest ** (1 / self.shape)
+        except ArithmeticError:
+            return 0.0, math.inf
+
+
 class Arithmetic:
     """Interval arithmetic, which notes the parameters whose results are no multiples of them."""
 

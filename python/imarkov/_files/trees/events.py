@@ -1,6 +1,5 @@
 """From the basic events of a file to components, whose rates are named parameters."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -11,10 +10,10 @@ from ..._input.parameters import Parameter
 from ..._trees.components import Component, ProofTest, Weibull
 from ..._trees.elements import And, Element
 from ..._trees.quantities import Quantity
-from .estimates import Estimate
+from .estimates import Estimate, Stretch
 from .source import Place, Request
 
-_UNSTRETCHED = (1.0, 1.0)
+_UNSTRETCHED = Stretch()
 
 
 class Schedule(NamedTuple):
@@ -48,16 +47,14 @@ class Use(NamedTuple):
     name: str
     place: Place
     estimate: Estimate
-    stretch: tuple[float, float] = _UNSTRETCHED
+    stretch: Stretch = _UNSTRETCHED
     most: float = LARGEST_INPUT
 
 
 def uses_of(event: BasicEvent, request: Request) -> Iterator[Use]:
     name, place, life = event
     if life.failure is not None:
-        stretch = request.stretch
-        if life.shape is not None:
-            stretch = (_on_scale(stretch[1], life.shape), _on_scale(stretch[0], life.shape))
+        stretch = request.stretch._replace(shape=life.shape) if life.shape else request.stretch
         yield Use(name, place, life.failure, stretch)
     if (chance := life.probability) is not None:
         stretch = _UNSTRETCHED if chance.low == 1 else request.stretch
@@ -100,14 +97,6 @@ def _component(event: BasicEvent, called: str, quantities: Mapping[str, Quantity
 
 def _probability_name(event: BasicEvent) -> str:
     return event.name if event.life.failure is None else f"{event.name}.probability"
-
-
-def _on_scale(factor: float, shape: float) -> float:
-    """What multiplying a Weibull life's failure rate by `factor` multiplies its scale by."""
-    try:
-        return math.pow(factor, -1 / shape)
-    except (ValueError, OverflowError):
-        return math.inf
 
 
 def quantities(
@@ -178,8 +167,8 @@ def _shared(name: str, whole: Estimate, users: Sequence[Use]) -> Parameter | Non
 def _parameter(use: Use) -> Parameter:
     """Its range holds both the one that the file states and the stretched nominal value."""
     nominal, low, high, _, _ = use.estimate
-    low = max(min(low, nominal * use.stretch[0]), 0.0)
-    high = max(high, nominal * use.stretch[1])
+    least, greatest = use.stretch.around(nominal)
+    low, high = max(min(low, least), 0.0), max(high, greatest)
     if high > LARGEST_INPUT:
         raise use.place.fault(f"the range of {use.name!r} has no finite end; widen it less")
     return Parameter(low, min(high, use.most), use.name, nominal)

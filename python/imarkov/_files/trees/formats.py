@@ -10,6 +10,7 @@ from ..._input.labelled import by_name
 from ..._sets.widening import checked_widening, one_minus
 from ..input_file import InputFile, shortened
 from . import galileo, open_psa
+from .estimates import Stretch
 from .source import FaultTree, Request
 
 GALILEO, OPEN_PSA = ".dft", ".xml"
@@ -36,11 +37,9 @@ def read_tree(
     return open_psa.read(files, request)
 
 
-def _stretch(relative: float | None, factor: float | None) -> tuple[float, float]:
+def _stretch(relative: float | None, factor: float | None) -> Stretch:
     relative, factor = checked_widening(relative, factor)
-    if factor is not None:
-        return 1 / factor, factor
-    return (one_minus(relative), 1 + relative) if relative else (1.0, 1.0)
+    return Stretch(1.0, one_minus(relative), 1 + relative) if relative else Stretch(factor or 1.0)
 
 
 def _ranges(given: object) -> dict[str, tuple[float, float]]:

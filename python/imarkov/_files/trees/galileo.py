@@ -203,8 +203,9 @@ def _waits(text: _Definitions, inputs: Mapping[str, Sequence[str]]) -> dict[str,
         return waits
     repaired: set[str] = set()
     for name, below in inputs.items():
-        attributes = () if below else map(setting, text.statements[name].words[1:])
-        if any(each == "repair" for each, _ in attributes) or not repaired.isdisjoint(below):
+        attributes = [] if below else text.statements[name].words[1:]
+        is_repaired = any(word.lower().startswith("repair") for word in attributes)
+        if is_repaired or not repaired.isdisjoint(below):
             repaired.add(name)
     for name, below in reversed([*inputs.items()]):
         keyword = text.keywords.get(name)

@@ -9,7 +9,7 @@ from ..._base.scalars import whole
 from ..input_file import shortened
 from .estimates import NUMBER, Arithmetic, Estimate
 from .events import BasicEvent, Life
-from .galileo_text import Statement, unquoted
+from .galileo_text import Statement
 from .source import Place
 
 #: The attribute that gives each kind of life, and those that may go with it.
@@ -36,8 +36,14 @@ class Numbers(Arithmetic):
     def __init__(self, parameters: Mapping[str, Estimate]) -> None:
         super().__init__()
         self._parameters = parameters
+        self._values: dict[str, Estimate] = {}
 
     def value(self, text: str, place: Place) -> Estimate:
+        if text not in self._values:
+            self._values[text] = self._product(text, place)
+        return self._values[text]
+
+    def _product(self, text: str, place: Place) -> Estimate:
         first, *rest = re.split("([*/])", text)
         result = self._factor(first, place)
         for sign, factor in zip(rest[::2], rest[1::2], strict=True):
@@ -67,7 +73,7 @@ class Numbers(Arithmetic):
 def setting(word: str) -> tuple[str, str]:
     """The two sides of ``lambda=0.5``."""
     attribute, _, value = word.partition("=")
-    return attribute.strip().lower(), unquoted(value.strip()) if value.strip() else ""
+    return attribute.rstrip().lower(), value.strip(' \t"')
 
 
 def basic_event(name: str, statement: Statement, numbers: Numbers, waits: set[str]) -> BasicEvent:
@@ -75,12 +81,10 @@ def basic_event(name: str, statement: Statement, numbers: Numbers, waits: set[st
     place = statement.place
     given = _attributes(statement)
 
-    def value(attribute: str) -> Estimate | None:
-        return numbers.value(given[attribute], place) if attribute in given else None
-
-    repair, dormancy = value("repair"), value("dorm")
+    value = {attribute: numbers.value(text, place) for attribute, text in given.items()}.get
+    failure, repair, dormancy = value("lambda") or value("rate"), value("repair"), value("dorm")
     life = Life(
-        failure=value("lambda") or value("rate"),
+        failure,
         probability=value("prob"),
         repair=repair and repair.unless_zero(),
         shape=numbers.fixed("shape", given["shape"], place) if "shape" in given else None,

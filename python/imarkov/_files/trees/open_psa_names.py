@@ -57,6 +57,9 @@ class Names:
     def all(self, namespace: str) -> dict[str, Definition]:
         return {name: each for (kind, name), each in self._by_name.items() if kind == namespace}
 
+    def has(self, namespace: str, name: str) -> bool:
+        return (namespace, name) in self._by_name
+
     def find(self, namespace: str, reference: Tag, scope: str) -> Definition:
         """The name is sought in its own container, then among the public names, then as a path."""
         name = reference["name"]

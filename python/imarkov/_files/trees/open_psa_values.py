@@ -25,7 +25,9 @@ _SAME_CONVERSION = 0.01
 
 class Values:
     def __init__(self, names: Names, request: Request) -> None:
-        self._names, self._request = names, request
+        self._names, self._constants = names, request.constants
+        #: Where an event and a parameter have one name, a range is the event's.
+        self._ranges = {x: ends for x, ends in request.ranges.items() if not names.has("event", x)}
         self.operations = Operations()
         #: Each parameter that has been used and is a number, in the unit that the file gives it.
         self.declared: dict[str, Estimate] = {}
@@ -52,18 +54,28 @@ class Values:
             self._parameters[parameter] = self._parameter(parameter)
         return self._evaluated(holder, scope)
 
-    def declare(self, name: str, value: Estimate | None) -> Estimate:
+    def named(self, life: Life, name: str) -> Life:
+        """The life with its rate or probability as a parameter, unless another has this `name`."""
+        if self._names.has("parameter", name):
+            return life
+        if life.failure is None:
+            return life._replace(probability=self._declare(name, life.probability))
+        return life._replace(failure=self._declare(name, life.failure))
+
+    def _declare(self, name: str, value: Estimate | None) -> Estimate:
         """The file's `value` of a parameter, or what the caller puts in its place."""
-        ranges, constants = self._request.ranges, self._request.constants
+        ranges, constants = self._ranges, self._constants
         if name in constants:
             value = Estimate.exactly(constants[name])
         if name in ranges or value is None:
             value = Estimate.between(*ranges[name], math.nan if value is None else value.nominal)
-        self.declared[name] = value._replace(source=name) if value.source is None else value
-        return self.declared[name]
+        if value.source is None:
+            value = value._replace(source=name, multiple=1.0)
+        self.declared[name] = value
+        return value
 
     def _is_set(self, name: str) -> bool:
-        return name in self._request.ranges or name in self._request.constants
+        return name in self._ranges or name in self._constants
 
     def _unknown(self, holder: Tag, scope: str) -> list[Definition]:
         references = (tag for tag in holder.descendants() if tag.kind == "parameter")
@@ -93,7 +105,7 @@ class Values:
             value = value.times(1 / to_hours)
         elif to_hours != 1:
             self._converted.add(tag)
-        return self.declare(name, value).times(to_hours)
+        return self._declare(name, value).times(to_hours)
 
     def _evaluated(self, holder: Tag, scope: str) -> Value:
         values: dict[Tag, Value] = {}

@@ -10,13 +10,13 @@ from ..._base.text import MOST_LISTED
 from ..._trees.elements import Element
 from ..._trees.tree import FAILED
 from ..input_file import InputFile, shortened
+from .estimates import Stretch
 
 T = TypeVar("T", bound=Hashable)
 
 
 class Request(NamedTuple):
-    #: What a failure rate or a probability is multiplied by, for each end of its range.
-    stretch: tuple[float, float]
+    stretch: Stretch
     ranges: Mapping[str, tuple[float, float]]
     constants: Mapping[str, float]
     top: str | None
