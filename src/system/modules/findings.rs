@@ -77,6 +77,11 @@ impl Statistic {
         }
     }
 
+    /// The side to which failures lean where the statistic is on this `side`.
+    pub fn leaning(self, side: Side) -> Side {
+        if self == Self::MeanTime { SIDES[1 - side as usize] } else { side }
+    }
+
     pub fn range(self) -> Enclosure {
         Enclosure::new(0.0, if self == Self::MeanTime { f64::INFINITY } else { 1.0 })
     }
@@ -91,6 +96,14 @@ impl Inquiry<'_> {
     /// The same with a `fraction` of the tolerance.
     pub fn scaled(&self, fraction: f64) -> Self {
         Self { options: self.options.scaled(fraction), ..self.clone() }
+    }
+
+    /// The same with one of so many equal `parts` of the time that is left.
+    pub fn with_part_of_time(&self, parts: usize) -> Self {
+        let mut part = self.clone();
+        let left = self.options_now().max_seconds;
+        part.options.max_seconds = left.map(|left| self.started.elapsed().as_secs_f64() + left / parts as f64);
+        part
     }
 
     /// Builds something, unless the time runs out first.

@@ -4,20 +4,22 @@ use std::sync::Arc;
 
 use super::corner::{corner, pinned};
 use super::findings::{Findings, Inquiry, Reading, SIDES, Setting, Statistic};
-use super::truncated::truncated;
+use super::monotone::extreme_corners;
+use super::truncated::{can_truncate, truncated};
 use crate::certify::homogeneous::Member;
 use crate::error::{ErrorKind, Result};
 use crate::query::Options;
 use crate::runtime::Halt;
 use crate::system::kept::Kept;
 use crate::system::product::{Circuit, Explored, MOST_PRODUCT_STATES, Plan, Span};
-use crate::system::truncation::ReturnTimes;
 
-/// A circuit with fewer components is explored sooner than its symmetries are found.
-const FEWEST_FOR_SYMMETRY: usize = 7;
+/// A circuit with fewer components is solved sooner than its structure is put to use.
+const MANY_COMPONENTS: usize = 7;
 
-/// Repair keeps a process near its start, so a larger chain with repair is better truncated.
+/// Repair keeps a process near its start, so a larger chain with repair is better truncated while
+/// it is explored. The solver of first failures truncates well by itself, and takes more.
 const MOST_STATES_WITH_REPAIR: usize = 30_000;
+const MOST_STATES_UNTIL_FAILURE: usize = 300_000;
 
 /// The most states of a chain that is searched for its extreme constant members.
 const MOST_SEARCHED_STATES: usize = 200_000;
@@ -36,11 +38,8 @@ impl MarkovModule {
 
     /// The plan that merges the states which are symmetric for these `ranges`.
     pub fn merging(&self, ranges: &[[f64; 2]]) -> Plan {
-        let is_large = self.circuit.components().count() >= FEWEST_FOR_SYMMETRY;
-        Plan {
-            classes: is_large.then(|| self.circuit.classes(ranges)).flatten(),
-            ..self.exact(ranges)
-        }
+        let classes = self.is_large().then(|| self.circuit.classes(ranges)).flatten();
+        Plan { classes, ..self.exact(ranges) }
     }
 
     /// The plan in which each parameter stays with its own component.
@@ -55,6 +54,9 @@ impl MarkovModule {
     }
 
     pub fn solve(&self, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
+        if let Some(corners) = extreme_corners(&self.circuit, ranges).filter(|corners| self.is_large() && !corners[0].is_empty()) {
+            return self.at_corners(ranges, corners, inquiry);
+        }
         if inquiry.reading == Reading::General {
             return Ok(self.general(ranges, inquiry)?.0);
         }
@@ -62,13 +64,7 @@ impl MarkovModule {
         let (general, _) = self.general(ranges, &finer)?;
         let mut findings = general.outer();
         for side in SIDES {
-            // A later failure makes the mean time longer.
-            let leaning = if inquiry.statistic == Statistic::MeanTime {
-                SIDES[1 - side as usize]
-            } else {
-                side
-            };
-            let member = corner(&self.circuit.nodes, ranges, leaning);
+            let member = corner(&self.circuit.nodes, ranges, inquiry.statistic.leaning(side));
             let (at_corner, choices) = self.general(&pinned(ranges, &member), &finer)?;
             for (finding, own) in findings.each.iter_mut().zip(at_corner.each) {
                 // With a choice of orders, only the far end holds for a constant choice.
@@ -82,15 +78,46 @@ impl MarkovModule {
         Ok(findings)
     }
 
+    /// The bounds in every reading, from the two `corners` that are known to be extreme. A precise
+    /// chain is solved sooner, and fewer of its states matter.
+    fn at_corners(&self, ranges: &[[f64; 2]], corners: [Setting; 2], inquiry: &Inquiry) -> Result<Findings> {
+        let mut findings = inquiry.open();
+        for (done, &side) in inquiry.options.sides().iter().enumerate() {
+            let member = &corners[inquiry.statistic.leaning(side) as usize];
+            let mut one_side = inquiry.with_part_of_time(inquiry.options.sides().len() - done);
+            one_side.options.only = Some(side);
+            let (found, _) = self.general(&pinned(ranges, member), &one_side)?;
+            for (finding, own) in findings.each.iter_mut().zip(found.each) {
+                finding.narrow(side, own.on(side), Some(member.clone()));
+            }
+            findings.halt = findings.halt.or(found.halt);
+        }
+        Ok(findings)
+    }
+
+    fn is_large(&self) -> bool {
+        self.circuit.components().count() >= MANY_COMPONENTS
+    }
+
     /// The bounds over all processes, and whether any order of failures is open.
     fn general(&self, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<(Findings, bool)> {
         let plan = self.merging(ranges);
-        let is_endless = inquiry.times.contains(&f64::INFINITY);
-        let truncates_well = !self.circuit.is_permanent()
-            && (!is_endless || ReturnTimes::new(&self.circuit, ranges).is_some());
-        let most = if truncates_well { MOST_STATES_WITH_REPAIR } else { MOST_PRODUCT_STATES };
+        let can_truncate = can_truncate(&self.circuit, self.span, ranges, inquiry);
+        let most = match self.span {
+            _ if !can_truncate || self.circuit.is_permanent() => MOST_PRODUCT_STATES,
+            Span::UntilFailure => MOST_STATES_UNTIL_FAILURE,
+            Span::Whole => MOST_STATES_WITH_REPAIR,
+        };
         let built = inquiry.in_time(|| {
             let explored = self.explored(plan.clone(), most)?;
+            if explored.states() > 1000 {
+                eprintln!(
+                    "DBG explored {} {} t {:?}",
+                    explored.states(),
+                    explored.rates.stored(),
+                    inquiry.started.elapsed()
+                );
+            }
             Ok((explored.chain(ranges)?, explored))
         });
         match built {
@@ -101,10 +128,9 @@ impl MarkovModule {
                 Ok((inquiry.counted(&bounds), explored.choices > 0))
             }
             Ok(None) => Ok((inquiry.nothing(Halt::TimeLimit), true)),
-            Err(error)
-                if error.kind() == ErrorKind::TooLarge && (truncates_well || !is_endless) =>
-            {
-                truncated(&self.circuit, &plan, ranges, inquiry)
+            Err(error) if error.kind() == ErrorKind::TooLarge && can_truncate => {
+                let may_choose = self.circuit.nodes.iter().any(|node| node.is_dependency());
+                Ok((truncated(&self.circuit, &plan, ranges, inquiry)?, may_choose))
             }
             Err(error) => Err(error),
         }

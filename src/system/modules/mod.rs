@@ -8,6 +8,7 @@ mod findings;
 mod integrals;
 mod markov;
 mod module;
+mod monotone;
 mod pending;
 mod split;
 mod strategy;

@@ -1,115 +1,186 @@
 //! Solves a module on more and more of its states, until the rest no longer matter.
 
 use super::corner::{corner, pinned};
-use super::findings::{Finding, Findings, Inquiry, SIDES, Statistic};
+use super::findings::{Findings, Inquiry, SIDES, Statistic};
 use crate::error::Result;
-use crate::query::{Answer, Options, Side};
+use crate::query::{Options, Side};
 use crate::runtime::Halt;
 use crate::system::product::{Circuit, Plan, Span};
-use crate::system::truncation::{Abridged, Region, ReturnTimes, longest_returns};
+use crate::system::tree::is_uncertain;
+use crate::system::truncation::{Abridged, Region, ReturnTimes, longest_return};
 
 /// The part of the tolerance that each of the two solves has, and that the cut aims for.
-const SOLVER_PART: f64 = 0.15;
-const CUT_PART: f64 = 0.4;
+const SOLVER_PART: f64 = 0.1;
+const CUT_PART: f64 = 0.7;
 
-/// The first round aims for this relative error at least, since it shows what the guesses are worth.
-const FIRST_ERROR: f64 = 0.05;
+/// Under a time limit a first round has this relative tolerance, which leaves useful bounds.
+const ROUGH: f64 = 0.5;
 
-/// No round lowers an aim by more than this factor.
-const MOST_GAIN: f64 = 1e4;
+/// No round lowers the aim by more than this factor.
+const MOST_GAIN: f64 = 1e6;
 
-/// The bounds over all processes, and whether any order of failures may be open.
+/// One bound of a module that is truncated. Each side has states of its own that matter.
+struct Truncation<'a> {
+    circuit: &'a Circuit,
+    span: Span,
+    ranges: &'a [[f64; 2]],
+    side: Side,
+    region: Region<'a>,
+    return_times: Option<ReturnTimes>,
+    /// The leak that the region has been grown for.
+    aim: f64,
+}
+
+/// Whether Lemma "Stand-in" serves for the `inquiry`. An infinite time needs a return to the start.
+pub(super) fn can_truncate(circuit: &Circuit, span: Span, ranges: &[[f64; 2]], inquiry: &Inquiry) -> bool {
+    let is_precise = || !circuit.parameters().into_iter().any(|p| is_uncertain(ranges, p));
+    let has_return = || ReturnTimes::new(circuit, ranges).is_some();
+    match inquiry.statistic {
+        _ if !inquiry.times.contains(&f64::INFINITY) => true,
+        Statistic::Chance => span == Span::Whole && is_precise() && has_return(),
+        Statistic::Average | Statistic::MeanTime => has_return(),
+    }
+}
+
+/// The bounds over all processes.
 pub(super) fn truncated(
     circuit: &Circuit,
     plan: &Plan,
     ranges: &[[f64; 2]],
     inquiry: &Inquiry,
-) -> Result<(Findings, bool)> {
-    let mut findings = inquiry.nothing(Halt::TimeLimit);
-    let Some(mut region) = inquiry.in_time(|| Region::new(circuit, plan, ranges))? else {
-        return Ok((findings, true));
-    };
-    let lucky = pinned(ranges, &corner(&circuit.nodes, ranges, Side::Lower));
-    let return_times = ReturnTimes::new(circuit, ranges)
-        .zip(ReturnTimes::new(circuit, &lucky))
-        .map(<[_; 2]>::from);
-    let is_stopped = plan.span == Span::UntilFailure;
-    let finite = inquiry.times.iter().copied().filter(|time| time.is_finite());
-    let horizon = finite.fold(0.0, f64::max);
-    let mut aims = [FIRST_ERROR / if is_stopped { 1.0 } else { horizon.max(1.0) }; 2];
-    loop {
-        let kept = region.kept.len();
-        if inquiry.in_time(|| region.grow(aims))?.is_none() {
-            findings.halt = Some(Halt::TimeLimit);
-            break;
+) -> Result<Findings> {
+    let mut findings = inquiry.open();
+    let mut rough = inquiry.clone();
+    rough.options.rtol = rough.options.rtol.max(ROUGH);
+    let mut sides = Vec::new();
+    for &side in inquiry.options.sides() {
+        let Some(mut truncation) =
+            inquiry.in_time(|| Truncation::new(circuit, plan, ranges, side, inquiry))?
+        else {
+            return Ok(Findings { halt: Some(Halt::TimeLimit), ..findings });
+        };
+        if inquiry.options.max_seconds.is_some() {
+            truncation.narrow(&mut findings, &rough)?;
         }
-        let is_whole = region.frontier().next().is_none();
-        if region.kept.len() > kept || is_whole || region.is_full() {
-            findings.narrow(solved(
-                circuit,
-                &mut region,
-                ranges,
-                return_times.as_ref(),
-                plan.span,
-                inquiry,
-            )?);
-            if inquiry.is_met(&findings) || findings.halt.is_some() || is_whole {
-                break;
-            }
-            if region.is_full() {
-                findings.halt = Some(Halt::WorkLimit);
-                break;
-            }
-        }
-        for side in SIDES {
-            let miss = inquiry.miss_on(&findings, side);
-            let lucky_side =
-                if inquiry.statistic == Statistic::MeanTime { Side::Upper } else { Side::Lower };
-            if miss > 1.0 {
-                aims[usize::from(side != lucky_side)] /= (miss / CUT_PART).min(MOST_GAIN);
-            }
-        }
-        if aims.contains(&0.0) && region.kept.len() == kept {
-            break;
-        }
+        sides.push(truncation);
     }
-    Ok((findings, circuit.nodes.iter().any(|node| node.is_dependency())))
+    sides.into_iter().try_for_each(|mut truncation| truncation.narrow(&mut findings, inquiry))?;
+    Ok(findings)
 }
 
-/// The hull of the bounds with the stand-in working and with it failed. It may lead back to the
-/// start only where the time is infinite, and not for the chance of a first failure.
-fn solved(
-    circuit: &Circuit,
-    region: &mut Region,
-    ranges: &[[f64; 2]],
-    return_times: Option<&[ReturnTimes; 2]>,
-    span: Span,
-    inquiry: &Inquiry,
-) -> Result<Findings> {
-    let returns = |time: f64| time == f64::INFINITY && inquiry.statistic != Statistic::Chance;
-    inquiry.by_parts(returns, |with_return, part| {
-        let built = part.in_time(|| {
-            let longest =
-                return_times.filter(|_| with_return).map(|times| longest_returns(region, times));
-            Abridged::new(circuit, region, ranges, longest)
-        })?;
-        let Some(Abridged { chain, start, failed }) = built else {
-            return Ok(part.nothing(Halt::TimeLimit));
-        };
-        let finer = part.scaled(SOLVER_PART);
-        let [working, failed] = failed.map(|failed| {
-            let options = Options { start: Some(start.clone()), ..finer.options_now() };
-            let bounds = part.statistic.query(span, failed).answer(&chain, part.times, &options);
-            bounds.map(|bounds| part.counted(&bounds))
-        });
-        let (working, failed) = (working?, failed?);
-        let hull = |(a, b): (&Finding, &Finding)| {
-            let [lower, upper] = SIDES.map(|side| a.on(side).hull(b.on(side)));
-            Finding::from(Answer { lower, upper })
-        };
-        Ok(Findings {
-            each: working.each.iter().zip(&failed.each).map(hull).collect(),
-            halt: working.halt.or(failed.halt),
+impl<'a> Truncation<'a> {
+    fn new(
+        circuit: &'a Circuit,
+        plan: &Plan,
+        ranges: &'a [[f64; 2]],
+        side: Side,
+        inquiry: &Inquiry,
+    ) -> Result<Self> {
+        let guide = pinned(ranges, &corner(&circuit.nodes, ranges, inquiry.statistic.leaning(side)));
+        let region = Region::new(circuit, plan, guide)?;
+        Ok(Self {
+            circuit,
+            span: plan.span,
+            ranges,
+            side,
+            region,
+            return_times: ReturnTimes::new(circuit, ranges),
+            aim: f64::INFINITY,
         })
-    })
+    }
+
+    /// Grows the region until the `findings` on its side meet the tolerance, or can't.
+    fn narrow(&mut self, findings: &mut Findings, inquiry: &Inquiry) -> Result<()> {
+        while inquiry.miss_on(findings, self.side) > 1.0 {
+            let kept = self.region.kept.len();
+            if inquiry.in_time(|| self.grow(inquiry))?.is_none() {
+                findings.halt = Some(Halt::TimeLimit);
+                break;
+            }
+            eprintln!(
+                "DBG {:?} grown {} met {} aim {:e} t {:?}",
+                self.side,
+                self.region.kept.len(),
+                self.region.explorer.states(),
+                self.aim,
+                inquiry.started.elapsed()
+            );
+            let is_last = self.region.is_whole() || self.region.is_full();
+            if is_last || self.region.kept.len() > kept {
+                let (solved, earlier) = (self.solve(inquiry)?, findings.halt);
+                let gave_up = solved.halt.is_some();
+                findings.narrow(solved);
+                findings.halt =
+                    findings.halt.or(earlier).or(self.region.is_full().then_some(Halt::WorkLimit));
+                eprintln!(
+                    "DBG solved {} t {:?}",
+                    inquiry.miss_on(&findings, self.side),
+                    inquiry.started.elapsed()
+                );
+                if is_last || gave_up {
+                    break;
+                }
+            }
+            let miss = inquiry.miss_on(findings, self.side);
+            if miss > 1.0 {
+                self.aim /= (miss / CUT_PART).min(MOST_GAIN);
+            }
+        }
+        Ok(())
+    }
+
+    /// A leak costs as much as the process may then spend failed.
+    fn grow(&mut self, inquiry: &Inquiry) -> Result<()> {
+        let horizon =
+            inquiry.times.iter().copied().filter(|time| time.is_finite()).fold(0.0, f64::max);
+        for _ in 0..2 {
+            let longest =
+                self.return_times.as_ref().map(|times| longest_return(&self.region, times));
+            let cost = match self.span {
+                Span::UntilFailure => 1.0,
+                Span::Whole => {
+                    horizon.max(longest.unwrap_or(0.0))
+                }
+            };
+            self.aim = self.aim.min(CUT_PART * inquiry.options.rtol / cost.max(f64::MIN_POSITIVE));
+            self.region.grow(self.aim)?;
+        }
+        Ok(())
+    }
+
+    /// The hull of the bounds with the stand-in working and with it failed. It may lead back to the
+    /// start only where the time is infinite.
+    fn solve(&mut self, inquiry: &Inquiry) -> Result<Findings> {
+        let Self { circuit, span, ranges, side, .. } = *self;
+        inquiry.by_parts(f64::is_infinite, |with_return, part| {
+            let built = part.in_time(|| {
+                let times = self.return_times.as_ref().filter(|_| with_return);
+                let longest = times.map(|times| longest_return(&self.region, times));
+                eprintln!("DBG returns {longest:?}");
+                Abridged::new(circuit, &mut self.region, ranges, longest)
+            })?;
+            let Some(Abridged { chain, start, failed }) = built else {
+                return Ok(part.nothing(Halt::TimeLimit));
+            };
+            // The limit of a precise chain is its average.
+            let is_limit = with_return && span == Span::Whole;
+            let statistic = if is_limit { Statistic::Average } else { part.statistic };
+            let finer = part.scaled(SOLVER_PART);
+            let [working, failed] = failed.map(|failed| {
+                let options =
+                    Options { start: Some(start.clone()), only: Some(side), ..finer.options_now() };
+                let bounds =
+                    statistic.query(span, failed).answer(&chain, part.times, &options);
+                bounds.map(|bounds| part.counted(&bounds))
+            });
+            let (working, failed) = (working?, failed?);
+            let mut findings = Findings { halt: working.halt.or(failed.halt), ..part.open() };
+            for (finding, (a, b)) in
+                findings.each.iter_mut().zip(working.each.iter().zip(&failed.each))
+            {
+                finding.narrow(side, a.on(side).hull(b.on(side)), None);
+            }
+            Ok(findings)
+        })
+    }
 }

@@ -53,8 +53,6 @@ pub(crate) struct Explorer<'a> {
     cascades: Cascades<'a>,
     has_restrictions: bool,
     pub expressions: Vec<Expression>,
-    /// Whether each is the rate of a repair.
-    pub is_repair: Vec<bool>,
     /// The number of the rate of each component's move from each state, in use or waiting.
     rates: HashMap<(usize, u32, usize, bool), u32>,
     /// The number of the next parameter that chooses an order.
@@ -82,7 +80,6 @@ impl<'a> Explorer<'a> {
             cascades: Cascades::new(circuit),
             has_restrictions,
             expressions: vec![1.0.into()],
-            is_repair: vec![false],
             rates: HashMap::default(),
             next_choice: parameters as u32,
             first_choice: parameters as u32,
@@ -207,18 +204,14 @@ impl<'a> Explorer<'a> {
         for (target, chance) in self.settled(slots.clone(), failed.clone())? {
             let entry = match chance.is_one() {
                 true => rate,
-                false => self.add_expression(
-                    chance * &self.expressions[rate as usize],
-                    self.is_repair[rate as usize],
-                ),
+                false => self.add_expression(chance * &self.expressions[rate as usize]),
             };
             row.push((target, entry));
         }
         Ok(())
     }
 
-    fn add_expression(&mut self, expression: Expression, is_repair: bool) -> u32 {
-        self.is_repair.push(is_repair);
+    pub fn add_expression(&mut self, expression: Expression) -> u32 {
         self.expressions.push(expression);
         self.expressions.len() as u32 - 1
     }
@@ -250,7 +243,7 @@ impl<'a> Explorer<'a> {
                 let rate = self.rates.get(&key).copied().unwrap_or_else(|| {
                     let rate =
                         dormancy.map_or(each.rate.clone(), |factor| each.rate.clone() * factor);
-                    let number = self.add_expression(rate, each.cause == Cause::Repair);
+                    let number = self.add_expression(rate);
                     self.rates.insert(key, number);
                     number
                 });

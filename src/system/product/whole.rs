@@ -47,6 +47,9 @@ impl Circuit {
     pub fn explorer(&self, plan: &Plan) -> Explorer<'_> {
         let exchanges =
             plan.classes.as_ref().map_or(Vec::new(), |classes| exchanges(self, classes));
+        if exchanges.len() > 0 {
+            eprintln!("DBG exchanges {}", exchanges.len());
+        }
         Explorer::new(self, plan.span, exchanges, plan.parameters)
     }
 

@@ -62,6 +62,11 @@ impl LocalChain {
         })
     }
 
+    /// Whether it starts in a working state 0, has one more state, which is failed, and no tests.
+    pub fn is_up_or_down(&self) -> bool {
+        self.failed == [false, true] && matches!(self.start[..], [(0, _)]) && self.tests.is_empty()
+    }
+
     /// The most crews that it can keep busy.
     pub fn crews_wanted(&self) -> usize {
         let repairs = |moves: &Vec<Move>| moves.iter().filter(|m| m.cause == Cause::Repair).count();

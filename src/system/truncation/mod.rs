@@ -6,4 +6,4 @@ mod stand_in;
 
 pub(crate) use region::Region;
 pub(crate) use return_times::ReturnTimes;
-pub(crate) use stand_in::{Abridged, longest_returns};
+pub(crate) use stand_in::{Abridged, longest_return};

@@ -1,5 +1,5 @@
-//! Grows a set of states outward from the start, along the flows of a lucky and an unlucky process.
-//! No bound depends on which states it keeps.
+//! Grows a set of states outward from the start, along the flow of one process. No bound depends on
+//! which states it keeps.
 
 use std::collections::VecDeque;
 
@@ -10,22 +10,23 @@ use crate::system::product::{Circuit, Explorer, Listing, Plan};
 use crate::system::tree::Expression;
 
 /// The most states that are kept, and the most entries in their rows.
-const MOST_KEPT: usize = 1_500_000;
-const MOST_ENTRIES: usize = 30_000_000;
+const MOST_KEPT: usize = 1_000_000;
+const MOST_ENTRIES: usize = 25_000_000;
 
 /// A state passes on what has come to it once that is this part of all that it has passed on.
 const WORTH_PASSING: f64 = 0.02;
 
-/// How much each step lowers a threshold.
-const STEP: f64 = 0.5;
+/// Each step lowers the threshold by a factor between these.
+const GENTLEST_STEP: f64 = 0.7;
+const STEEPEST_STEP: f64 = 0.1;
 
-/// What is known of one state. Each pair is for the lucky process and the unlucky one.
+/// What is known of one state.
 #[derive(Default, Clone)]
 struct Visits {
     /// The mean number of visits between two returns to the start that have been followed further,
     /// and that haven't.
-    passed: [f32; 2],
-    waiting: [f32; 2],
+    passed: f64,
+    waiting: f64,
     /// Its place among the kept states.
     place: Option<u32>,
     is_queued: bool,
@@ -36,7 +37,8 @@ pub(crate) struct KeptState {
     pub row: Box<[(u32, u32)]>,
     /// The states that a test may send it to.
     tested: Box<[u32]>,
-    /// Whether the event holds in it, unless it holds at the start, and otherwise whether it doesn't.
+    exit_rate: f64,
+    /// Whether the event is otherwise in it than at the start.
     is_rare: bool,
 }
 
@@ -45,100 +47,89 @@ pub(crate) struct Region<'a> {
     pub start: Vec<(u32, Expression)>,
     pub kept: Vec<KeptState>,
     schedule: Listing<'a>,
-    ranges: &'a [[f64; 2]],
+    /// The parameters of the process that is followed, each as a range of one value.
+    guide: Vec<[f64; 2]>,
+    /// Its rate for each expression.
+    rates: Vec<f64>,
     visits: Vec<Visits>,
-    /// The rate of each expression in both processes.
-    rates: Vec<[f64; 2]>,
+    starts_failed: bool,
     /// A state is kept once so many visits wait in it.
-    thresholds: [f32; 2],
+    threshold: f64,
     entries: usize,
 }
 
-/// Visits are counted in so small a unit that single precision holds rare ones.
-const ONE_VISIT: f32 = 1e30;
-
 impl<'a> Region<'a> {
-    pub fn new(circuit: &'a Circuit, plan: &Plan, ranges: &'a [[f64; 2]]) -> Result<Self> {
+    pub fn new(circuit: &'a Circuit, plan: &Plan, guide: Vec<[f64; 2]>) -> Result<Self> {
         let mut explorer = circuit.explorer(plan);
         let start = explorer.start()?;
-        let schedule = Listing::new(circuit, start.clone())?;
-        let (kept, visits, rates) = (Vec::new(), Vec::new(), Vec::new());
-        let thresholds = [1e-2 * ONE_VISIT; 2];
-        let mut region =
-            Self { explorer, start, kept, schedule, ranges, visits, rates, thresholds, entries: 0 };
+        let mut region = Self {
+            schedule: Listing::new(circuit, start.clone())?,
+            starts_failed: explorer.is_failed(start[0].0),
+            explorer,
+            start,
+            guide,
+            kept: Vec::new(),
+            rates: Vec::new(),
+            visits: Vec::new(),
+            threshold: 1.0,
+            entries: 0,
+        };
         for state in region.start.iter().map(|&(state, _)| state).collect::<Vec<_>>() {
             region.keep(state)?;
-            region.visits[state as usize].waiting = [ONE_VISIT; 2];
+            region.visits[state as usize].waiting = 1.0;
         }
         Ok(region)
     }
 
-    /// The place of a `state` among the kept ones.
-    pub fn place(&self, state: u32) -> Option<u32> {
-        self.visits.get(state as usize)?.place
-    }
-
     /// The states that have been met but not kept.
     pub fn frontier(&self) -> impl Iterator<Item = u32> {
-        (0..self.explorer.states() as u32).filter(|&state| self.place(state).is_none())
+        (0..).zip(&self.visits).filter(|(_, visits)| visits.place.is_none()).map(|(state, _)| state)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.kept.len() == self.visits.len()
     }
 
     pub fn is_full(&self) -> bool {
         self.kept.len() >= MOST_KEPT || self.entries >= MOST_ENTRIES
     }
 
-    /// Grows until each process leaves the region at most `aims` times for each unit of time that
+    /// Grows until the process leaves the region less than `aim` times for each unit of time that
     /// it spends in the rare states, or for each visit if those are never left.
-    pub fn grow(&mut self, aims: [f64; 2]) -> Result<()> {
-        loop {
+    pub fn grow(&mut self, aim: f64) -> Result<()> {
+        while !self.is_whole() && !self.is_full() {
+            let leak: f64 = self.frontier().map(|state| self.visits[state as usize].waiting).sum();
+            let allowed = aim * self.rare_time();
+            if leak < allowed {
+                break;
+            }
+            self.threshold *= (allowed / leak).sqrt().max(STEEPEST_STEP).min(GENTLEST_STEP);
+            if self.threshold < f64::MIN_POSITIVE {
+                // The process gets no further, but others may.
+                self.frontier()
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .try_for_each(|state| self.keep_if_room(state).map(drop))?;
+            }
             self.spread()?;
-            let (leaks, signals) = self.leaks_and_signals();
-            let is_short = |i: usize| {
-                leaks[i] > aims[i] * signals[i]
-                    || (signals[i] == 0.0 && self.frontier().next().is_some())
-            };
-            let short: Vec<usize> =
-                (0..2).filter(|&i| is_short(i) && self.thresholds[i] > 0.0).collect();
-            if short.is_empty() || self.is_full() {
-                return Ok(());
-            }
-            for i in short {
-                let far = leaks[i] > 100.0 * aims[i] * signals[i];
-                self.thresholds[i] *= if far { STEP.powi(3) } else { STEP } as f32;
-            }
         }
+        Ok(())
     }
 
-    fn exit_rates(&self, kept: &KeptState) -> [f64; 2] {
-        [0, 1].map(|i| kept.row.iter().map(|&(_, rate)| self.rates[rate as usize][i]).sum())
-    }
-
-    fn leaks_and_signals(&self) -> ([f64; 2], [f64; 2]) {
-        let (mut leaks, mut signals) = ([0.0; 2], [0.0; 2]);
-        for visits in self.visits.iter().filter(|visits| visits.place.is_none()) {
-            (0..2).for_each(|i| leaks[i] += f64::from(visits.waiting[i]));
-        }
-        for kept in self.kept.iter().filter(|kept| kept.is_rare) {
-            let (visits, exits) = (&self.visits[kept.state as usize], self.exit_rates(kept));
-            let stay = |i: usize| if exits[i] > 0.0 { 1.0 / exits[i] } else { 1.0 };
-            (0..2).for_each(|i| {
-                signals[i] += f64::from(visits.passed[i] + visits.waiting[i]) * stay(i)
-            });
-        }
-        (leaks, signals)
+    fn rare_time(&self) -> f64 {
+        let time = |kept: &KeptState| {
+            let Visits { passed, waiting, .. } = self.visits[kept.state as usize];
+            (passed + waiting) / if kept.exit_rate > 0.0 { kept.exit_rate } else { 1.0 }
+        };
+        self.kept.iter().filter(|kept| kept.is_rare).map(time).sum()
     }
 
     fn is_due(&self, state: u32) -> bool {
-        let Visits { passed, waiting, place, is_queued } = self.visits[state as usize];
-        let counts =
-            |i: usize| waiting[i] > self.thresholds[i].max(WORTH_PASSING as f32 * passed[i]);
-        let is_taken_anyway = place.is_none() && self.thresholds.contains(&0.0);
-        !is_queued
-            && (counts(0) || counts(1) || is_taken_anyway)
-            && (place.is_some() || !self.is_full())
+        let Visits { passed, waiting, is_queued, .. } = self.visits[state as usize];
+        !is_queued && waiting > self.threshold.max(WORTH_PASSING * passed)
     }
 
-    /// Passes on the visits that wait, as far as the thresholds ask.
+    /// Passes on the visits that wait, as far as the threshold asks.
     fn spread(&mut self) -> Result<()> {
         let mut queue: VecDeque<u32> =
             (0..self.visits.len() as u32).filter(|&state| self.is_due(state)).collect();
@@ -146,29 +137,21 @@ impl<'a> Region<'a> {
         let (home, mut shares) = (self.start[0].0, Vec::new());
         while let Some(state) = queue.pop_front() {
             self.visits[state as usize].is_queued = false;
-            let place = match self.place(state) {
-                Some(place) => place,
-                None if self.is_full() => continue,
-                None => self.keep(state)?,
-            };
+            let Some(place) = self.keep_if_room(state)? else { continue };
             let visits = &mut self.visits[state as usize];
             let waiting = std::mem::take(&mut visits.waiting);
-            (0..2).for_each(|i| visits.passed[i] += waiting[i]);
-            let kept = &self.kept[place as usize];
-            checkpoint(1 + kept.row.len());
-            let exits = self.exit_rates(kept).map(|exit| exit.max(f64::MIN_POSITIVE));
-            // A test is taken to come as often as any move does.
-            let moved = if kept.tested.is_empty() { 1.0 } else { 0.5 };
+            visits.passed += waiting;
+            let KeptState { row, tested, exit_rate, .. } = &self.kept[place as usize];
+            checkpoint(1 + row.len());
+            // Tests are taken to come as often as moves do.
+            let moved = if tested.is_empty() { waiting } else { waiting / 2.0 };
             let of_move = |&(target, rate): &(u32, u32)| {
-                (target, [0, 1].map(|i| moved * self.rates[rate as usize][i] / exits[i]))
+                (target, moved * (self.rates[rate as usize] / exit_rate.max(f64::MIN_POSITIVE)))
             };
-            let of_test = |&target: &u32| (target, [(1.0 - moved) / kept.tested.len() as f64; 2]);
-            shares.extend(kept.row.iter().map(of_move).chain(kept.tested.iter().map(of_test)));
+            let of_test = |&target: &u32| (target, (waiting - moved) / tested.len() as f64);
+            shares.extend(row.iter().map(of_move).chain(tested.iter().map(of_test)));
             for (target, share) in shares.drain(..).filter(|&(target, _)| target != home) {
-                (0..2).for_each(|i| {
-                    self.visits[target as usize].waiting[i] +=
-                        (f64::from(waiting[i]) * share[i]) as f32
-                });
+                self.visits[target as usize].waiting += share;
                 if self.is_due(target) {
                     self.visits[target as usize].is_queued = true;
                     queue.push_back(target);
@@ -178,35 +161,34 @@ impl<'a> Region<'a> {
         Ok(())
     }
 
+    /// The place of a `state` among the kept ones, unless there is no room for it.
+    fn keep_if_room(&mut self, state: u32) -> Result<Option<u32>> {
+        match self.visits[state as usize].place {
+            None if !self.is_full() => self.keep(state).map(Some),
+            place => Ok(place),
+        }
+    }
+
     fn keep(&mut self, state: u32) -> Result<u32> {
         let explorer = &mut self.explorer;
         let row: Box<[(u32, u32)]> = explorer.row(state)?.into();
         let mut tested = Vec::new();
         for tests in &self.schedule.tests {
-            tested.extend(
-                explorer
-                    .tested(state, tests)?
-                    .into_iter()
-                    .map(|(target, _)| target)
-                    .filter(|&target| target != state),
-            );
+            tested.extend(explorer.tested(state, tests)?.into_iter().map(|(target, _)| target));
         }
-        let is_rare = explorer.is_failed(state) != explorer.is_failed(self.start[0].0);
-        for (rate, &is_repair) in
-            explorer.expressions.iter().zip(&explorer.is_repair).skip(self.rates.len())
-        {
-            let range =
-                |parameter: u32| self.ranges.get(parameter as usize).copied().unwrap_or([0.5; 2]);
-            let [low, high] = [0, 1].map(|end| {
-                rate.at(|parameter| Enclosure::point(range(parameter)[end])).high.max(0.0)
-            });
-            let [low, high] = [low.min(high), low.max(high)];
-            self.rates.push(if is_repair { [high, low] } else { [low, high] });
-        }
+        tested.retain(|&target| target != state);
+        // A choice between orders is made evenly.
+        let value = |parameter: u32| {
+            Enclosure::point(self.guide.get(parameter as usize).map_or(0.5, |range| range[0]))
+        };
+        let new_rates = explorer.expressions[self.rates.len()..].iter();
+        self.rates.extend(new_rates.map(|rate| rate.at(value).high.max(0.0)));
+        let exit_rate = row.iter().map(|&(_, rate)| self.rates[rate as usize]).sum();
+        let is_rare = explorer.is_failed(state) != self.starts_failed;
         self.visits.resize(explorer.states(), Visits::default());
         self.entries += row.len();
         self.visits[state as usize].place = Some(self.kept.len() as u32);
-        self.kept.push(KeptState { state, row, tested: tested.into(), is_rare });
+        self.kept.push(KeptState { state, row, tested: tested.into(), exit_rate, is_rare });
         Ok(self.kept.len() as u32 - 1)
     }
 }

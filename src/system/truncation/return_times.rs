@@ -4,12 +4,15 @@ use crate::numeric::Enclosure;
 use crate::system::product::Circuit;
 use crate::system::tree::{Cause, LocalChain, Role};
 
+/// The weights of the work that are tried, besides 0. Any weight gives a bound.
+const WEIGHTS: std::ops::Range<i32> = -12..20;
+
 /// Bounds on the mean time from each state to the one in which all work, for every process.
 pub(crate) struct ReturnTimes {
-    /// By the number of components that are down.
+    /// What the number of components that are down adds.
     by_count: Vec<f64>,
-    /// What each adds while it is down, if the load is below that of one crew.
-    by_component: Option<Vec<f64>>,
+    /// What each adds while it is down.
+    by_component: Vec<f64>,
 }
 
 /// The greatest rate of failure and the least of repair, of a component that is only up or down.
@@ -17,7 +20,7 @@ fn worst_rates(local: &LocalChain, ranges: &[[f64; 2]]) -> Option<[f64; 2]> {
     let [up, down] = &local.moves[..] else { return None };
     let ([failure], [repair]) = (&up[..], &down[..]) else { return None };
     let is_plain =
-        repair.cause == Cause::Repair && local.start.len() == 1 && local.tests.is_empty();
+        repair.cause == Cause::Repair && local.is_up_or_down();
     let [failure, repair] =
         [failure, repair].map(|each| each.rate.extremes(ranges).values.guaranteed());
     (is_plain && repair.low > 0.0).then_some([failure.high, repair.low])
@@ -37,48 +40,57 @@ impl ReturnTimes {
             .components()
             .map(|(_, local)| worst_rates(local, ranges))
             .collect::<Option<_>>()?;
-        Some(Self {
-            by_count: by_count(&rates, circuit.links.crews.unwrap_or(usize::MAX)),
-            by_component: by_component(&rates),
-        })
+        let crews = circuit.links.crews.unwrap_or(usize::MAX);
+        let weights =
+            [0.0].into_iter().chain(WEIGHTS.map(|power| 2_f64.powf(f64::from(power) / 2.0)));
+        let half_down: Vec<u32> = (0..rates.len() as u32).map(|i| 1 - i % 2).collect();
+        let candidates = weights.map(|weight| Self::weighted(&rates, crews, weight));
+        candidates.min_by(|a, b| a.from(&half_down).total_cmp(&b.from(&half_down)))
+    }
+
+    /// The bound in which each mean time of repair that is due has this `weight`. The steps between
+    /// counts make up for what that leaves.
+    fn weighted(rates: &[[f64; 2]], crews: usize, weight: f64) -> Self {
+        let point = Enclosure::point;
+        let by_component: Vec<f64> =
+            rates.iter().map(|&[_, repair]| point(weight).over(repair).high).collect();
+        let loads = rates
+            .iter()
+            .zip(&by_component)
+            .map(|(&[failure, _], &work)| point(work).times(failure).high);
+        // The sums of the greatest rates of failure and loads, and of the least rates of repair.
+        let rises = running_sums(rates.iter().map(|own| -own[0]));
+        let loads = running_sums(loads.map(|load| -load));
+        let falls = running_sums(rates.iter().map(|own| own[1]));
+        let mut steps = vec![0.0; rates.len() + 2];
+        for count in (1..=rates.len()).rev() {
+            let (working, served) = (rates.len() - count, count.min(crews));
+            let detour = point(steps[count + 1]).times(-rises[working].low);
+            let drift = point(1.0) - loads[working] - point(weight).times(served as f64) + detour;
+            steps[count] = drift.over(falls[served].low).without_nan().high.max(0.0);
+        }
+        let add = |sum: &mut f64, &step: &f64| {
+            *sum = (point(*sum) + point(step)).without_nan().high;
+            Some(*sum)
+        };
+        Self { by_count: steps.iter().scan(0.0, add).collect(), by_component }
     }
 
     /// The bound from the state in which each component is in its own state 0 or 1.
     pub fn from(&self, local_states: &[u32]) -> f64 {
         let down = || (0..local_states.len()).filter(|&i| local_states[i] == 1);
-        let work = |each: &Vec<f64>| total(down().map(|i| each[i])).high;
-        self.by_count[down().count()].min(self.by_component.as_ref().map_or(f64::INFINITY, work))
+        let start = Enclosure::point(self.by_count[down().count()]);
+        down().fold(start, |sum, i| sum + Enclosure::point(self.by_component[i])).without_nan().high
     }
 }
 
-fn total(numbers: impl Iterator<Item = f64>) -> Enclosure {
-    numbers.fold(Enclosure::ZERO, |sum, number| sum + Enclosure::point(number))
-}
-
-/// From a chain of counts that rises as fast and falls as slowly as any state with that count.
-fn by_count(rates: &[[f64; 2]], crews: usize) -> Vec<f64> {
-    let [mut failures, mut repairs] =
-        [0, 1].map(|kind| rates.iter().map(|own| own[kind]).collect::<Vec<f64>>());
-    failures.sort_by(f64::total_cmp);
-    repairs.sort_by(f64::total_cmp);
-    let mut steps_down = vec![0.0; rates.len() + 2];
-    for count in (1..=rates.len()).rev() {
-        let rise = total(failures[count..].iter().copied()).high;
-        let fall = total(repairs[..count.min(crews)].iter().copied()).low;
-        let detour = Enclosure::point(steps_down[count + 1]).times(rise);
-        steps_down[count] =
-            (Enclosure::point(1.0) + detour).without_nan().over(fall).without_nan().high;
-    }
-    (0..=rates.len())
-        .map(|count| total(steps_down[..=count].iter().copied()).without_nan().high)
-        .collect()
-}
-
-/// From the work that is left, which one crew lessens faster than failures add to it.
-fn by_component(rates: &[[f64; 2]]) -> Option<Vec<f64>> {
-    let work = |[_, repair]: &[f64; 2]| Enclosure::point(1.0).over(*repair).high;
-    let load = total(rates.iter().map(|own| Enclosure::point(work(own)).times(own[0]).high));
-    let spare = (Enclosure::point(1.0) - load).low;
-    (spare > 0.0)
-        .then(|| rates.iter().map(|own| Enclosure::point(work(own)).over(spare).high).collect())
+/// Encloses the sum of the 0, 1, 2, ... least `numbers`.
+fn running_sums(numbers: impl Iterator<Item = f64>) -> Vec<Enclosure> {
+    let mut numbers: Vec<f64> = numbers.collect();
+    numbers.sort_by(f64::total_cmp);
+    let mut sums = vec![Enclosure::ZERO];
+    numbers
+        .into_iter()
+        .for_each(|number| sums.push(sums[sums.len() - 1] + Enclosure::point(number)));
+    sums
 }

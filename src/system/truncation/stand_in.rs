@@ -7,7 +7,6 @@ use crate::model::Chain;
 use crate::numeric::Enclosure;
 use crate::query::Law;
 use crate::system::product::{Circuit, Listing};
-use crate::system::tree::Expression;
 
 pub(crate) struct Abridged {
     pub chain: Chain,
@@ -16,22 +15,20 @@ pub(crate) struct Abridged {
     pub failed: [Vec<bool>; 2],
 }
 
-/// For every process, and for one of them, the longest mean time from the frontier to the start.
-pub(crate) fn longest_returns(region: &Region, times: &[ReturnTimes; 2]) -> [f64; 2] {
-    region.frontier().fold([0.0; 2], |longest, state| {
-        let local_states: Vec<u32> = region.explorer.local_states(state).collect();
-        [0, 1].map(|i| longest[i].max(times[i].from(&local_states)))
-    })
+/// The longest mean time that any process needs from the frontier to the start.
+pub(crate) fn longest_return(region: &Region, times: &ReturnTimes) -> f64 {
+    let from = |state| times.from(&region.explorer.local_states(state).collect::<Vec<u32>>());
+    region.frontier().map(from).fold(0.0, f64::max)
 }
 
 impl Abridged {
-    /// With the two [`longest_returns`] the stand-in leads back to the start, and without them it
+    /// With the [`longest_return`] the stand-in leads back to the start, and without it
     /// is never left.
     pub fn new(
         circuit: &Circuit,
         region: &mut Region,
         ranges: &[[f64; 2]],
-        returns: Option<[f64; 2]>,
+        returns: Option<f64>,
     ) -> Result<Self> {
         let stand_in = region.kept.len() as u32;
         let mut numbers = vec![stand_in; region.explorer.states()];
@@ -41,18 +38,13 @@ impl Abridged {
         for kept in &region.kept {
             listing.add(&mut region.explorer, kept.state, kept.row.to_vec(), number)?;
         }
-        let return_rate = region.explorer.expressions.len() as u32;
-        let returns = returns.filter(|&[every, one]| one > 0.0 && every.is_finite());
-        listing.add_stand_in(returns.map(|_| (number(region.start[0].0), return_rate)));
-        let mut explored = listing.finished(&region.explorer, number);
-
-        let mut ranges = explored.all_ranges(ranges);
-        if let Some([every, one]) = returns {
-            explored.expressions.push(Expression::parameter(ranges.len() as u32));
-            ranges.push([every, one.min(every)].map(|time| Enclosure::point(1.0).over(time).low));
-        }
+        let return_rate = returns.filter(|&time| 0.0 < time && time < f64::INFINITY).map(|time| {
+            region.explorer.add_expression(Enclosure::point(1.0).over(time).low.into())
+        });
+        listing.add_stand_in(return_rate.map(|rate| (number(region.start[0].0), rate)));
+        let explored = listing.finished(&region.explorer, number);
         let mut failed = [explored.mask(0), explored.mask(0)];
         failed[1][stand_in as usize] = true;
-        Ok(Self { chain: explored.chain(&ranges)?, start: explored.law(), failed })
+        Ok(Self { chain: explored.chain(ranges)?, start: explored.law(), failed })
     }
 }
