@@ -29,6 +29,6 @@ pub use sets::{
 };
 pub use solve::{ParameterGrid, Witnesses};
 pub use system::{
-    Channels, Component, Element, Expression, FaultTree, Gate, Measure, ProductChain, ProofTest,
-    Rule, System, SystemBounds, Ties,
+    Channels, Component, CutSets, Element, Expression, FaultTree, Gate, Importances, Measure,
+    ProductChain, ProofTest, Rule, System, SystemBounds, Ties,
 };

@@ -10,12 +10,15 @@ __all__ = [
     "Bounds",
     "Chain",
     "Collected",
+    "CutSetIterator",
+    "CutSets",
     "DistinctCells",
     "ErrorKind",
     "Family",
     "FaultTree",
     "Homogeneous",
     "HomogeneousBounds",
+    "Importances",
     "Law",
     "Measure",
     "Member",
@@ -526,4 +529,29 @@ class System:
     def answer(
         self, measure: Measure, event: int, times: Sequence[float], options: Options
     ) -> SystemBounds: ...
+    def cut_sets(self, event: int, max_order: int | None, options: Options) -> CutSets: ...
+    def importance(self, event: int, time: float, options: Options) -> Importances: ...
     def product(self, events: Sequence[int]) -> Product: ...
+
+@final
+class CutSets:
+    @property
+    def events(self) -> list[list[int]]: ...
+    @property
+    def count(self) -> str: ...
+    def contains(self, events: Sequence[int]) -> bool: ...
+    def most_likely(self, weights: Sequence[float], count: int) -> list[list[int]]: ...
+    def __iter__(self) -> CutSetIterator: ...
+
+@final
+class CutSetIterator:
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> list[int]: ...
+
+@final
+class Importances:
+    events: Final[list[list[int]]]
+    probability: Final[Bounds]
+    birnbaum: Final[Bounds]
+    achievement: Final[Bounds]
+    reduction: Final[Bounds]

@@ -8,6 +8,7 @@ mod arrays;
 mod cells;
 mod chain;
 mod collect;
+mod contributors;
 mod delimited;
 mod enums;
 mod exact;
@@ -35,6 +36,7 @@ mod _core {
         cells::{DistinctCells, ScannedNumbers, distinct_cells, scan_numbers, shift_point},
         chain::{PyChain, PyPhaseEnd, phased},
         collect::{Collected, collect, explore},
+        contributors::{PyCutSetIterator, PyCutSets, PyImportances},
         delimited::{SplitRows, split_rows},
         enums::{PyErrorKind, PyMeasure, PySide, PyStop, PyTime},
         exact::{Rounded, weighted_sum},

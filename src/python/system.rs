@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 
 use super::answers::PyBounds;
 use super::arrays::{Column, column};
+use super::contributors::{PyCutSets, PyImportances};
 use super::enums::PyMeasure;
 use super::options::PyOptions;
 use super::signals::interruptible;
@@ -122,6 +123,31 @@ impl PySystem {
             lower_parameters,
             upper_parameters,
         })
+    }
+
+    fn cut_sets(
+        &self,
+        py: Python,
+        event: usize,
+        max_order: Option<usize>,
+        options: &PyOptions,
+    ) -> PyResult<PyCutSets> {
+        options
+            .run(py, |options| self.0.cut_sets(Element(event), max_order, options))
+            .map(PyCutSets)
+    }
+
+    fn importance(
+        &self,
+        py: Python,
+        event: usize,
+        time: f64,
+        options: &PyOptions,
+    ) -> PyResult<PyImportances> {
+        PyImportances::new(
+            py,
+            &options.run(py, |options| self.0.importance(Element(event), time, options))?,
+        )
     }
 
     fn product(&self, py: Python, events: Vec<usize>) -> PyResult<PyProduct> {

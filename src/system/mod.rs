@@ -1,6 +1,7 @@
 //! Systems of components under a fault tree.
 #![allow(dead_code, unused_imports)]
 
+mod contributors;
 mod curves;
 mod diagram;
 mod kept;
@@ -10,6 +11,7 @@ mod queries;
 mod tree;
 mod truncation;
 
+pub use contributors::{CutSets, Importances};
 pub use queries::{Measure, ProductChain, System, SystemBounds};
 pub use tree::{Channels, Component, Element, Expression, FaultTree, Gate, ProofTest, Rule, Ties};
 #[cfg(feature = "python")]

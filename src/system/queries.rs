@@ -202,7 +202,7 @@ impl System {
                 let is_constant = self.reading == Reading::Constant;
                 findings.each.iter().filter(|_| is_constant).map(of_finding).collect()
             };
-            let mut bounds = inquiry.bounds(&findings);
+            let mut bounds = inquiry.bounds(&findings, statistic.range());
             if measure == Measure::TotalTime {
                 for values in [&mut bounds.lower, &mut bounds.upper, &mut bounds.ranges] {
                     values

@@ -9,7 +9,7 @@ use super::ticks::{LEVELS, Ticks, in_steps};
 use crate::system::product::Explored;
 
 /// The most states of a module. The work grows as their cube.
-pub(super) const MOST_STATES: usize = 400;
+pub(crate) const MOST_STATES: usize = 400;
 
 /// No exit rate times the base step is above this, so series converge, in differences too.
 const BASE_RATE: f64 = 1.0 / 2048.0;

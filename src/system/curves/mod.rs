@@ -27,4 +27,5 @@ mod weibull;
 
 pub(crate) use curve::Curve;
 pub(crate) use integral::{Integral, Quadrature};
+pub(crate) use ladder::MOST_STATES as MOST_CURVE_STATES;
 pub(crate) use weibull::Weibull;

@@ -102,7 +102,8 @@ impl Inquiry<'_> {
     pub fn with_part_of_time(&self, parts: usize) -> Self {
         let mut part = self.clone();
         let left = self.options_now().max_seconds;
-        part.options.max_seconds = left.map(|left| self.started.elapsed().as_secs_f64() + left / parts as f64);
+        part.options.max_seconds =
+            left.map(|left| self.started.elapsed().as_secs_f64() + left / parts as f64);
         part
     }
 
@@ -150,9 +151,8 @@ impl Inquiry<'_> {
         Findings { each: answers.map(Finding::from).collect(), halt: bounds.halt }
     }
 
-    /// What a user gets.
-    pub fn bounds(&self, findings: &Findings) -> Bounds {
-        let range = self.statistic.range();
+    /// What a user gets, for values that lie in this `range`.
+    pub fn bounds(&self, findings: &Findings, range: Enclosure) -> Bounds {
         let [lower, upper] = SIDES
             .map(|side| findings.each.iter().map(|finding| finding.on(side).meet(range)).collect());
         let (ranges, evaluations) = (vec![range; findings.each.len()], self.runtime.evaluations());

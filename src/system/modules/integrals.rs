@@ -1,37 +1,85 @@
 //! Averages and mean times of an event with several modules: Lemma "Integrals".
 
 use super::chances::chances;
-use super::findings::{Findings, Inquiry, Reading, Statistic};
+use super::findings::{Finding, Findings, Inquiry, Reading, Setting, Statistic};
 use super::module::Life;
 use super::split::Split;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
+use crate::numeric::Enclosure;
+use crate::query::Side;
 use crate::runtime::Halt;
+use crate::system::curves::{Curve, Integral, MOST_CURVE_STATES, Quadrature};
 
 /// The average up to each time.
 pub(super) fn averages(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
-    let as_chance = Inquiry { statistic: Statistic::Chance, ..inquiry.clone() };
     if split.modules.iter().all(|module| matches!(module.life, Life::Fixed(_))) {
-        return chances(split, ranges, &as_chance);
+        return chances(
+            split,
+            ranges,
+            &Inquiry { statistic: Statistic::Chance, ..inquiry.clone() },
+        );
     }
     let has_limit = split.modules.iter().all(|module| module.has_limit());
     inquiry.by_parts(
         |time| has_limit && time == f64::INFINITY,
-        |is_limit, part| match is_limit {
+        |is_limit, part| {
+            if !is_limit {
+                return by_quadrature(split, ranges, part);
+            }
             // The average of a constant chain is its limit.
-            true if inquiry.reading == Reading::General => chances(
+            let reading =
+                if part.reading == Reading::General { Reading::Both } else { part.reading };
+            chances(
                 split,
                 ranges,
-                &Inquiry { statistic: Statistic::Chance, reading: Reading::Both, ..part.clone() },
-            ),
-            true => {
-                chances(split, ranges, &Inquiry { statistic: Statistic::Chance, ..part.clone() })
-            }
-            false => Ok(part.open()),
+                &Inquiry { statistic: Statistic::Chance, reading, ..part.clone() },
+            )
         },
     )
 }
 
-/// The mean time to the first failure.
+/// The mean time to the first failure. It is infinite for a process that may never fail.
 pub(super) fn mean_time(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
-    Ok(inquiry.open())
+    let mut findings = by_quadrature(split, ranges, inquiry)?;
+    if !inquiry.is_met(&findings) {
+        let ever =
+            chances(split, ranges, &Inquiry { statistic: Statistic::Chance, ..inquiry.clone() })?;
+        for side in [Side::Lower, Side::Upper] {
+            let leaning = Statistic::MeanTime.leaning(side);
+            if ever.each[0].on(leaning).high < 1.0 {
+                let member = ever.each[0].members[leaning as usize].clone();
+                findings.each[0].narrow(side, Enclosure::point(f64::INFINITY), member);
+            }
+        }
+    }
+    Ok(findings)
+}
+
+/// Nothing is found if a module is too large for that, or has no terms.
+fn by_quadrature(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
+    let curve = |life: &Life| match life {
+        Life::Fixed(chance) => Ok(Some(Curve::Fixed(chance.clone()))),
+        Life::Weibull(life) => Ok(Some(Curve::Weibull(life.clone()))),
+        Life::Foreign(..) => Ok(None),
+        Life::Markov(markov) => match markov.explored(markov.exact(ranges), MOST_CURVE_STATES) {
+            Err(error) if error.kind() == ErrorKind::TooLarge => Ok(None),
+            explored => explored.map(|explored| Some(Curve::Markov(explored))),
+        },
+    };
+    let curves: Result<Option<Vec<Curve>>> =
+        split.modules.iter().map(|module| curve(&module.life)).collect();
+    let quadrature = curves?.and_then(|curves| {
+        let integral = Integral { diagram: &split.diagram, curves: &curves, ranges };
+        match inquiry.statistic {
+            Statistic::MeanTime => integral.mean_time(&inquiry.options_now(), inquiry.runtime),
+            _ => integral.average(inquiry.times, &inquiry.options_now(), inquiry.runtime),
+        }
+    });
+    let Some(Quadrature { answers, members, halt }) = quadrature else {
+        return Ok(inquiry.nothing(Halt::ProductLimit));
+    };
+    let members =
+        members.map(|values| Some((0..).zip(values).take(ranges.len()).collect::<Setting>()));
+    let each = answers.into_iter().map(|answer| Finding { answer, members: members.clone() });
+    Ok(Findings { each: each.collect(), halt })
 }

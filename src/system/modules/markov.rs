@@ -54,7 +54,9 @@ impl MarkovModule {
     }
 
     pub fn solve(&self, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
-        if let Some(corners) = extreme_corners(&self.circuit, ranges).filter(|corners| self.is_large() && !corners[0].is_empty()) {
+        if let Some(corners) = extreme_corners(&self.circuit, ranges)
+            .filter(|corners| self.is_large() && !corners[0].is_empty())
+        {
             return self.at_corners(ranges, corners, inquiry);
         }
         if inquiry.reading == Reading::General {
@@ -80,7 +82,12 @@ impl MarkovModule {
 
     /// The bounds in every reading, from the two `corners` that are known to be extreme. A precise
     /// chain is solved sooner, and fewer of its states matter.
-    fn at_corners(&self, ranges: &[[f64; 2]], corners: [Setting; 2], inquiry: &Inquiry) -> Result<Findings> {
+    fn at_corners(
+        &self,
+        ranges: &[[f64; 2]],
+        corners: [Setting; 2],
+        inquiry: &Inquiry,
+    ) -> Result<Findings> {
         let mut findings = inquiry.open();
         for (done, &side) in inquiry.options.sides().iter().enumerate() {
             let member = &corners[inquiry.statistic.leaning(side) as usize];
@@ -110,14 +117,6 @@ impl MarkovModule {
         };
         let built = inquiry.in_time(|| {
             let explored = self.explored(plan.clone(), most)?;
-            if explored.states() > 1000 {
-                eprintln!(
-                    "DBG explored {} {} t {:?}",
-                    explored.states(),
-                    explored.rates.stored(),
-                    inquiry.started.elapsed()
-                );
-            }
             Ok((explored.chain(ranges)?, explored))
         });
         match built {

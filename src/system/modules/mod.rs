@@ -9,7 +9,6 @@ mod integrals;
 mod markov;
 mod module;
 mod monotone;
-mod pending;
 mod split;
 mod strategy;
 mod truncated;

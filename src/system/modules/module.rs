@@ -6,10 +6,10 @@ use super::boundary::Cluster;
 use super::corner::corner;
 use super::findings::{Finding, Findings, Inquiry, Reading, SIDES, Setting};
 use super::markov::MarkovModule;
-use super::pending::Weibull;
 use crate::error::{Error, ErrorKind, Result};
 use crate::numeric::Enclosure;
 use crate::query::{Answer, Options};
+use crate::system::curves::Weibull;
 use crate::system::product::{Circuit, Span, Watched};
 use crate::system::tree::{Expression, ForeignChain, Links, Node, Role, is_uncertain};
 

@@ -32,7 +32,12 @@ struct Truncation<'a> {
 }
 
 /// Whether Lemma "Stand-in" serves for the `inquiry`. An infinite time needs a return to the start.
-pub(super) fn can_truncate(circuit: &Circuit, span: Span, ranges: &[[f64; 2]], inquiry: &Inquiry) -> bool {
+pub(super) fn can_truncate(
+    circuit: &Circuit,
+    span: Span,
+    ranges: &[[f64; 2]],
+    inquiry: &Inquiry,
+) -> bool {
     let is_precise = || !circuit.parameters().into_iter().any(|p| is_uncertain(ranges, p));
     let has_return = || ReturnTimes::new(circuit, ranges).is_some();
     match inquiry.statistic {
@@ -76,7 +81,8 @@ impl<'a> Truncation<'a> {
         side: Side,
         inquiry: &Inquiry,
     ) -> Result<Self> {
-        let guide = pinned(ranges, &corner(&circuit.nodes, ranges, inquiry.statistic.leaning(side)));
+        let guide =
+            pinned(ranges, &corner(&circuit.nodes, ranges, inquiry.statistic.leaning(side)));
         let region = Region::new(circuit, plan, guide)?;
         Ok(Self {
             circuit,
@@ -97,14 +103,6 @@ impl<'a> Truncation<'a> {
                 findings.halt = Some(Halt::TimeLimit);
                 break;
             }
-            eprintln!(
-                "DBG {:?} grown {} met {} aim {:e} t {:?}",
-                self.side,
-                self.region.kept.len(),
-                self.region.explorer.states(),
-                self.aim,
-                inquiry.started.elapsed()
-            );
             let is_last = self.region.is_whole() || self.region.is_full();
             if is_last || self.region.kept.len() > kept {
                 let (solved, earlier) = (self.solve(inquiry)?, findings.halt);
@@ -112,11 +110,6 @@ impl<'a> Truncation<'a> {
                 findings.narrow(solved);
                 findings.halt =
                     findings.halt.or(earlier).or(self.region.is_full().then_some(Halt::WorkLimit));
-                eprintln!(
-                    "DBG solved {} t {:?}",
-                    inquiry.miss_on(&findings, self.side),
-                    inquiry.started.elapsed()
-                );
                 if is_last || gave_up {
                     break;
                 }
@@ -138,9 +131,7 @@ impl<'a> Truncation<'a> {
                 self.return_times.as_ref().map(|times| longest_return(&self.region, times));
             let cost = match self.span {
                 Span::UntilFailure => 1.0,
-                Span::Whole => {
-                    horizon.max(longest.unwrap_or(0.0))
-                }
+                Span::Whole => horizon.max(longest.unwrap_or(0.0)),
             };
             self.aim = self.aim.min(CUT_PART * inquiry.options.rtol / cost.max(f64::MIN_POSITIVE));
             self.region.grow(self.aim)?;
@@ -156,7 +147,6 @@ impl<'a> Truncation<'a> {
             let built = part.in_time(|| {
                 let times = self.return_times.as_ref().filter(|_| with_return);
                 let longest = times.map(|times| longest_return(&self.region, times));
-                eprintln!("DBG returns {longest:?}");
                 Abridged::new(circuit, &mut self.region, ranges, longest)
             })?;
             let Some(Abridged { chain, start, failed }) = built else {
@@ -169,8 +159,7 @@ impl<'a> Truncation<'a> {
             let [working, failed] = failed.map(|failed| {
                 let options =
                     Options { start: Some(start.clone()), only: Some(side), ..finer.options_now() };
-                let bounds =
-                    statistic.query(span, failed).answer(&chain, part.times, &options);
+                let bounds = statistic.query(span, failed).answer(&chain, part.times, &options);
                 bounds.map(|bounds| part.counted(&bounds))
             });
             let (working, failed) = (working?, failed?);

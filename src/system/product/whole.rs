@@ -47,9 +47,6 @@ impl Circuit {
     pub fn explorer(&self, plan: &Plan) -> Explorer<'_> {
         let exchanges =
             plan.classes.as_ref().map_or(Vec::new(), |classes| exchanges(self, classes));
-        if exchanges.len() > 0 {
-            eprintln!("DBG exchanges {}", exchanges.len());
-        }
         Explorer::new(self, plan.span, exchanges, plan.parameters)
     }
 

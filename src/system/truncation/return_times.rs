@@ -19,8 +19,7 @@ pub(crate) struct ReturnTimes {
 fn worst_rates(local: &LocalChain, ranges: &[[f64; 2]]) -> Option<[f64; 2]> {
     let [up, down] = &local.moves[..] else { return None };
     let ([failure], [repair]) = (&up[..], &down[..]) else { return None };
-    let is_plain =
-        repair.cause == Cause::Repair && local.is_up_or_down();
+    let is_plain = repair.cause == Cause::Repair && local.is_up_or_down();
     let [failure, repair] =
         [failure, repair].map(|each| each.rate.extremes(ranges).values.guaranteed());
     (is_plain && repair.low > 0.0).then_some([failure.high, repair.low])
