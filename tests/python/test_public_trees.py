@@ -113,7 +113,10 @@ def test_the_bounds_within_a_factor_of_three_are_those_of_the_reference(name, ex
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("scram/baobab1.xml", (2.50714e-9, 5.11738e-4)), ("scram/chinese.xml", (5.31597e-4, 0.036088))],
+    [
+        ("scram/baobab1.xml", (2.50714e-9, 5.11738e-4)),
+        ("scram/chinese.xml", (5.31597e-4, 0.036088)),
+    ],
 )
 def test_the_bounds_on_a_static_tree_are_those_of_the_reference(name, expected):
     """It takes each probability for that of a rate at the time 1, and widens the rate."""

@@ -121,7 +121,10 @@ impl MarkovModule {
         });
         match built {
             Ok(Some((chain, explored))) => {
-                let options = Options { start: Some(explored.law()), ..inquiry.options_now() };
+                // The sides of a precise chain are one, and it is solved best as such.
+                let only = inquiry.options.only.filter(|_| !self.circuit.is_precise(ranges));
+                let options =
+                    Options { start: Some(explored.law()), only, ..inquiry.options_now() };
                 let query = inquiry.statistic.query(self.span, explored.mask(0));
                 let bounds = query.answer(&chain, inquiry.times, &options)?;
                 Ok((inquiry.counted(&bounds), explored.choices > 0))

@@ -6,7 +6,6 @@ use crate::error::Result;
 use crate::query::{Options, Side};
 use crate::runtime::Halt;
 use crate::system::product::{Circuit, Plan, Span};
-use crate::system::tree::is_uncertain;
 use crate::system::truncation::{Abridged, Region, ReturnTimes, longest_return};
 
 /// The part of the tolerance that each of the two solves has, and that the cut aims for.
@@ -38,11 +37,10 @@ pub(super) fn can_truncate(
     ranges: &[[f64; 2]],
     inquiry: &Inquiry,
 ) -> bool {
-    let is_precise = || !circuit.parameters().into_iter().any(|p| is_uncertain(ranges, p));
     let has_return = || ReturnTimes::new(circuit, ranges).is_some();
     match inquiry.statistic {
         _ if !inquiry.times.contains(&f64::INFINITY) => true,
-        Statistic::Chance => span == Span::Whole && is_precise() && has_return(),
+        Statistic::Chance => span == Span::Whole && circuit.is_precise(ranges) && has_return(),
         Statistic::Average | Statistic::MeanTime => has_return(),
     }
 }

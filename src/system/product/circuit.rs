@@ -1,7 +1,7 @@
 //! A part of a tree with all that bears on it, and where its state is kept.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::system::tree::{Gate, Links, LocalChain, Node, Role, Rule};
+use crate::system::tree::{Gate, Links, LocalChain, Node, Role, Rule, is_uncertain};
 
 /// What one state of a product chain holds: a number in each slot.
 pub(super) type Slots = Vec<u32>;
@@ -69,12 +69,13 @@ impl Circuit {
         self.nodes.iter().enumerate().filter_map(|(x, node)| Some((x, node.local_chain()?)))
     }
 
-    /// Its parameters, in increasing order.
-    pub fn parameters(&self) -> Vec<u32> {
-        let mut used: Vec<u32> = self.nodes.iter().flat_map(Node::parameters).collect();
-        used.sort_unstable();
-        used.dedup();
-        used
+    /// Whether each of its parameters has one value in these `ranges`.
+    pub fn is_precise(&self, ranges: &[[f64; 2]]) -> bool {
+        !self
+            .nodes
+            .iter()
+            .flat_map(Node::parameters)
+            .any(|parameter| is_uncertain(ranges, parameter))
     }
 
     /// Whether no failure ever ends.
