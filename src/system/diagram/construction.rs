@@ -35,18 +35,24 @@ impl Construction {
         let mut levels = vec![0; order.len()];
         order.iter().enumerate().for_each(|(level, &input)| levels[input] = level);
         let recipe = Recipe::new(subnetwork, &levels);
-        let mut uses = vec![0; order.len() + recipe.instructions.len()];
+        let mut uses = vec![0; order.len() + 1 + recipe.instructions.len()];
         let wires = recipe.instructions.iter().flat_map(|(_, inputs)| inputs);
         wires.chain([&recipe.root]).for_each(|wire| uses[wire.source] += 1);
         let variable = |&level| Some(variables.mk_var(BddVariable::from_index(level)));
-        let diagrams: Vec<_> = levels.iter().map(variable).collect();
+        let diagrams: Vec<_> =
+            levels.iter().map(variable).chain([Some(variables.mk_true())]).collect();
         let held = diagrams.iter().flatten().map(Bdd::size).sum();
         Self { order, steps: 0, held, recipe, diagrams, uses }
     }
 
     /// How many instructions are done.
-    pub fn done(&self) -> usize {
-        self.diagrams.len() - self.order.len()
+    fn done(&self) -> usize {
+        self.diagrams.len() - self.order.len() - 1
+    }
+
+    /// The fraction of the instructions that are done.
+    pub fn progress(&self) -> f64 {
+        self.done() as f64 / self.recipe.instructions.len() as f64
     }
 
     pub fn is_finished(&self) -> bool {

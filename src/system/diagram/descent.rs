@@ -35,16 +35,16 @@ impl Descent {
             let (below, own) = reach.split_at_mut(level.start);
             let nodes = || decisions.nodes[level.clone()].iter().zip(&*own);
             if chances.is_wide() {
-                let (mut net, mut gross) = (0.0, 0.0);
+                let (mut rise, mut fall) = (0.0, 0.0);
                 for (node, reach) in nodes() {
                     let slope = reach * (values[node.high as usize] - values[node.low as usize]);
-                    net += slope;
-                    gross += slope.abs();
+                    rise += slope.max(0.0);
+                    fall -= slope.min(0.0);
                 }
-                if net < 0.0 {
+                if fall > rise {
                     ends[input] = Side::Upper;
                 }
-                let loss = chances.high.above(chances.low) * (gross - net.abs());
+                let loss = chances.high.above(chances.low) * f64::min(rise, fall);
                 if loss > greatest_loss {
                     (disputed, greatest_loss) = (Some(input), loss);
                 }

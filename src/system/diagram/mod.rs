@@ -18,10 +18,13 @@ mod network;
 mod order;
 mod path_sum;
 mod quota;
+mod race;
 mod recipe;
 mod rewrite;
 mod search;
 mod subnetwork;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use cut_sets::{CutSetFamily, CutSetListing};
 pub(crate) use extreme::Extreme;

@@ -24,6 +24,8 @@ pub(super) struct SetNode {
 pub(super) struct Antichains {
     /// Each after its parts. The first two stand for [`NO_SETS`] and [`EMPTY_SET`].
     pub nodes: Vec<SetNode>,
+    /// The least and the greatest order of each one's sets.
+    orders: Vec<[u32; 2]>,
     places: HashMap<SetNode, u32>,
     unabsorbed: HashMap<[u32; 2], u32>,
 }
@@ -42,7 +44,9 @@ impl Antichains {
     /// The families, and the place of the function's, unless that takes over `most` siftings.
     pub fn of(decisions: &Decisions, most: usize) -> Option<(Self, u32)> {
         let nodes = vec![SetNode { input: 0, with: NO_SETS, without: NO_SETS }; 2];
-        let mut all = Self { nodes, places: HashMap::default(), unabsorbed: HashMap::default() };
+        let orders = vec![[u32::MAX, 0], [0, 0]];
+        let mut all =
+            Self { nodes, orders, places: HashMap::default(), unabsorbed: HashMap::default() };
         let mut minimal = vec![NO_SETS, EMPTY_SET];
         for node in &decisions.nodes[decisions.outcomes()..] {
             let without = minimal[node.low as usize];
@@ -61,6 +65,8 @@ impl Antichains {
             return node.without;
         }
         *self.places.entry(node).or_insert_with(|| {
+            let [with, without] = [node.with, node.without].map(|part| self.orders[part as usize]);
+            self.orders.push([without[0].min(with[0] + 1), without[1].max(with[1] + 1)]);
             self.nodes.push(node);
             self.nodes.len() as u32 - 1
         })
@@ -96,9 +102,10 @@ impl Antichains {
         let SetNode { input, with, without } = self.nodes[sets as usize];
         // A set with a higher input lies in none of these.
         while others > EMPTY_SET && self.nodes[others as usize].input > input {
+            checkpoint(1);
             others = self.nodes[others as usize].without;
         }
-        if others == NO_SETS {
+        if self.orders[others as usize][0] > self.orders[sets as usize][1] {
             return Some(sets);
         } else if others == EMPTY_SET || others == sets {
             return Some(NO_SETS);

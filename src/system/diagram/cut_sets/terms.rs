@@ -6,7 +6,7 @@ use crate::runtime::checkpoint;
 use crate::system::diagram::nested::Diagram;
 
 /// The most pairs of families that are compared to find the minimal sets. It bounds the memory.
-const MOST_SIFTINGS: usize = 30_000_000;
+const MOST_SIFTINGS: usize = 20_000_000;
 
 /// A family of sets of variables, made of earlier ones.
 #[derive(Debug, Clone, Copy)]

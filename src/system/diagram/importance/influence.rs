@@ -6,14 +6,16 @@ use super::survey::survey;
 use crate::numeric::Enclosure;
 use crate::query::{Answer, Options};
 use crate::runtime::Runtime;
-use crate::system::diagram::chance::Chances;
+use crate::system::diagram::chance::{Chance, Chances};
+use crate::system::diagram::decisions::Decisions;
 use crate::system::diagram::extreme::ChanceRange;
+use crate::system::diagram::gradient::with_slopes;
 use crate::system::diagram::nested::{Diagram, Subdiagram};
 use crate::system::diagram::quota::Quota;
 
 /// The nodes that may be passed for the first bounds from the inputs' cofactors, unless the query
 /// has a time limit. An input for which none are left has only the survey's bounds.
-const FIRST_WORK: usize = 4_000_000_000;
+const FIRST_WORK: usize = 2_500_000_000;
 
 /// The share of that work which one subdiagram may use, so that those below it get some.
 const FIRST_SHARE: f64 = 0.9;
@@ -27,6 +29,9 @@ const MOST_PAIRS: usize = 10_000_000;
 /// The nodes that all searches may pass. With a time limit, they run again with more.
 const SEARCH_WORK: usize = 300_000_000;
 const SEARCH_GROWTH: usize = 8;
+
+/// Most searches leave much of their share of that work, so each may have this many times as much.
+const OVERBOOKING: f64 = 2.0;
 
 /// The share of the relative tolerance for one search, as errors add up through the modules.
 const SLACK_SHARE: f64 = 0.05;
@@ -52,6 +57,7 @@ impl Diagram {
                 searches: Quota::new(work, runtime),
                 demand: self.subdiagrams.iter().map(demand).sum(),
                 slack: (SLACK_SHARE * options.rtol).max(LEAST_SLACK),
+                negligible: SLACK_SHARE * options.atol,
             };
             let mut found = self.importance_within(variables, options, &mut inquiry);
             for (new, old) in found.iter_mut().zip(all.iter().flatten()) {
@@ -98,6 +104,8 @@ struct Inquiry<'a> {
     /// The [`demand`] of the inputs that are still to come.
     demand: usize,
     slack: f64,
+    /// An error that doesn't matter, however small the value.
+    negligible: f64,
 }
 
 impl Inquiry<'_> {
@@ -113,16 +121,13 @@ impl Inquiry<'_> {
         let mut all = survey(decisions, context.whole(), &whole);
         // No search can undo the errors in the ends of the inputs.
         let slack = self.slack + inputs.iter().map(|input| input.relative_error()).sum::<f64>();
-        let weight = |input: usize| all[input].difference.upper.magnitude() * whole[input].high.yes;
-        let mut order: Vec<usize> = (0..inputs.len()).collect();
-        order.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
         self.first.lending(FIRST_SHARE, |first| {
-            for input in order {
-                let share = nodes as f64 / self.demand as f64;
+            for input in by_priority(decisions, &whole) {
+                let share = (OVERBOOKING * nodes as f64 / self.demand as f64).min(0.5);
                 self.demand -= nodes;
                 let Influence { difference, ratio } = &mut all[input];
-                let [is_difference_wide, is_ratio_wide] =
-                    [*difference, *ratio].map(|range| is_wide(range.guaranteed(), slack));
+                let is_difference_wide = error(difference.guaranteed(), slack) > self.negligible;
+                let is_ratio_wide = error(ratio.guaranteed(), slack) > 0.0;
                 if !(is_difference_wide || is_ratio_wide)
                     || first.spend(FIRST_PASSES, nodes).is_err()
                 {
@@ -138,9 +143,8 @@ impl Inquiry<'_> {
                 if is_ratio_wide {
                     let (placed, known) =
                         (Cofactors::new(&pairs, context, inputs), ratio.guaranteed());
-                    let found = self
-                        .searches
-                        .lending(share / 2.0, |quota| placed.ratio(known, slack, quota));
+                    let found =
+                        self.searches.lending(share, |quota| placed.ratio(known, slack, quota));
                     *ratio = meet(*ratio, found);
                 }
             }
@@ -149,11 +153,22 @@ impl Inquiry<'_> {
     }
 }
 
+/// The inputs, from the one that adds most to the probability while all are at their upper ends.
+fn by_priority(decisions: &Decisions, inputs: &[Chances]) -> Vec<usize> {
+    let highs: Vec<Chance> = inputs.iter().map(|input| input.high).collect();
+    let (_, slopes) = with_slopes(decisions, &highs);
+    let weight = |input: usize| slopes[input].abs() * highs[input].yes;
+    let mut order: Vec<usize> = (0..inputs.len()).collect();
+    order.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
+    order
+}
+
 /// A subdiagram's claim on the work of the searches.
 fn demand(subdiagram: &Subdiagram) -> usize {
     subdiagram.decisions.nodes.len() * subdiagram.slots.len()
 }
 
-fn is_wide(Enclosure { low, high }: Enclosure, slack: f64) -> bool {
-    high - low > slack * low.abs().min(high.abs())
+/// By how much an enclosure is wider than a relative `slack` allows.
+fn error(Enclosure { low, high }: Enclosure, slack: f64) -> f64 {
+    high - low - slack * low.abs().min(high.abs())
 }
