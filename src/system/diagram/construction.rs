@@ -66,7 +66,7 @@ impl Construction {
         let [left, right] = inputs.map(|input| self.diagram(input));
         let result = Bdd::binary_op(left, right, |left, right| {
             steps.set(steps.get() + 1);
-            if steps.get() % STEPS_PER_CHECKPOINT == 0 {
+            if steps.get().is_multiple_of(STEPS_PER_CHECKPOINT) {
                 checkpoint(STEPS_PER_CHECKPOINT);
             }
             // Calling every pair false ends the operation at once. Its result is then dropped.

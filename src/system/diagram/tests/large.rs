@@ -65,7 +65,7 @@ fn a_long_chain_of_shared_events_has_its_truth_table() {
         let gate = [Connective::Xor, Connective::Or, Connective::Xor, Connective::Xor][step % 4];
         let own = formula.push(gate(vec![below, if step % 4 == 1 { rare } else { step % 7 }]));
         let one = formula.push(Connective::Or(vec![step % 8, (step + 3) % 8, (step / 5) % 8]));
-        formula.push(if step % 3 == 0 {
+        formula.push(if step.is_multiple_of(3) {
             Connective::Not(own)
         } else {
             Connective::And(vec![own, one])
