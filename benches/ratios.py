@@ -21,6 +21,7 @@ TOPICS = [
     "switching",
     "discrete",
     "reliability",
+    "aralia",
     "endless",
     "plants",
     "workflow",

@@ -97,7 +97,8 @@ def heading(package: dict) -> str:
 
 def missing_licence(package: dict) -> str:
     """The Apache licence names no copyright holder, so any copy of it serves."""
-    if "Apache-2.0" not in package["license"].split(" OR "):
+    # Older crates write a choice of licences with a slash.
+    if "Apache-2.0" not in package["license"].replace("/", " OR ").split(" OR "):
         raise SystemExit(f"{package['name']} has no licence file, and doesn't offer Apache-2.0")
     return "The crate has no licence file. It is used under the terms in LICENSE-APACHE."
 

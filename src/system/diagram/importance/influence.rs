@@ -52,20 +52,20 @@ impl Diagram {
         let mut work = SEARCH_WORK;
         let mut all: Option<Vec<Importance>> = None;
         loop {
-            let mut inquiry = Inquiry {
+            let mut appraisal = Appraisal {
                 first: Quota::new(if has_time { usize::MAX } else { FIRST_WORK }, runtime),
                 searches: Quota::new(work, runtime),
                 demand: self.subdiagrams.iter().map(demand).sum(),
                 slack: (SLACK_SHARE * options.rtol).max(LEAST_SLACK),
                 negligible: SLACK_SHARE * options.atol,
             };
-            let mut found = self.importance_within(variables, options, &mut inquiry);
+            let mut found = self.importance_within(variables, options, &mut appraisal);
             for (new, old) in found.iter_mut().zip(all.iter().flatten()) {
                 new.birnbaum = meet(new.birnbaum, old.birnbaum);
                 new.achievement = meet(new.achievement, old.achievement);
                 new.reduction = meet(new.reduction, old.reduction);
             }
-            if !has_time || !inquiry.searches.has_run_short || runtime.look_now().is_err() {
+            if !has_time || !appraisal.searches.has_run_short || runtime.look_now().is_err() {
                 return found;
             }
             (all, work) = (Some(found), work.saturating_mul(SEARCH_GROWTH));
@@ -76,10 +76,10 @@ impl Diagram {
         &self,
         variables: &[Answer],
         options: &Options,
-        inquiry: &mut Inquiry,
+        appraisal: &mut Appraisal,
     ) -> Vec<Importance> {
         let is_needed = |slot, _| slot != self.root();
-        let slots = inquiry
+        let slots = appraisal
             .searches
             .lending(0.5, |quota| self.ranges(variables, is_needed, options, quota));
         let mut influences = vec![Influence::NONE; self.root()];
@@ -87,7 +87,7 @@ impl Diagram {
         for (index, subdiagram) in self.subdiagrams.iter().enumerate().rev() {
             let outer = influences[self.variables + index];
             let inner =
-                inquiry.of_inputs(subdiagram, outer.context(), &subdiagram.gather(&slots.ranges));
+                appraisal.of_inputs(subdiagram, outer.context(), &subdiagram.gather(&slots.ranges));
             for (&slot, inner) in subdiagram.slots.iter().zip(inner) {
                 influences[slot] = outer.through(inner, self.polarities[slot]);
             }
@@ -98,7 +98,7 @@ impl Diagram {
 }
 
 /// The work that is left, and what it must be enough for.
-struct Inquiry<'a> {
+struct Appraisal<'a> {
     first: Quota<'a>,
     searches: Quota<'a>,
     /// The [`demand`] of the inputs that are still to come.
@@ -108,7 +108,7 @@ struct Inquiry<'a> {
     negligible: f64,
 }
 
-impl Inquiry<'_> {
+impl Appraisal<'_> {
     /// For each input, the difference that it makes to the subdiagram, and its ratio.
     fn of_inputs(
         &mut self,
