@@ -62,7 +62,7 @@ impl Construction {
     /// Runs the next instruction, or returns false once that has taken `most` steps.
     pub fn advance(&mut self, most: usize) -> bool {
         let (operation, inputs) = self.recipe.instructions[self.done()];
-        let steps = Cell::new(0);
+        let steps = Cell::new(0_usize);
         let [left, right] = inputs.map(|input| self.diagram(input));
         let result = Bdd::binary_op(left, right, |left, right| {
             steps.set(steps.get() + 1);
