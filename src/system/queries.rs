@@ -7,7 +7,7 @@ use super::kept::Kept;
 use super::modules::{
     Finding, Findings, Inquiry, Module, Reading, Setting, Split, Statistic, investigate, undivided,
 };
-use super::product::{Circuit, Explored, MOST_PRODUCT_STATES, Plan, Remarks, Span, Watched};
+use super::product::{Circuit, Explored, Itinerary, MOST_PRODUCT_STATES, Remarks, Span, Watched};
 use super::tree::{Element, FaultTree, Gate, Links};
 use crate::error::{Error, ErrorKind, Result, check_amount};
 use crate::model::Chain;
@@ -87,7 +87,8 @@ pub struct SystemBounds {
 pub struct ProductChain {
     /// It has phases if there are proof tests, or if components may be failed from the start.
     pub chain: Chain,
-    /// Give it to each query as [`Options::start`].
+    /// Give it to each query as [`Options::start`]. If components may be failed from the start, it
+    /// is one more state, the last, which a jump leaves at time 0. Keep that out of every event.
     pub start: Law,
     /// For each element that was asked for, the states in which it is failed.
     pub failed: Vec<Vec<bool>>,
@@ -273,7 +274,7 @@ impl System {
         events.iter().try_for_each(|&event| tree.check_element(event))?;
         let members: Vec<usize> = (0..tree.nodes.len()).collect();
         let events: Vec<usize> = events.iter().map(|event| event.0).collect();
-        let plan = Plan { span: Span::Whole, classes: None, parameters: self.ranges.len() };
+        let plan = Itinerary { span: Span::Whole, classes: None, parameters: self.ranges.len() };
         Circuit::new(&tree.nodes, links, &members, Watched::Each(&events))?
             .explore_with_remarks(&plan, MOST_PRODUCT_STATES)
     }
@@ -281,7 +282,7 @@ impl System {
 
 impl Structure {
     pub fn split(&self, event: usize, span: Span) -> Result<Arc<Split>> {
-        self.splits.get((event, span), || Split::new(&self.tree.nodes, &self.links, event, span))
+        self.splits.get((event, span), || Split::new(&self.tree, &self.links, event, span))
     }
 
     fn findings(
@@ -302,10 +303,8 @@ impl Structure {
         let Some(split) = inquiry.in_time(|| self.split(event, span))? else {
             return Ok(inquiry.nothing(Halt::TimeLimit));
         };
-        let product = || {
-            self.products
-                .get((event, span), || undivided(&self.tree.nodes, &self.links, event, span))
-        };
+        let product =
+            || self.products.get((event, span), || undivided(&self.tree, &self.links, event, span));
         let mut inquiry = inquiry.clone();
         inquiry.options.only = inquiry.options.only.filter(|_| !is_negated);
         let mut findings = investigate(&split, product, ranges, &inquiry)?;

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 
 from .. import _core
-from .._base.arrays import Pattern
+from .._base.arrays import Mask, Pattern
 from .._base.durations import TimeUnit
 from .._base.refusals import NamedRefusals
 from .._base.states import States
@@ -17,6 +17,15 @@ from .translation import CoreSystem
 
 #: The state that a chain leaves at time 0, if components may be failed from the start.
 _PRELUDE = ("before the start",)
+
+
+class _SpaceWithPrelude(StateSpace):
+    """Its last state is the `_PRELUDE`. No event holds there, since no time is spent there."""
+
+    def event(self, event: object) -> Mask:
+        mask = super().event(event).copy()
+        mask[-1] = False
+        return mask
 
 
 def product_model(
@@ -34,9 +43,12 @@ def product_model(
 
     remarks = [_remark(tree, node, words) for node, words in product.remarks]
     names: list[Hashable] = [tuple(remarks[i] for i in own) for own in product.remarks_of_states]
-    names += [_PRELUDE] * (product.first_state == len(names))
+    has_prelude = product.first_state == len(names)
+    names += [_PRELUDE] * has_prelude
     labels = dict(zip(events, product.failed, strict=True))
-    space = StateSpace(States(names), labels, time_unit=time_unit)
+    space = (_SpaceWithPrelude if has_prelude else StateSpace)(
+        States(names), labels, time_unit=time_unit
+    )
     return Model.build(matrices, space, discrete=False).with_initial(names[product.first_state])
 
 

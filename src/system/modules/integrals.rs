@@ -4,7 +4,7 @@ use super::chances::chances;
 use super::findings::{Finding, Findings, Inquiry, Reading, Setting, Statistic};
 use super::module::Life;
 use super::split::Split;
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::numeric::Enclosure;
 use crate::query::Side;
 use crate::runtime::Halt;
@@ -61,10 +61,7 @@ fn by_quadrature(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Resul
         Life::Fixed(chance) => Ok(Some(Curve::Fixed(chance.clone()))),
         Life::Weibull(life) => Ok(Some(Curve::Weibull(life.clone()))),
         Life::Foreign(..) => Ok(None),
-        Life::Markov(markov) => match markov.explored(markov.exact(ranges), MOST_CURVE_STATES) {
-            Err(error) if error.kind() == ErrorKind::TooLarge => Ok(None),
-            explored => explored.map(|explored| Some(Curve::Markov(explored))),
-        },
+        Life::Markov(markov) => Ok(markov.faithful(ranges, MOST_CURVE_STATES)?.map(Curve::Markov)),
     };
     let curves: Result<Option<Vec<Curve>>> =
         split.modules.iter().map(|module| curve(&module.life)).collect();

@@ -1,5 +1,6 @@
 //! Solves a module that is a product chain.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::corner::{corner, pinned};
@@ -11,7 +12,8 @@ use crate::error::{ErrorKind, Result};
 use crate::query::Options;
 use crate::runtime::Halt;
 use crate::system::kept::Kept;
-use crate::system::product::{Circuit, Explored, MOST_PRODUCT_STATES, Plan, Span};
+use crate::system::product::{Circuit, Explored, Itinerary, MOST_PRODUCT_STATES, Span};
+use crate::system::tree::is_uncertain;
 
 /// A circuit with fewer components is solved sooner than its structure is put to use.
 const MANY_COMPONENTS: usize = 7;
@@ -21,6 +23,9 @@ const MANY_COMPONENTS: usize = 7;
 const MOST_STATES_WITH_REPAIR: usize = 30_000;
 const MOST_STATES_UNTIL_FAILURE: usize = 300_000;
 
+/// The part of the tolerance that the outer end and a corner each have.
+const CORNER_PART: f64 = 0.125;
+
 /// The most states of a chain that is searched for its extreme constant members.
 const MOST_SEARCHED_STATES: usize = 200_000;
 
@@ -28,49 +33,83 @@ const MOST_SEARCHED_STATES: usize = 200_000;
 pub(crate) struct MarkovModule {
     pub circuit: Circuit,
     pub span: Span,
-    kept: Kept<Plan, Explored>,
+    /// The original of each parameter that the circuit has beyond those of the tree.
+    copies: Vec<u32>,
+    kept: Kept<Itinerary, Explored>,
 }
 
 impl MarkovModule {
-    pub fn new(circuit: Circuit, span: Span) -> Self {
-        Self { circuit, span, kept: Kept::default() }
+    /// For a tree with so many `parameters`.
+    pub fn new(mut circuit: Circuit, span: Span, parameters: usize) -> Self {
+        let copies = circuit.copy_repeated_parameters(parameters);
+        Self { circuit, span, copies, kept: Kept::default() }
     }
 
-    /// The plan that merges the states which are symmetric for these `ranges`.
-    pub fn merging(&self, ranges: &[[f64; 2]]) -> Plan {
+    /// The `ranges` of the tree's parameters, and then those of the copies.
+    fn with_copies<'a>(&self, ranges: &'a [[f64; 2]]) -> Cow<'a, [[f64; 2]]> {
+        let mut all = Cow::Borrowed(ranges);
+        self.copies.iter().for_each(|&original| all.to_mut().push(ranges[original as usize]));
+        all
+    }
+
+    /// The chain with the fewest states that serves the general reading, unless it has over `most`.
+    pub fn merged(&self, ranges: &[[f64; 2]], most: usize) -> Result<Arc<Explored>> {
+        self.explored(self.merging(&self.with_copies(ranges)), most)
+    }
+
+    /// The chain in which each parameter is one of the tree's and stays with its own component, if
+    /// there is one of at `most` so many states.
+    pub fn faithful(&self, ranges: &[[f64; 2]], most: usize) -> Result<Option<Arc<Explored>>> {
+        if !self.copies.is_empty() {
+            return Ok(None);
+        }
+        match self
+            .explored(Itinerary { span: self.span, classes: None, parameters: ranges.len() }, most)
+        {
+            Err(error) if error.kind() == ErrorKind::TooLarge => Ok(None),
+            explored => explored.map(Some),
+        }
+    }
+
+    /// Merges the states that are symmetric for the `ranges` of all the circuit's parameters.
+    fn merging(&self, ranges: &[[f64; 2]]) -> Itinerary {
         let classes = self.is_large().then(|| self.circuit.classes(ranges)).flatten();
-        Plan { classes, ..self.exact(ranges) }
+        Itinerary { span: self.span, classes, parameters: ranges.len() }
     }
 
-    /// The plan in which each parameter stays with its own component.
-    pub fn exact(&self, ranges: &[[f64; 2]]) -> Plan {
-        Plan { span: self.span, classes: None, parameters: ranges.len() }
-    }
-
-    /// The chain, unless it has over `most` states.
-    pub fn explored(&self, plan: Plan, most: usize) -> Result<Arc<Explored>> {
+    fn explored(&self, plan: Itinerary, most: usize) -> Result<Arc<Explored>> {
         let explored = self.kept.get(plan.clone(), || self.circuit.explore(&plan, most))?;
         if explored.states() > most { Err(self.circuit.too_large(most)) } else { Ok(explored) }
     }
 
     pub fn solve(&self, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
-        if let Some(corners) = extreme_corners(&self.circuit, ranges)
-            .filter(|corners| self.is_large() && !corners[0].is_empty())
-        {
+        let all_ranges = self.with_copies(ranges);
+        let corners =
+            self.is_large().then(|| extreme_corners(&self.circuit, &all_ranges)).flatten();
+        if let Some(corners) = corners.filter(|corners| !corners[0].is_empty()) {
             return self.at_corners(ranges, corners, inquiry);
         }
-        if inquiry.reading == Reading::General {
+        let has_free_copies = self.copies.iter().any(|&original| is_uncertain(ranges, original));
+        if inquiry.reading == Reading::General && !has_free_copies {
             return Ok(self.general(ranges, inquiry)?.0);
         }
-        let finer = inquiry.scaled(0.125);
+        let finer = inquiry.scaled(CORNER_PART);
         let (general, _) = self.general(ranges, &finer)?;
         let mut findings = general.outer();
         for side in SIDES {
-            let member = corner(&self.circuit.nodes, ranges, inquiry.statistic.leaning(side));
+            let guess = corner(&self.circuit.nodes, &all_ranges, inquiry.statistic.leaning(side));
+            // In the general reading only the copies need a constant member.
+            let is_pinned = |parameter: &u32| match inquiry.reading {
+                Reading::General => self.copies.contains(parameter),
+                _ => (*parameter as usize) < ranges.len(),
+            };
+            let member: Setting =
+                guess.iter().copied().filter(|(parameter, _)| is_pinned(parameter)).collect();
             let (at_corner, choices) = self.general(&pinned(ranges, &member), &finer)?;
+            let is_loose = choices && inquiry.reading != Reading::General;
             for (finding, own) in findings.each.iter_mut().zip(at_corner.each) {
                 // With a choice of orders, only the far end holds for a constant choice.
-                let value = if choices { own.answer.guaranteed() } else { own.on(side) };
+                let value = if is_loose { own.answer.guaranteed() } else { own.on(side) };
                 finding.attain(side, value, Some(member.clone()));
             }
         }
@@ -108,6 +147,7 @@ impl MarkovModule {
 
     /// The bounds over all processes, and whether any order of failures is open.
     fn general(&self, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<(Findings, bool)> {
+        let ranges = &*self.with_copies(ranges);
         let plan = self.merging(ranges);
         let can_truncate = can_truncate(&self.circuit, self.span, ranges, inquiry);
         let most = match self.span {
@@ -141,16 +181,13 @@ impl MarkovModule {
     /// The bounds that a search among the constant chains proves.
     fn searched(&self, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
         let built = inquiry.in_time(|| {
-            let explored = self.explored(self.exact(ranges), MOST_SEARCHED_STATES)?;
-            Ok((explored.homogeneous(ranges)?, explored))
+            let explored = self.faithful(ranges, MOST_SEARCHED_STATES)?;
+            explored.map(|explored| Ok((explored.homogeneous(ranges)?, explored))).transpose()
         });
-        let ((model, parameters), explored) = match built {
-            Ok(Some(built)) => built,
-            Ok(None) => return Ok(inquiry.nothing(Halt::TimeLimit)),
-            Err(error) if error.kind() == ErrorKind::TooLarge => {
-                return Ok(inquiry.nothing(Halt::ProductLimit));
-            }
-            Err(error) => return Err(error),
+        let ((model, parameters), explored) = match built? {
+            Some(Some(built)) => built,
+            Some(None) => return Ok(inquiry.nothing(Halt::SearchLimit)),
+            None => return Ok(inquiry.nothing(Halt::TimeLimit)),
         };
         let options = Options { start: Some(explored.law()), ..inquiry.options_now() };
         let query = inquiry.statistic.query(self.span, explored.mask(0));

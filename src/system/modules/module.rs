@@ -11,7 +11,7 @@ use crate::numeric::Enclosure;
 use crate::query::{Answer, Options};
 use crate::system::curves::Weibull;
 use crate::system::product::{Circuit, Span, Watched};
-use crate::system::tree::{Expression, ForeignChain, Links, Node, Role, is_uncertain};
+use crate::system::tree::{Expression, FaultTree, ForeignChain, Links, Node, Role, is_uncertain};
 
 #[derive(Debug)]
 pub(crate) struct Module {
@@ -36,12 +36,12 @@ pub(crate) enum Life {
 impl Module {
     /// A `cluster` of the tree, whose process runs for this `span`.
     pub(super) fn new(
-        all: &[Node],
+        tree: &FaultTree,
         links: &Links,
         Cluster { members, gate, outputs }: Cluster,
         span: Span,
     ) -> Result<Self> {
-        let nodes: Vec<Node> = members.iter().map(|&x| all[x].clone()).collect();
+        let nodes: Vec<Node> = members.iter().map(|&x| tree.nodes[x].clone()).collect();
         let single = match &nodes[..] {
             [Node { role: Role::Component(local), .. }] => local.fixed_chance().map(Life::Fixed),
             [Node { role: Role::Weibull { shape, scale }, .. }] => {
@@ -56,8 +56,8 @@ impl Module {
             Some(life) => life,
             None => {
                 let circuit =
-                    Circuit::new(all, links, &members, Watched::Combined(gate, &outputs))?;
-                Life::Markov(Box::new(MarkovModule::new(circuit, span)))
+                    Circuit::new(&tree.nodes, links, &members, Watched::Combined(gate, &outputs))?;
+                Life::Markov(Box::new(MarkovModule::new(circuit, span, tree.ranges.len())))
             }
         };
         let mut parameters: Vec<u32> = nodes.iter().flat_map(Node::parameters).collect();

@@ -5,7 +5,7 @@ use super::module::Module;
 use crate::error::Result;
 use crate::system::diagram::{Connective, Diagram, Formula};
 use crate::system::product::Span;
-use crate::system::tree::{Gate, Links, Node, is_uncertain};
+use crate::system::tree::{FaultTree, Gate, Links, is_uncertain};
 
 #[derive(Debug)]
 pub(crate) struct Split {
@@ -18,17 +18,17 @@ pub(crate) struct Split {
 
 impl Split {
     /// With [`Span::UntilFailure`], the diagram holds once the event has held.
-    pub fn new(nodes: &[Node], links: &Links, event: usize, span: Span) -> Result<Self> {
-        let Boundary { clusters, above } = Boundary::of(nodes, links, event, span);
+    pub fn new(tree: &FaultTree, links: &Links, event: usize, span: Span) -> Result<Self> {
+        let Boundary { clusters, above } = Boundary::of(&tree.nodes, links, event, span);
         let keeps_failure =
             |node: &StaticNode| matches!(node.gate, Gate::And | Gate::Or | Gate::AtLeast(_));
         let is_whole = clusters.len() == 1 && above.iter().all(keeps_failure);
         let (formula, root) = formula(clusters.len(), &above);
         let diagram = Diagram::new(&formula, root, clusters.len())?;
-        let is_permanent = links.permanent(nodes);
+        let is_permanent = links.permanent(&tree.nodes);
         let module = |cluster: Cluster| {
             let stays_failed = cluster.outputs.iter().all(|&x| is_permanent[x]);
-            Module::new(nodes, links, cluster, if stays_failed { Span::UntilFailure } else { span })
+            Module::new(tree, links, cluster, if stays_failed { Span::UntilFailure } else { span })
         };
         Ok(Self {
             modules: clusters.into_iter().map(module).collect::<Result<_>>()?,
@@ -52,11 +52,16 @@ impl Split {
 }
 
 /// The product chain of all that bears on an `event`, as one module.
-pub(crate) fn undivided(nodes: &[Node], links: &Links, event: usize, span: Span) -> Result<Module> {
+pub(crate) fn undivided(
+    tree: &FaultTree,
+    links: &Links,
+    event: usize,
+    span: Span,
+) -> Result<Module> {
     let is_member = links.closure([event]);
-    let members = (0..nodes.len()).filter(|&x| is_member[x]).collect();
-    let span = if links.permanent(nodes)[event] { Span::UntilFailure } else { span };
-    Module::new(nodes, links, Cluster { members, gate: Gate::Or, outputs: vec![event] }, span)
+    let members = (0..tree.nodes.len()).filter(|&x| is_member[x]).collect();
+    let span = if links.permanent(&tree.nodes)[event] { Span::UntilFailure } else { span };
+    Module::new(tree, links, Cluster { members, gate: Gate::Or, outputs: vec![event] }, span)
 }
 
 /// The formula of the static nodes `above` so many clusters, and its root.

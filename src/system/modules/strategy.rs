@@ -14,13 +14,13 @@ use crate::system::product::MOST_PRODUCT_STATES;
 
 /// Bounds within this relative error serve most purposes, so only a small product is solved to
 /// narrow them.
-const USEFUL_ERROR: f64 = 1e-3;
+const USEFUL_ERROR: f64 = 1e-2;
 
 /// The most states times phases of such a product, of one that is searched for constant members,
 /// and of any other.
 const SMALL_PRODUCT: f64 = 1e5;
 const SEARCHED_PRODUCT: f64 = 2e4;
-const LARGE_PRODUCT: f64 = 1e7;
+const LARGE_PRODUCT: f64 = 2e6;
 
 /// The statistic of the event that is `split`. `undivided` gives its product chain.
 pub(crate) fn investigate(
@@ -77,15 +77,13 @@ fn is_affordable(
     for module in &split.modules {
         states *= match &module.life {
             Life::Fixed(_) => 2.0,
-            Life::Markov(markov) => {
-                match markov.explored(markov.merging(ranges), SMALL_PRODUCT as usize) {
-                    Ok(explored) => {
-                        phases += phases_until(&explored.cycle, horizon);
-                        explored.states() as f64
-                    }
-                    Err(_) => return false,
+            Life::Markov(markov) => match markov.merged(ranges, SMALL_PRODUCT as usize) {
+                Ok(explored) => {
+                    phases += phases_until(&explored.cycle, horizon);
+                    explored.states() as f64
                 }
-            }
+                Err(_) => return false,
+            },
             Life::Weibull(_) | Life::Foreign(..) => return false,
         };
         if states > MOST_PRODUCT_STATES as f64 {

@@ -5,7 +5,7 @@ use super::findings::{Findings, Inquiry, SIDES, Statistic};
 use crate::error::Result;
 use crate::query::{Options, Side};
 use crate::runtime::Halt;
-use crate::system::product::{Circuit, Plan, Span};
+use crate::system::product::{Circuit, Itinerary, Span};
 use crate::system::truncation::{Abridged, Region, ReturnTimes, longest_return};
 
 /// The part of the tolerance that each of the two solves has, and that the cut aims for.
@@ -48,7 +48,7 @@ pub(super) fn can_truncate(
 /// The bounds over all processes.
 pub(super) fn truncated(
     circuit: &Circuit,
-    plan: &Plan,
+    plan: &Itinerary,
     ranges: &[[f64; 2]],
     inquiry: &Inquiry,
 ) -> Result<Findings> {
@@ -74,7 +74,7 @@ pub(super) fn truncated(
 impl<'a> Truncation<'a> {
     fn new(
         circuit: &'a Circuit,
-        plan: &Plan,
+        plan: &Itinerary,
         ranges: &'a [[f64; 2]],
         side: Side,
         inquiry: &Inquiry,

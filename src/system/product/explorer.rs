@@ -8,7 +8,7 @@ use super::packing::StateTable;
 use super::symmetry::{Exchange, to_representative};
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::checkpoint;
-use crate::system::tree::{Cause, Expression, LocalTest};
+use crate::system::tree::{Cause, Expression, LocalTest, Node};
 
 /// The most products of parameters in the probabilities of the first state.
 const MOST_START_TERMS: usize = 200_000;
@@ -129,7 +129,7 @@ impl<'a> Explorer<'a> {
                     let change = (*state != local.start[0].0).then_some((circuit.slot(x), *state));
                     let changes: Vec<(usize, u32)> =
                         changes.iter().copied().chain(change).collect();
-                    extended.push((changes, chance.clone() * own));
+                    extended.push((changes, affine(chance.clone() * own, &circuit.nodes[x])?));
                 }
             }
             draws = extended;
@@ -146,7 +146,17 @@ impl<'a> Explorer<'a> {
             let (slots, failed) = self.started_with(changes);
             lotteries.push(self.settled(slots, failed)?);
         }
-        Ok(mixture(draws.into_iter().map(|(_, chance)| chance).zip(&lotteries)))
+        let start = mixture(draws.into_iter().map(|(_, chance)| chance).zip(&lotteries));
+        start.into_iter().map(|(state, chance)| Ok((state, self.after_cascade(chance)?))).collect()
+    }
+
+    /// A `value` that the draws of dependencies have multiplied, if it is still affine.
+    fn after_cascade(&self, value: Expression) -> Result<Expression> {
+        let draws = |node: &&Node| node.is_dependency() && !node.parameters().is_empty();
+        match self.circuit.nodes.iter().rfind(draws) {
+            Some(rule) => affine(value, rule),
+            None => Ok(value),
+        }
     }
 
     /// The first state with as many of the `changes`, in their order, as the restrictions allow.
@@ -204,7 +214,8 @@ impl<'a> Explorer<'a> {
         for (target, chance) in self.settled(slots.clone(), failed.clone())? {
             let entry = match chance.is_one() {
                 true => rate,
-                false => self.add_expression(chance * &self.expressions[rate as usize]),
+                false => self
+                    .add_expression(self.after_cascade(chance * &self.expressions[rate as usize])?),
             };
             row.push((target, entry));
         }
@@ -275,4 +286,17 @@ impl<'a> Explorer<'a> {
         }
         Ok(row)
     }
+}
+
+/// Refuses a `value` in which the draw of this `node` has made a parameter multiply itself.
+fn affine(value: Expression, node: &Node) -> Result<Expression> {
+    if value.is_affine() {
+        return Ok(value);
+    }
+    let problem = format!(
+        "{}: this needs the product chain, in which one parameter can't be the probability of two \
+         things at one instant; give each component and dependency a parameter of its own",
+        node.title()
+    );
+    Err(Error::new(ErrorKind::Unsupported, problem))
 }

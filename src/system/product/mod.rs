@@ -2,6 +2,7 @@
 
 mod cascade;
 mod circuit;
+mod copies;
 mod explored;
 mod explorer;
 mod gates;
@@ -19,4 +20,4 @@ pub(crate) use explored::{Explored, Matrices};
 pub(crate) use explorer::{Explorer, Span};
 pub(crate) use listing::Listing;
 pub(crate) use remarks::Remarks;
-pub(crate) use whole::{MOST_PRODUCT_STATES, Plan};
+pub(crate) use whole::{Itinerary, MOST_PRODUCT_STATES};

@@ -20,7 +20,7 @@ const MOST_EVENTS_EACH: usize = 200;
 
 /// How a circuit is to be explored.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Plan {
+pub(crate) struct Itinerary {
     pub span: Span,
     /// Which nodes are alike, if states that are symmetric may be merged.
     pub classes: Option<Vec<usize>>,
@@ -30,12 +30,16 @@ pub(crate) struct Plan {
 
 impl Circuit {
     /// The product chain, unless it has over `most` states.
-    pub fn explore(&self, plan: &Plan, most: usize) -> Result<Explored> {
+    pub fn explore(&self, plan: &Itinerary, most: usize) -> Result<Explored> {
         self.explore_with(&mut self.explorer(plan), most)
     }
 
     /// The same, with what sets each state apart.
-    pub fn explore_with_remarks(&self, plan: &Plan, most: usize) -> Result<(Explored, Remarks)> {
+    pub fn explore_with_remarks(
+        &self,
+        plan: &Itinerary,
+        most: usize,
+    ) -> Result<(Explored, Remarks)> {
         let mut explorer = self.explorer(plan);
         let explored = self.explore_with(&mut explorer, most)?;
         let mut remarks = Remarks::default();
@@ -44,7 +48,7 @@ impl Circuit {
         Ok((explored, remarks))
     }
 
-    pub fn explorer(&self, plan: &Plan) -> Explorer<'_> {
+    pub fn explorer(&self, plan: &Itinerary) -> Explorer<'_> {
         let exchanges =
             plan.classes.as_ref().map_or(Vec::new(), |classes| exchanges(self, classes));
         Explorer::new(self, plan.span, exchanges, plan.parameters)

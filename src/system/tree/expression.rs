@@ -78,6 +78,20 @@ impl Expression {
         self.monomials.iter().flat_map(|monomial| monomial.parameters.iter().copied())
     }
 
+    /// The same, with a new `number` for each parameter.
+    pub(crate) fn renumbered(&self, number: impl Fn(u32) -> u32) -> Self {
+        let renumbered = |monomial: &Monomial| Monomial {
+            parameters: monomial.parameters.iter().copied().map(&number).collect(),
+            coefficient: monomial.coefficient,
+        };
+        Self::of(self.monomials.iter().map(renumbered).collect())
+    }
+
+    /// Whether no parameter multiplies itself.
+    pub(crate) fn is_affine(&self) -> bool {
+        self.monomials.iter().all(|monomial| monomial.parameters.is_sorted_by(|a, b| a < b))
+    }
+
     /// Its summands, in which each parameter has a new `number`.
     pub(crate) fn terms(&self, number: impl Fn(u32) -> u32) -> impl Iterator<Item = Term> {
         self.monomials.iter().map(move |Monomial { parameters, coefficient }| Term::Product {
@@ -148,12 +162,12 @@ impl Expression {
                 let problem = format!("the {what} has a parameter of another tree");
                 return Err(Error::new(ErrorKind::Mismatch, problem));
             }
-            if factors.windows(2).any(|pair| pair[0] == pair[1]) {
-                let problem = format!(
-                    "a parameter multiplies itself in the {what}; make the product a parameter"
-                );
-                return Err(Error::new(ErrorKind::Unsupported, problem));
-            }
+        }
+        if !self.is_affine() {
+            let problem = format!(
+                "a parameter multiplies itself in the {what}; make the product a parameter"
+            );
+            return Err(Error::new(ErrorKind::Unsupported, problem));
         }
         let mut distinct: Vec<u32> = self.parameters().collect();
         distinct.sort_unstable();

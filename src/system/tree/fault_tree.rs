@@ -158,6 +158,8 @@ impl FaultTree {
             self.demand("difference between two tests' coverages", share, ANY_PROBABILITY)?;
         }
         let local = channels.local_chain()?;
+        let failure = channels.undetected.clone() + &channels.detected;
+        (failure * &channels.dormancy).check_form("rate while it waits", self.ranges.len())?;
         local.expressions().try_for_each(|rate| rate.check_form("rate", self.ranges.len()))?;
         Ok(local)
     }

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use crate::error::Result;
 use crate::numeric::Enclosure;
 use crate::runtime::checkpoint;
-use crate::system::product::{Circuit, Explorer, Listing, Plan};
+use crate::system::product::{Circuit, Explorer, Itinerary, Listing};
 use crate::system::tree::Expression;
 
 /// The most states that are kept, and the most entries in their rows.
@@ -59,7 +59,7 @@ pub(crate) struct Region<'a> {
 }
 
 impl<'a> Region<'a> {
-    pub fn new(circuit: &'a Circuit, plan: &Plan, guide: Vec<[f64; 2]>) -> Result<Self> {
+    pub fn new(circuit: &'a Circuit, plan: &Itinerary, guide: Vec<[f64; 2]>) -> Result<Self> {
         let mut explorer = circuit.explorer(plan);
         let start = explorer.start()?;
         let mut region = Self {
@@ -98,7 +98,8 @@ impl<'a> Region<'a> {
     /// it spends in the rare states, or for each visit if those are never left.
     pub fn grow(&mut self, aim: f64) -> Result<()> {
         while !self.is_whole() && !self.is_full() {
-            let leak: f64 = self.frontier().map(|state| self.visits[state as usize].waiting).sum();
+            let unfollowed = self.visits.iter().filter(|visits| visits.passed == 0.0);
+            let leak: f64 = unfollowed.map(|visits| visits.waiting).sum();
             let allowed = aim * self.rare_time();
             if leak < allowed {
                 break;
