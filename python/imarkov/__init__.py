@@ -28,6 +28,8 @@ from ._input.rewards import Jumps, Not, Reward
 from ._reading.models import read
 from ._reading.parts import components
 from ._results.bounds import Bounds, Verdict
+from ._results.cut_sets import CutSets
+from ._results.importance import EventImportance, Importance
 from ._results.sensitivity import Effect, Sensitivity
 from ._results.sweep import Sweep, SweepError
 from ._results.witness import Witness
@@ -60,14 +62,17 @@ __all__ = [
     "ChainGrid",
     "Component",
     "ContinuousChain",
+    "CutSets",
     "Dependency",
     "DiscreteChain",
     "Drawing",
     "Effect",
     "Element",
+    "EventImportance",
     "Exclusive",
     "Expression",
     "HomogeneousChain",
+    "Importance",
     "InSequence",
     "Jumps",
     "ModelError",

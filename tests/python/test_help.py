@@ -22,7 +22,10 @@ BUILT_ELSEWHERE = {
     im.ChainGrid,
     im.ContinuousChain,
     im.DiscreteChain,
+    im.CutSets,
     im.Drawing,
+    im.EventImportance,
+    im.Importance,
     im.Expression,
     Valuation,
 }

@@ -189,6 +189,15 @@ _EXAMPLES = {
         $pump_with_parameters
         >>> ranking = im.sensitivity(lambda chain: chain.probability("down", 24), pump)
     """,
+    "pumps_and_power": """
+        >>> import imarkov as im
+        >>> a, b = (im.Component(name, probability=(0.1, 0.2)) for name in "ab")
+        >>> system = im.System((a & b) | im.Component("power", probability=0.01))
+    """,
+    "ranked_events": """
+        $pumps_and_power
+        >>> importance = system.importance(0)
+    """,
     "witnessed_pump": """
         $pump
         >>> witness = pump.probability("down", 24, witness=True).upper_witness

@@ -7,18 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from .. import _core
-from .._base.arrays import Floats
 from .._base.limits import Limit
 from .._base.text import MOST_LISTED, shown
 from .._input.parameters import Expression
 from .._models.model import Model
-from .._queries.solving import core_options
 from .._results.printing import given_range
 from .._sets.kinds import NO_MONOMIAL, MatrixSet, ParametricSet, PhasedSet
 from .drawing import Drawing, graphviz
+from .entries import entries
 from .style import COMPONENT_FILL, FAINT_INK, FONT, INK, PAGE, literal, name_lines, small_lines
 
 if TYPE_CHECKING:
@@ -31,8 +27,6 @@ _FRAMES = Limit(24, "distinct phases", "draw the chains of the phases one by one
 #: In characters. A longer expression is left out, and its range stays.
 _LONGEST_EXPRESSION = 40
 _MOST_LABELS = 3
-#: A probability of staying is 1 less the others, so it is known to this many decimals.
-_DECIMALS_OF_STAYING = 14
 
 
 class _Frame(NamedTuple):
@@ -131,22 +125,11 @@ def _frames(model: Model) -> list[_Frame]:
 
 
 def _arrows(frame: _Frame, model: Model) -> Iterator[_Arrow]:
-    chain, size = frame.matrices.build(), len(model.state_names)
-    low, high = (_entries(chain, side, size) for side in (_core.Side.LOWER, _core.Side.UPPER))
-    if frame.is_jump:
-        np.fill_diagonal(high, 0)
     expressions = _expressions(frame.matrices)
-    for x, y in np.argwhere(high > 0).tolist():
-        lines = [*expressions.get((x, y), ()), given_range(max(low[x, y], 0), high[x, y])]
-        yield _Arrow(x, y, "<br/>".join(f" {literal(line)} " for line in lines))
-
-
-def _entries(chain: _core.Chain, side: _core.Side, size: int) -> Floats:
-    """One end of each entry. Every kind of set gives it, as its operator on an indicator."""
-    options = core_options({"threads": 1}, None, None, None)
-    entries = np.column_stack([chain.operator(side, f, options) for f in np.eye(size)])
-    np.fill_diagonal(entries, entries.diagonal().round(_DECIMALS_OF_STAYING))
-    return entries
+    for x, y, low, high in entries(frame.matrices, len(model.state_names)):
+        if x != y or not frame.is_jump:
+            lines = [*expressions.get((x, y), ()), given_range(low, high)]
+            yield _Arrow(x, y, "<br/>".join(f" {literal(line)} " for line in lines))
 
 
 def _expressions(matrices: MatrixSet) -> dict[tuple[int, int], list[str]]:

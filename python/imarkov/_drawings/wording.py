@@ -10,14 +10,17 @@ from .._base.durations import TimeUnit, duration
 from .._base.text import shown
 from .._input.parameters import Expression, Parameter
 from .._results.printing import given_range, rounded
+from .._sets.kinds import PhasedSet
 from .._trees import elements
 from .._trees.components import Channels, GivenChain, Wear
 from .._trees.quantities import Quantity
 from .._trees.tree import Node
+from .entries import entries
 
 #: The range of an expression in more parameters than this is taken term by term, which is wider.
 _MOST_PARAMETERS_AT_CORNERS = 8
 _NOMINAL_DIGITS = 4
+_MOST_STATES_LISTED = 30
 
 _KINDS = {
     elements.Or: "OR",
@@ -76,13 +79,26 @@ class Wording(NamedTuple):
             case Wear(shape, scale):
                 yield self._input("Weibull shape", shape)
                 yield self._input("Weibull scale", scale, self.time_unit or "")
-            case GivenChain(model):
-                yield from (self._input("parameter", p) for p in model.matrices.parameters)
+            case GivenChain() as given:
+                yield from self._of_chain(given)
             case None if node.probability != 1:
                 yield self._input("probability", node.probability)
 
+    @property
+    def _rate_unit(self) -> str:
+        return f"/{self.time_unit}" if self.time_unit else ""
+
+    def _of_chain(self, given: GivenChain) -> Iterator[Input]:
+        names, matrices = given.model.state_names, given.model.matrices.replacing(self.current)
+        if isinstance(matrices, PhasedSet) or len(names) > _MOST_STATES_LISTED:
+            yield Input("transitions", "not listed")
+            return
+        states = [shown(name) + " (failed)" * bool(given.failed[x]) for x, name in enumerate(names)]
+        for x, y, low, high in entries(matrices, len(names)):
+            yield Input(f"{states[x]} → {states[y]}", given_range(low, high), unit=self._rate_unit)
+
     def _of_channels(self, group: Channels) -> Iterator[Input]:
-        time, rate = (self.time_unit, f"/{self.time_unit}") if self.time_unit else ("", "")
+        time, rate = self.time_unit or "", self._rate_unit
         is_plain = group.size == 1 and 0 in (group.undetected, group.detected)
         has_common_cause = group.size > 1
         quantities = [
@@ -109,7 +125,7 @@ class Wording(NamedTuple):
     def _input(self, what: str, quantity: Quantity, unit: str = "") -> Input:
         if not isinstance(quantity, Expression):
             return Input(what, given_range(quantity, quantity), unit=unit)
-        low, high = self._range(quantity)
+        low, high = self.range_of(quantity)
         nominal = _value(quantity, {p: self.current[p].nominal for p in _parameters(quantity)})
         is_named = all(p.name is not None for p in _parameters(quantity))
         return Input(
@@ -120,8 +136,10 @@ class Wording(NamedTuple):
             shown(quantity) if is_named else "",
         )
 
-    def _range(self, expression: Expression) -> tuple[float, float]:
+    def range_of(self, expression: Quantity) -> tuple[float, float]:
         """It is affine in each parameter, so its extremes are at corners."""
+        if not isinstance(expression, Expression):
+            return expression, expression
         ends = {p: (self.current[p].low, self.current[p].high) for p in _parameters(expression)}
         if len(ends) <= _MOST_PARAMETERS_AT_CORNERS:
             corners = (dict(zip(ends, each, strict=True)) for each in product(*ends.values()))

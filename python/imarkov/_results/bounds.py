@@ -374,11 +374,14 @@ class Bounds:
         notes = [f"... and {hidden:,} more rows"] if hidden > 0 else []
         return notes if self.converged else [*notes, "(not converged)"]
 
+    def _interval(self) -> str:
+        """The text of bounds that are floats."""
+        return "[{}, {}]".format(*next(self._rows()))
+
     def __repr__(self) -> str:
         if np.ndim(self.lower) == 0:
-            lower, upper = next(self._rows())
             unit = [self.unit] if self.unit else []
-            return " ".join([f"[{lower}, {upper}]", *unit, *self._notes()])
+            return " ".join([self._interval(), *unit, *self._notes()])
         table = aligned_table([self._headings(), *islice(self._rows(), MOST_ROWS)])
         return "\n".join([table, *self._notes()])
 

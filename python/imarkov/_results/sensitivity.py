@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -179,3 +180,18 @@ class Sensitivity:
         return (
             f"{aligned_table(lines)}\nall uncertain: {self.bounds!r}; all nominal: {self.nominal!r}"
         )
+
+
+def width(bounds: Bounds) -> float:
+    return 0.0 if bounds.lower == bounds.upper else float(bounds.upper - bounds.lower)
+
+
+def share_of_width(overall: Bounds, known: Bounds) -> float:
+    """The part of the width of `overall` that `known` has lost."""
+    before, after = width(overall), width(known)
+    # Bounds that differ only by their errors have no width to explain.
+    if after >= before or (
+        overall.converged and before <= overall.lower_error + overall.upper_error
+    ):
+        return 0.0
+    return 1.0 if math.isinf(before) else 1 - after / before

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -12,7 +11,7 @@ from .._base.docstrings import documented
 from .._base.errors import ModelError
 from .._chains.chain import Chain
 from .._results.bounds import Bounds
-from .._results.sensitivity import Effect, Sensitivity
+from .._results.sensitivity import Effect, Sensitivity, share_of_width, width
 
 ChainT = TypeVar("ChainT", bound=Chain)
 
@@ -67,8 +66,8 @@ def sensitivity(query: Callable[[ChainT], Bounds], chain: ChainT) -> Sensitivity
     overall, effects = fixing([]), []
     for name in nominal:
         alone, known = fixing([other for other in nominal if other != name]), fixing([name])
-        effects.append(Effect(name, _share(overall, known), alone, known))
-    effects.sort(key=lambda effect: (-effect.share, -_width(effect.alone)))
+        effects.append(Effect(name, share_of_width(overall, known), alone, known))
+    effects.sort(key=lambda effect: (-effect.share, -width(effect.alone)))
     return Sensitivity(tuple(effects), overall, fixing(list(nominal)))
 
 
@@ -81,17 +80,3 @@ def _single(bounds: object) -> Bounds:
             "an initial law or use .at(state)"
         )
     return bounds
-
-
-def _width(bounds: Bounds) -> float:
-    return 0.0 if bounds.lower == bounds.upper else float(bounds.upper - bounds.lower)
-
-
-def _share(overall: Bounds, known: Bounds) -> float:
-    before, after = _width(overall), _width(known)
-    # Bounds that differ only by their errors have no width to explain.
-    if after >= before or (
-        overall.converged and before <= overall.lower_error + overall.upper_error
-    ):
-        return 0.0
-    return 1.0 if math.isinf(before) else 1 - after / before

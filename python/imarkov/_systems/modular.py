@@ -19,7 +19,7 @@ from .._results.bounds import Bounds, ParameterValues
 from .._results.values import Values
 from .events import Subject
 
-_NO_STATES = States([()])
+NO_STATES = States([()])
 
 
 class Setting(NamedTuple):
@@ -42,7 +42,7 @@ def measured(
     if setting.is_homogeneous:
         options = QueryOptions(rtol=HOMOGENEOUS_RTOL) | with_defaults(options)
     job = partial(subject.core.answer, measure, subject.node, times.values)
-    found = call(job, _NO_STATES, None, options, only)
+    found = call(job, NO_STATES, None, options, only)
 
     def shaped(values: Sequence[float]) -> Values:
         return float(values[0]) if times.axis is None else np.array(values, float)

@@ -32,6 +32,7 @@ from .._sets.kinds import PhasedSet
 from .._trees.elements import Element
 from .._trees.tree import Tree
 from . import sampling
+from .analysis import Analyses
 from .events import Subject, subject_of
 from .grid import SystemGrid
 from .modular import Setting
@@ -41,7 +42,7 @@ from .translation import translated
 
 
 @documented()
-class System(ModularQueries):
+class System(Analyses, ModularQueries):
     """Components under a fault tree. Its queries are those of any `Chain`.
 
     The event ``"failed"`` is the failure of the top, and each named gate or component is an event
