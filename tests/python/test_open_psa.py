@@ -279,6 +279,13 @@ def test_one_of_several_tops_must_be_chosen():
     assert nominal(text, top="y") == 0.2
 
 
+def test_an_event_tree_is_passed_over_only_if_a_top_is_chosen():
+    text = single(0.1).replace("</opsa-mef>", '<define-event-tree name="e"/></opsa-mef>')
+    with pytest.raises(im.ModelError, match="<define-event-tree> isn't supported; .* give its top"):
+        read(text)
+    assert nominal(text, top="top") == 0.1
+
+
 TREE = model(gate("top", A))
 
 

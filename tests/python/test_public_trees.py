@@ -24,6 +24,7 @@ REFUSED = {
 }
 #: Storm's values for these are tested apart, as they disagree with other sources.
 DISPUTED = {"storm/spare_contains_spare.dft", "dftcalc/ftpp_standard.dft"}
+#: These take seconds.
 SLOW = {"aralia/cea9601.xml"}
 
 
@@ -126,6 +127,11 @@ def test_the_bounds_on_a_static_tree_are_those_of_the_reference(name, expected):
     }
     bounds = system.with_parameters(ranges).probability("failed", 0)
     assert ends(bounds) == printed(*expected, digits=6)
+
+
+@pytest.mark.parametrize(("name", "count"), [("baobab1", 46_188), ("chinese", 392)])
+def test_the_number_of_cut_sets_is_the_published_one(name, count):
+    assert len(im.read(FOLDER / "scram" / f"{name}.xml").cut_sets()) == count
 
 
 def test_the_mean_time_of_the_cardiac_assist_system_within_a_factor_of_three():

@@ -4,6 +4,7 @@ import datetime
 import math
 from collections.abc import Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple, Unpack, assert_type
 
 import numpy as np
@@ -100,6 +101,14 @@ def study(pump: im.ContinuousChain) -> None:
     assert_type(pumps.homogeneous(), im.ChainGrid)
     ranking = im.sensitivity(lambda chain: chain.hitting_time("down"), pump)
     assert_type(ranking["fail"].share, float)
+
+
+def files(folder: Path) -> None:
+    """Never run. Whatever a file holds can be asked and written."""
+    model = im.read(folder / "plant.dft", factor=3, ranges={"pump": (1e-6, 3e-6)})
+    assert_type(model.probability("failed", 24), im.Bounds)
+    model.write(folder / "plant.drn")
+    assert_type(im.components(folder / "parts.csv")["pump"], im.Component)
 
 
 def mistakes(pump: im.ContinuousChain) -> None:

@@ -9,23 +9,27 @@ from typing import Any, NamedTuple, NoReturn
 
 from .._base.durations import SECONDS
 from .._base.errors import ModelError
-from .._chains.plain import PlainChain
-from . import spelling
+from .._chains.chain import Chain
+from .._chains.plain import DiscreteChain
+from . import spelling, systems
 
 _EPILOGUE = """\
 examples:
   imarkov describe pump.csv
   imarkov probability pump.csv down --initial up --time 0..48 --plot down.png
   imarkov time-average cluster.tra not:minimum --relative 0.2 --below 1e-5
+  imarkov hitting-probability plant.dft failed --factor 3 --within 8760
+  imarkov report plant.xml study.html --time 87600 --sil 2
 
 exit codes:
   0 done, or the limit holds   1 the limit fails   2 error   3 the limit is undecided"""
 
 _SUBJECTS = {
-    "EVENT": "states or labels, joined by commas; not:EVENT is the complement",
+    "EVENT": "states, labels, or a tree's events such as failed, joined by commas; not:EVENT is the complement",
     "REWARD": "a reward's name, an event, or values by state as in up=0,down=2.5",
 }
 _TIMES = "times, inf, or ranges as in 0..100 and 0..100:11 (the number of points)"
+_UNLESS_CONSTANT = "; a tree of constant probabilities needs none"
 
 
 class QueryFlag(NamedTuple):
@@ -77,14 +81,16 @@ class QueryCommand(NamedTuple):
     options: tuple[QueryFlag, ...] = ()
     counts_jumps: bool = False
 
-    def arguments(self, chain: PlainChain, args: Namespace) -> list[object]:
+    def arguments(self, chain: Chain, args: Namespace) -> list[object]:
         names = spelling.NameFinder(chain)
         read: Callable[[str], object] = names.event if self.subject == "EVENT" else names.reward
         if self.counts_jumps and args.entries:
             read = names.entries
         found: list[object] = [read(args.subject)]
         if self.time is not Time.NONE:
-            found.append(spelling.times(args.time or ["inf"], discrete=chain._discrete))
+            texts = args.time or (["inf"] if self.time is Time.INFINITE_BY_DEFAULT else None)
+            times = texts and spelling.times(texts, discrete=isinstance(chain, DiscreteChain))
+            found.append(systems.needed_time(chain, times))
         for option in self.options:
             value = getattr(args, option.flag.replace("-", "_"))
             found.append(None if value is None else option.read(names, value))
@@ -150,8 +156,17 @@ def parser() -> ArgumentParser:
 
     def command(name: str, summary: str) -> ArgumentParser:
         new = commands.add_parser(name, help=summary, description=summary)
-        new.add_argument("file", metavar="FILE", help="a .csv, .xlsx, .tra, .drn or .prism file")
+        new.add_argument(
+            "file", metavar="FILE", help="a .csv, .xlsx, .tra, .drn, .prism, .dft or .xml file"
+        )
         _model_options(new.add_argument_group("the model").add_argument)
+        _tree_options(new.add_argument_group("a fault tree").add_argument)
+        return new
+
+    def writer(name: str, summary: str, output: str) -> ArgumentParser:
+        new = command(name, summary)
+        new.add_argument("output", metavar="OUTPUT", help=output)
+        new.add_argument("--force", action="store_true", help="replace OUTPUT if it exists")
         return new
 
     describe = command("describe", "the size, labels and rewards of a model")
@@ -164,18 +179,20 @@ def parser() -> ArgumentParser:
                 *("-t", "--time", *(["--within"] if name == "hitting-probability" else [])),
                 action="extend",
                 nargs="+",
-                required=query.time is Time.REQUIRED,
                 metavar="T",
-                help=_TIMES + ("" if query.time is Time.REQUIRED else "; inf by default"),
+                help=_TIMES
+                + (_UNLESS_CONSTANT if query.time is Time.REQUIRED else "; inf by default"),
             )
         for option in query.options:
             new.add_argument(f"--{option.flag}", **option.settings)
         if query.counts_jumps:
             new.add_argument("--entries", action="store_true", help="count jumps into the event")
         _answer_options(new.add_argument_group("the answer").add_argument)
-    convert = command("convert", "write a model in another format")
-    convert.add_argument("output", metavar="OUTPUT", help="a .csv, .xlsx or .drn file")
-    convert.add_argument("--force", action="store_true", help="replace OUTPUT if it exists")
+    writer("convert", "write a model in another format", "a .csv, .xlsx or .drn file")
+    writer("draw", "draw a chain or a fault tree", "a .svg, .pdf, .png or .dot file")
+    _cut_set_options(command("cut-sets", "the minimal cut sets of a fault tree").add_argument)
+    _importance_options(command("importance", "how much each event of a tree matters").add_argument)
+    _report_options(writer("report", "write a page for an assessor", "a .html file").add_argument)
     return top
 
 
@@ -190,7 +207,13 @@ def _model_options(add: Callable[..., object]) -> None:
     add("--absorbing", action="append", metavar="STATE", help="a state that is never left")
     add("--time-unit", choices=list(SECONDS), help="the unit of times; rates are converted to it")
     add("--kind", choices=["rates", "probabilities"], help="where the file doesn't say")
-    add("--const", action="append", default=[], metavar="N=16", help="a PRISM model's constant")
+    add(
+        "--const",
+        action="append",
+        default=[],
+        metavar="N=16",
+        help="a constant or house event of the file",
+    )
     add("--max-states", type=int, metavar="N", help="the most that a PRISM model may reach")
     add("--column", action="append", metavar="ROLE=HEADING", help="a column, as in lower=p05")
     add("--ignore", action="append", metavar="HEADING", help="a column to leave unread")
@@ -199,12 +222,49 @@ def _model_options(add: Callable[..., object]) -> None:
     add("--encoding", help="that of a text file, if it is an unusual one")
 
 
+def _tree_options(add: Callable[..., object]) -> None:
+    add("--range", action="append", metavar="NAME=LOW..HIGH", help="that of an event or parameter")
+    add("--top", metavar="GATE", help="the top event, if it isn't the file's only one")
+    add("--crews", type=int, metavar="N", help="how many repairs can go on at once")
+    add("--with", action="append", dest="others", metavar="FILE", help="another Open-PSA file")
+
+
+def _cut_set_options(add: Callable[..., object]) -> None:
+    add("--max-order", type=int, metavar="N", help="leave out those of more events")
+    add("--first", type=int, metavar="N", help="list so many; 20 in a table, and otherwise all")
+    add("--format", choices=["table", "csv", "json"], default="table")
+
+
+def _importance_options(add: Callable[..., object]) -> None:
+    add("-t", "--time", type=float, metavar="T", help="the time" + _UNLESS_CONSTANT)
+    _output_options(add)
+    _effort_options(add)
+
+
+def _report_options(add: Callable[..., object]) -> None:
+    add("-t", "--time", type=float, metavar="T", help="the mission's length" + _UNLESS_CONSTANT)
+    add("--sil", type=int, metavar="LEVEL", help="check a safety integrity level from 1 to 4")
+    add("--limit", type=float, help="check that the measure is below LIMIT")
+    add("--measure", choices=["average", "probability", "unreliability"], help="what is reported")
+    add("--title", help="the heading of the page")
+    add("--rtol", type=float, help="the relative tolerance; 1e-3 by default")
+    add("--max-seconds", type=float, metavar="S", help="the limit on the time of each query")
+
+
 def _answer_options(add: Callable[..., object]) -> None:
+    _output_options(add)
+    add("--below", type=float, metavar="LIMIT", help="check that the value is below LIMIT")
+    add("--above", type=float, metavar="LIMIT", help="check that the value is above LIMIT")
+    _effort_options(add)
+
+
+def _output_options(add: Callable[..., object]) -> None:
     add("--homogeneous", "--constant", action="store_true", help="the unknown values never change")
     add("--format", choices=["table", "csv", "json"], default="table")
     add("--plot", metavar="PICTURE", help="also save a plot, as .png, .svg or .pdf")
-    add("--below", type=float, metavar="LIMIT", help="check that the value is below LIMIT")
-    add("--above", type=float, metavar="LIMIT", help="check that the value is above LIMIT")
+
+
+def _effort_options(add: Callable[..., object]) -> None:
     add("--rtol", type=float, help="the relative tolerance; 1e-6, or 1e-3 with --homogeneous")
     add("--atol", type=float, help="the absolute tolerance; 1e-30 by default")
     add("--threads", type=int, metavar="N", help="one for each core by default")

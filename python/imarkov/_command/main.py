@@ -13,15 +13,17 @@ from .._base.text import shown
 from .._chains.plain import PlainChain
 from .._files.cells import read_name
 from .._reading.models import read
-from . import report, spelling
+from .._systems.system import System
+from . import report, spelling, systems
 from .commands import QUERIES, parser
 
 _ERROR, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 _READ_OPTIONS = (
     *("kind", "relative", "factor", "radius", "keep_zeros", "rounded"),
-    *("sheet", "decimal", "encoding", "ignore", "max_states", "time_unit"),
+    *("sheet", "decimal", "encoding", "ignore", "max_states", "time_unit", "top", "crews"),
 )
 _QUERY_OPTIONS = ("rtol", "atol", "threads", "max_seconds")
+_REPORT_OPTIONS = ("sil", "limit", "measure", "title", "rtol", "max_seconds")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -61,15 +63,31 @@ def _given(args: Namespace, names: Sequence[str]) -> dict[str, Any]:
 
 
 def _run(args: Namespace) -> int:
-    chain = _load(args)
+    model = _load(args)
+    if args.command in QUERIES:
+        return _query(model, args)
+    if "output" in args and os.path.exists(args.output) and not args.force:
+        raise ModelError(f"{args.output} exists; give --force to replace it")
     if args.command == "describe":
-        report.describe(chain, args.format)
-        return 0
-    if args.command == "convert":
-        if os.path.exists(args.output) and not args.force:
-            raise ModelError(f"{args.output} exists; give --force to replace it")
-        chain.write(args.output)
-        return 0
+        facts = systems.facts(model) if isinstance(model, System) else report.facts(model)
+        report.describe(facts, args.format)
+    elif args.command == "convert":
+        model.write(args.output)
+    elif args.command == "draw":
+        model.draw(args.output)
+    elif not isinstance(model, System):
+        raise ModelError(f"{args.command} needs a fault tree; give a .dft or .xml file")
+    elif args.command == "cut-sets":
+        systems.cut_sets(model, args)
+    elif args.command == "importance":
+        systems.importance(model, args, _given(args, _QUERY_OPTIONS))
+    else:
+        time = systems.needed_time(model, args.time)
+        model.report(args.output, time, **_given(args, _REPORT_OPTIONS))
+    return 0
+
+
+def _query(chain: PlainChain | System, args: Namespace) -> int:
     figure = report.new_figure(args.plot) if args.plot else None
     query = QUERIES[args.command]
     method = getattr(
@@ -84,14 +102,22 @@ def _run(args: Namespace) -> int:
             report.save_plot(figure, bounds, args, quantity=f"{query.quantity} {args.subject}")
 
 
-def _load(args: Namespace) -> PlainChain:
+def _load(args: Namespace) -> PlainChain | System:
     constants = ",".join(args.const) or None
     options = _given(args, _READ_OPTIONS)
     if args.column:
         options["columns"] = dict(map(spelling.column, args.column))
     if args.absorbing:
         options["absorbing"] = [read_name(state) for state in args.absorbing]
-    chain: PlainChain = read(args.file, constants=constants, **options)
+    if args.range:
+        options["ranges"] = dict(map(spelling.named_range, args.range))
+    chain = read([args.file, *(args.others or ())], constants=constants, **options)
+    if isinstance(chain, System):
+        if args.initial is not None or args.all_states:
+            raise ModelError(
+                "a fault tree says how it starts; leave out --initial and --all-states"
+            )
+        return chain
     if args.initial is not None:
         return chain.with_initial(spelling.NameFinder(chain).initial(args.initial))
     return chain.with_initial(None) if args.all_states else chain

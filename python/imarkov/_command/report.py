@@ -5,7 +5,7 @@ import json
 import math
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,9 +31,9 @@ _CODES = {Verdict.HOLDS: 0, Verdict.UNDECIDED: 3, Verdict.FAILS: 1}
 _MOST_NAMES, _MOST_TUPLES = 12, 2
 
 
-def describe(chain: PlainChain, form: str) -> None:
+def facts(chain: PlainChain) -> dict[str, object]:
     model, initial = chain._model, chain.initial
-    facts: dict[str, object] = {
+    found: dict[str, object] = {
         "time": "discrete" if model.discrete else "continuous",
         "time_unit": chain.time_unit,
         "states": len(chain.states),
@@ -41,20 +41,25 @@ def describe(chain: PlainChain, form: str) -> None:
     if isinstance(model.matrices, IntervalSet):
         sources, targets, low, high, _ = transitions(model)
         moving = set(sources[sources != targets].tolist())
-        facts |= {"transitions": len(low), "intervals": int((low < high).sum())}
-        facts["absorbing"] = [s for x, s in enumerate(chain.states) if x not in moving]
-    facts["initial"] = list(initial) if isinstance(initial, dict) else initial
-    facts["labels"] = sizes = {name: int(mask.sum()) for name, mask in chain.labels.items()}
-    facts |= {"rewards": list(chain.rewards), "names": list(chain.states)}
+        found |= {"transitions": len(low), "intervals": int((low < high).sum())}
+        found["absorbing"] = [s for x, s in enumerate(chain.states) if x not in moving]
+    found["initial"] = list(initial) if isinstance(initial, dict) else initial
+    found["labels"] = {name: int(mask.sum()) for name, mask in chain.labels.items()}
+    found |= {"rewards": list(chain.rewards), "names": list(chain.states)}
     if model.space.unusable:
-        facts["unusable"] = list(model.space.unusable)
+        found["unusable"] = list(model.space.unusable)
+    return found
+
+
+def describe(facts: Mapping[str, object], form: str) -> None:
     if form == "json":
         return print(json.dumps(facts))
-    facts["labels"] = [f"{name} ({count:,})" for name, count in sizes.items()]
     print(aligned_table([[name.replace("_", " "), _fact(value)] for name, value in facts.items()]))
 
 
 def _fact(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{name} ({count:,})" for name, count in value.items()]
     if not isinstance(value, list):
         return "none" if value is None else shown(value)
     most = _MOST_TUPLES if value and isinstance(value[0], tuple) else _MOST_NAMES
@@ -88,7 +93,7 @@ def answer(bounds: Bounds, args: Namespace) -> int:
     if args.format == "csv":
         csv.writer(sys.stdout, lineterminator="\n").writerows([headings, *records])
     else:
-        results = [dict(zip(headings, map(_jsonable, cells), strict=True)) for cells in records]
+        results = [dict(zip(headings, map(jsonable, cells), strict=True)) for cells in records]
         overall = {"verdict": worst.value} if checks else {}
         summary = {"query": args.command, "converged": bounds.converged, **overall}
         summary |= {"time_unit": bounds.time_unit} if bounds.time_unit else {}
@@ -96,7 +101,7 @@ def answer(bounds: Bounds, args: Namespace) -> int:
     return _CODES[worst]
 
 
-def _jsonable(value: object) -> object:
+def jsonable(value: object) -> object:
     """JSON has no infinite numbers, so they become text."""
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
@@ -116,5 +121,9 @@ def new_figure(path: str) -> "Figure":
 def save_plot(figure: "Figure", bounds: Bounds, args: Namespace, quantity: str) -> None:
     limit = args.below if args.below is not None else args.above
     bounds.plot(figure.add_subplot(), limit=limit, quantity=quantity)
-    with replacing(Path(args.plot)) as draft:
+    save_figure(figure, args.plot)
+
+
+def save_figure(figure: "Figure", path: str) -> None:
+    with replacing(Path(path)) as draft:
         figure.savefig(draft, dpi=150)

@@ -10,12 +10,14 @@ import numpy as np
 from .._base.errors import ModelError, unknown
 from .._base.messages import Option
 from .._base.spelling import canonical
-from .._chains.plain import PlainChain
+from .._chains.chain import Chain
 from .._input.aliases import Event, Function, InitialDistribution
 from .._input.rewards import Jumps, Not
+from .._systems.system import System
+from .._trees.tree import FAILED
 
 #: The flags that aren't named as their options are.
-_FLAGS = {"columns": "column"}
+_FLAGS = {"columns": "column", "ranges": "range", "constants": "const"}
 _POINTS, _MOST_POINTS = 101, 1_000_000
 #: A part of a list; the commas within parentheses belong to a state.
 _PART = re.compile(r"(?:\([^()]*\)|[^,])+")
@@ -37,14 +39,16 @@ def _number(what: str, text: str) -> float:
 
 
 class NameFinder:
-    """Finds a chain's states, labels and rewards by their text."""
+    """Finds a chain's states, labels and rewards, or a system's events, by their text."""
 
-    def __init__(self, chain: PlainChain) -> None:
+    def __init__(self, chain: Chain) -> None:
         self._chain = chain
 
     @cached_property
     def _known(self) -> dict[str, Hashable]:
         chain = self._chain
+        if isinstance(chain, System):
+            return {_key(name): name for name in (FAILED, *chain.events)}
         defined = (*chain._model.space.unusable, *chain.labels, *chain.rewards)
         return {_key(name): name for name in (*defined, *chain.states)}
 
@@ -65,6 +69,8 @@ class NameFinder:
         return Jumps(None, self.event(text))
 
     def reward(self, text: str) -> Function:
+        if isinstance(self._chain, System):
+            return self.event(text)
         if text in self._chain.rewards:
             return text
         return self._values(text) if self._is_assignment(text) else self.event(text)
@@ -105,6 +111,16 @@ def column(text: str) -> tuple[str, str]:
     if not equals:
         raise ModelError(f"--column is {text!r}; give a role and a heading, as in lower=p05")
     return role.strip(), heading
+
+
+def named_range(text: str) -> tuple[str, tuple[float, float]]:
+    """A name, and one number or two."""
+    name, _, value = text.rpartition("=")
+    if not name:
+        raise ModelError(f"--range is {text!r}; give a name and its ends, as in pump=1e-6..3e-6")
+    low, dots, high = value.partition("..")
+    what = f"an end of the range of {name!r}"
+    return name.strip(), (_number(what, low), _number(what, high if dots else low))
 
 
 def times(texts: list[str], *, discrete: bool) -> float | list[float]:

@@ -55,6 +55,9 @@ def _roots(names: Names, top: str | None, file: InputFile) -> list[Definition]:
         if top not in defined:
             raise file.fault(unknown("top event", top, defined))
         return [defined[top]]
+    for tag in names.event_trees:
+        problem = f"<{tag.kind}> isn't supported; to read one fault tree without it, give its "
+        raise tag.place.fault(Message(problem, Option("top")))
     if not (gates := [each for each in defined.values() if each.tag.kind == GATE]):
         raise file.fault("there is no gate; read this together with the file of the fault tree")
     return gates

@@ -14,6 +14,8 @@ GATE, HOUSE_EVENT, BASIC_EVENT = "define-gate", "define-house-event", "define-ba
 PARAMETER, GROUP = "define-parameter", "define-CCF-group"
 _ROOTS = ("opsa-mef", "open-psa")
 _CONTAINERS = ("define-fault-tree", "define-component")
+#: These use fault trees, and don't change them.
+_EVENT_TREES = ("define-event-tree", "define-initiating-event", "define-rule")
 #: The kind of thing that each definition's name must be unique among.
 _NAMESPACES = {
     **dict.fromkeys((GATE, HOUSE_EVENT, BASIC_EVENT), "event"),
@@ -39,6 +41,7 @@ class Definition:
 class Names:
     def __init__(self, files: Sequence[InputFile]) -> None:
         self._files = files
+        self.event_trees: list[Tag] = []
         self._by_name: dict[tuple[str, str], Definition] = {}
         self._by_path: dict[tuple[str, str], Definition] = {}
         for file in files:
@@ -46,6 +49,7 @@ class Names:
                 problem = f"the outermost element is {shortened(root.kind)}, not 'opsa-mef'"
                 raise root.fault(f"{problem}; give a model in the format Open-PSA")
             self._add(_definitions(root))
+            self.event_trees += (tag for tag in root.children if tag.kind in _EVENT_TREES)
 
     def _add(self, definitions: Sequence[Definition]) -> None:
         for new in definitions:
@@ -110,7 +114,8 @@ def cyclic(definitions: list[Definition]) -> ModelError:
 
 def _definitions(root: Tag) -> list[Definition]:
     found = []
-    containers: list[tuple[Iterator[Tag], str, str]] = [(iter(root.children), "", "public")]
+    outermost = (tag for tag in root.children if tag.kind not in _EVENT_TREES)
+    containers: list[tuple[Iterator[Tag], str, str]] = [(outermost, "", "public")]
     while containers:
         tags, scope, role = containers[-1]
         for tag in tags:
