@@ -7,6 +7,7 @@ from datetime import timedelta
 from xml.etree import ElementTree
 
 import imarkov as im
+from imarkov._drawings.style import COMPONENT_FILL, GATE_FILL
 from pictures import AWKWARD_NAMES, needs_dot, texts
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -41,7 +42,7 @@ def test_each_symbol_is_painted_around_its_word():
     a, b, c = parts(*"abc")
     picture = ElementTree.fromstring(im.System((a & b) | c).draw()._repr_svg_())
     outlines = [
-        path.get("d") for path in picture.iter(f"{SVG}path") if path.get("fill") == "#dce9f7"
+        path.get("d") for path in picture.iter(f"{SVG}path") if path.get("fill") == GATE_FILL
     ]
     boxes = []
     for outline in outlines:
@@ -104,3 +105,10 @@ def test_a_deep_tree_is_cut_off_with_a_mark():
 def test_a_wide_gate_says_how_many_inputs_are_left_out():
     system = im.System(functools.reduce(operator.or_, parts(*map(str, range(2000)))))
     assert len(links(system)) == 51 and "1,950 more" in system.draw().source
+
+
+@needs_dot
+def test_a_tree_at_the_limit_is_drawn_whole_with_every_symbol():
+    picture = im.System(im.Or(*parts(*map(str, range(150))))).draw()._repr_svg_()
+    # Each symbol is a stem and an outline.
+    assert picture.count(f'fill="{COMPONENT_FILL}"') == 2 * 150 and "Cut off" not in picture

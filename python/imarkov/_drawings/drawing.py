@@ -67,7 +67,7 @@ class Drawing:
         lines = [f"dpi={_PNG_RESOLUTION}"] if file_format == "png" else []
         if self._symbols:
             layout = json.loads(_dot(self.source, "json0"), strict=False)
-            lines.append(f'_background="{background(layout["objects"], self._symbols)}"')
+            lines.append(f"_background={background(layout['objects'], self._symbols)}")
         return _dot("\n".join([self.source.rstrip().removesuffix("}"), *lines, "}"]), file_format)
 
 

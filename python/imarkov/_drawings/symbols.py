@@ -36,8 +36,8 @@ _SHIELD: Curve = [
 ]
 _BAR = _lines((-20, 5), (20, 5))
 _ARC: Curve = [(-20, 0), (-10, 7), (10, 7), (20, 0), (10, 7), (-10, 7), (-20, 0)]
-#: It joins a symbol to what is above it, and its lower part is painted over.
-_STEM = _lines((0, HEIGHT), (0, HEIGHT / 2))
+#: It joins a symbol to what is above it, and both its ends are painted over.
+_STEM = _lines((0, HEIGHT + 2), (0, HEIGHT / 2))
 
 
 class Symbol(enum.Enum):
@@ -51,11 +51,11 @@ class Symbol(enum.Enum):
     NOT = GATE_FILL, [_lines((-22, 0), (22, 0), (0, 34), (-22, 0)), _circle(36, 3)]
     SPARE = GATE_FILL, [_lines((-22, 0), (22, 0), (22, 36), (-22, 36), (-22, 0)), _BAR]
     BASIC_EVENT = COMPONENT_FILL, [_circle(21, 17)]
-    TRANSFER = MARK_FILL, [_lines((-18, 12), (18, 12), (0, HEIGHT), (-18, 12))]
+    TRANSFER = MARK_FILL, [_lines((-16, 17), (16, 17), (0, HEIGHT), (-16, 17))]
 
 
 def background(nodes: Iterable[Mapping[str, str]], symbols: Mapping[str, Symbol]) -> str:
-    """The commands that paint `symbols`, for `nodes` that Graphviz has laid out."""
+    """The commands that paint `symbols`, for `nodes` that Graphviz has laid out, as a DOT string."""
 
     def commands() -> Iterator[str]:
         yield f"c {len(INK)} -{INK}"
@@ -68,4 +68,5 @@ def background(nodes: Iterable[Mapping[str, str]], symbols: Mapping[str, Symbol]
                 points = (f"{x + dx:.2f} {foot + dy:.2f}" for dx, dy in curve)
                 yield f"b {len(curve)} {' '.join(points)}"
 
-    return " ".join(commands())
+    # Graphviz reads no more than 16 kB between two quotes.
+    return " + ".join(f'"{command} "' for command in commands())

@@ -38,7 +38,7 @@ def draw_tree(tree: Tree, part: Excerpt, wording: Wording | None) -> Drawing:
     """With `wording`, each component shows its numbers."""
     graph = graphviz().Digraph(
         "tree",
-        graph_attr={**PAGE, "nodesep": "0.2", "ranksep": "0.4"},
+        graph_attr={**PAGE, "nodesep": "0.2", "ranksep": "0.55"},
         node_attr={**FONT, "shape": "plain"},
         edge_attr={**FONT, "fontsize": str(SMALL_TYPE), "color": INK, "dir": "none"},
     )
@@ -64,7 +64,7 @@ def draw_tree(tree: Tree, part: Excerpt, wording: Wording | None) -> Drawing:
         others = f", and {part.hidden_roots:,} rules or other gates" if part.hidden_roots else ""
         note = f"Cut off: the inputs at each triangle{others} are not shown."
         graph.attr(
-            label=f'<<table border="0" bgcolor="{MARK_FILL}"><tr><td>{note}</td></tr></table>>'
+            label=f'<<table border="0" cellpadding="5" bgcolor="{MARK_FILL}"><tr><td>{note}</td></tr></table>>'
         )
     return Drawing(graph.source, symbols)
 
@@ -86,7 +86,7 @@ def _event(name: str | None, details: list[str], word: str) -> str:
     rows = []
     if name is not None or details:
         text = name_lines(name or "") + small_lines(details)
-        rows.append(f'<td border="1" color="{INK}" cellpadding="4">{text}</td>')
+        rows.append(f'<td border="1" color="{INK}" bgcolor="white" cellpadding="4">{text}</td>')
     font = f'<font point-size="{SMALL_TYPE}">{word}</font>'
     rows.append(f'<td width="{WIDTH}" height="{HEIGHT}">{font}</td>')
     cells = "".join(f"<tr>{row}</tr>" for row in rows)
