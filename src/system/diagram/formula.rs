@@ -4,7 +4,7 @@
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Connective {
     Variable(usize),
-    Constant(bool),
+    /// True if it has no inputs.
     And(Vec<usize>),
     Or(Vec<usize>),
     /// True if at least so many inputs are. An input counts as often as it is listed.

@@ -27,7 +27,6 @@ mod subnetwork;
 mod tests;
 
 pub(crate) use cut_sets::{CutSetFamily, CutSetListing};
-pub(crate) use extreme::Extreme;
 pub(crate) use formula::{Connective, Formula};
 pub use importance::Importance;
 pub(crate) use nested::Diagram;

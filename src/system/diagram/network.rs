@@ -76,7 +76,6 @@ impl Network {
             let of = |inputs: &[usize]| inputs.iter().map(|&input| wires[input]).collect();
             wires.push(match connective {
                 Connective::Variable(index) => network.add(Logic::Variable(*index), Vec::new()),
-                Connective::Constant(value) => Wire::TRUE.negated_if(!value),
                 Connective::And(inputs) => network.add(Logic::All, of(inputs)),
                 Connective::Or(inputs) => network.add(Logic::AtLeast(1), of(inputs)),
                 Connective::AtLeast(count, inputs) => {

@@ -52,7 +52,6 @@ fn is_true(formula: &Formula, set: usize) -> bool {
         let count = |inputs: &[usize]| inputs.iter().filter(|&&input| values[input]).count();
         values.push(match connective {
             Connective::Variable(variable) => set >> variable & 1 == 1,
-            Connective::Constant(value) => *value,
             Connective::And(inputs) => count(inputs) == inputs.len(),
             Connective::Or(inputs) => count(inputs) > 0,
             Connective::AtLeast(least, inputs) => count(inputs) >= *least,
@@ -81,7 +80,7 @@ pub fn cases(most: usize) -> impl Strategy<Value = Case> {
                 0..4 => Connective::And(inputs),
                 4..8 => Connective::Or(inputs),
                 8..10 => Connective::AtLeast(count.index(inputs.len() + 2), inputs),
-                10 => Connective::Constant(count.index(2) == 0),
+                10 => Connective::AtLeast(count.index(2), Vec::new()),
                 11..14 => Connective::Not(inputs[0]),
                 _ => Connective::Xor(inputs),
             }));
