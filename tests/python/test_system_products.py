@@ -85,6 +85,20 @@ def test_the_product_chain_agrees_with_the_oracle(family):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+def test_a_first_passage_with_states_to_avoid_agrees_with_the_oracle(family):
+    for system, oracle in of_family(family, 8):
+        top, part = oracle.design.top.name, oracle.parts[0].name
+        failed = oracle.where(lambda names, top=top: top in names)
+        working = oracle.where(lambda names, part=part: part not in names)
+        for own, states in [
+            (("failed", 2, im.Not(part)), (failed, 2, working)),
+            ((im.Not(part), 2, "failed"), (working, 2, failed)),
+        ]:
+            exact = oracle.chain.hitting_probability(*states, rtol=REFERENCE_RTOL)
+            assert_consistent(system.hitting_probability(*own, rtol=REFERENCE_RTOL), exact)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
 def test_repairs_are_counted_as_in_the_oracle(family):
     for system, oracle in of_family(family, 8):
         failed = oracle.where(lambda names, top=oracle.design.top.name: top in names)

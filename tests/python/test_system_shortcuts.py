@@ -150,3 +150,14 @@ def test_pfd_is_near_the_table_of_the_standard(
     found = im.System(group).time_average("failed", LIFE)
     assert_digits(found, figure, figure)
     assert found.upper == pytest.approx(standard, rel=0.07)
+
+
+@pytest.mark.parametrize("reading", [lambda system: system, im.System.homogeneous])
+@pytest.mark.filterwarnings("ignore::imarkov.ToleranceWarning")
+def test_a_probability_that_two_draws_share_is_not_only_tried_at_its_ends(reading):
+    chance = im.Parameter(0.125, 0.875)
+    a, b = (im.Component(name, probability=chance) for name in "ab")
+    system = im.System(im.PriorityOr(a, b, strict=True) | im.Component("c", 1))
+    least, greatest = (1 - (1 - p * (1 - p)) * failed_by(1) for p in (0.125, 0.5))
+    found = reading(system).time_average("failed", 1)
+    assert_encloses(found, least, greatest, converged=None)
