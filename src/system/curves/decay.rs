@@ -82,7 +82,7 @@ impl Decay {
             Self::Weibull(life) => life.outlasting(time),
             Self::Within(mean) => {
                 let halvings = Enclosure::point(time / 2.0).over(mean).low.min(1000.0);
-                (power_of_two(-(halvings as i32)), mean)
+                (power_of_two(-(halvings as i32)), 4.0 * mean)
             }
         };
         Survival { chance, integral: product(left, chance) }

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::differences::TreeBasis;
-use super::interval::Interval;
+use super::interval::{Interval, Vector, inner};
 use super::member::Setting;
 use crate::query::Side;
 use crate::runtime::checkpoint;
@@ -18,32 +20,48 @@ const MOST_PASSES: usize = 16;
 /// A regret that has to grow is raised by this much more, so that the passes end.
 const OVERSHOOT: f64 = 1.03;
 
+/// A regret only falls in states that can be left this often in a step.
+const LEAST_DECAY: f64 = 0.01;
+
+const NEWTON_STEPS: usize = 3;
+
+/// An entry of a row, with the state that it leads to.
+type Entry<'a> = (usize, &'a Expression);
+
 /// Entries of one row that shared parameters tie together. A row's bundles choose independently.
 struct Bundle {
-    /// Indices of transitions.
-    entries: Range<usize>,
-    /// Indices of gains.
+    /// Where its corners are among the gains.
     corners: Range<usize>,
+    /// The state that each entry leads to.
+    targets: Vec<usize>,
     /// Corner after corner, the value of each entry.
     rates: Vec<Interval>,
-    /// The same, less the member's values.
-    changes: Vec<Interval>,
+    /// The states whose differences its gains depend on.
+    nodes: Vec<usize>,
+    /// Corner after corner, the gain per unit of each of those differences.
+    weights: Vec<Interval>,
 }
 
 /// The rows of one matrix of a module, as deviations from a member.
 pub(super) struct Deviations {
     rows: Vec<Vec<Bundle>>,
-    /// The state that each transition leads to.
-    targets: Vec<usize>,
-    /// The differences to add and to subtract, for what each transition gains.
-    paths: Vec<[Vec<usize>; 2]>,
-    corners: usize,
     /// About the greatest sum of each row.
     exits: Vec<f64>,
 }
 
 /// No less than what each corner of each bundle gains over the member, per unit of time.
 pub(super) struct Gains(Vec<f64>);
+
+impl Gains {
+    /// Narrows the gains during a step, given those at its `ends`, and those of the `bend` by which
+    /// the differences can leave their chord.
+    pub fn narrow(&mut self, ends: [&Self; 2], bend: &Self) {
+        for (i, gain) in self.0.iter_mut().enumerate() {
+            let chord = Interval::point(ends[0].0[i].max(ends[1].0[i]));
+            *gain = gain.min((chord + Interval::point(bend.0[i].max(0.0))).high);
+        }
+    }
+}
 
 impl Deviations {
     /// The deviations towards one `end` of the band, for the matrix whose rows are `row` times `unit`.
@@ -52,77 +70,45 @@ impl Deviations {
         basis: &TreeBasis,
         end: Side,
         unit: f64,
-        row: impl Fn(usize) -> Vec<(usize, &'a Expression)>,
+        row: impl Fn(usize) -> Vec<Entry<'a>>,
     ) -> Option<Self> {
-        let member = &basis.ladder.setting;
-        let mut all =
-            Self { rows: vec![], targets: vec![], paths: vec![], corners: 0, exits: vec![] };
-        for x in 0..basis.ladder.module.states() {
-            let mut bundles = Vec::new();
-            for (tied, entries) in bundled(member, row(x).into_iter().filter(|&(y, _)| y != x)) {
-                if tied.values.len() > MOST_TIED {
-                    return None;
-                }
-                bundles.push(all.bundle(member, &tied, &entries, unit));
-                for (y, _) in entries {
-                    all.targets.push(y);
-                    all.paths.push(match end {
-                        Side::Lower => basis.path(y, x),
-                        Side::Upper => basis.path(x, y),
-                    });
-                }
-            }
-            all.exits.push(bundles.iter().map(Bundle::greatest_exit).sum());
-            all.rows.push(bundles);
-        }
-        Some(all)
-    }
-
-    /// The next bundle, whose `entries` have the `tied` parameters.
-    fn bundle(
-        &mut self,
-        member: &Setting,
-        tied: &Setting,
-        entries: &[(usize, &Expression)],
-        unit: f64,
-    ) -> Bundle {
-        let (mut rates, mut changes) = (Vec::new(), Vec::new());
-        let count = 1 << tied.values.len();
-        let own: Vec<_> = entries.iter().map(|(_, entry)| member.evaluate(entry)).collect();
-        for corner in 0..count {
-            let corner = tied.moved(|i, range| range[corner >> i & 1]);
-            for (&(_, entry), &own) in entries.iter().zip(&own) {
-                checkpoint(entry.monomials().len());
-                let is_own = entry.parameters().all(|p| corner.value(p) == member.value(p));
-                let rate = if is_own { own } else { corner.evaluate(entry) };
-                rates.push(rate.times(unit).into());
-                changes.push(if is_own { Interval::ZERO } else { (rate - own).times(unit).into() });
-            }
-        }
-        self.corners += count;
-        let entries = self.targets.len()..self.targets.len() + entries.len();
-        Bundle { entries, corners: self.corners - count..self.corners, rates, changes }
+        let (member, mut corners) = (&basis.ladder.setting, 0);
+        let mut bundles = |x: usize| -> Option<Vec<Bundle>> {
+            let bundle = |(tied, entries): (Setting, Vec<Entry>)| {
+                let count = (tied.values.len() <= MOST_TIED).then(|| 1 << tied.values.len())?;
+                corners += count;
+                let path = |y| if end == Side::Upper { basis.path(x, y) } else { basis.path(y, x) };
+                Some(Bundle::new(corners - count..corners, member, &tied, &entries, unit, path))
+            };
+            let entries = row(x).into_iter().filter(|&(y, _)| y != x);
+            bundled(member, entries).into_iter().map(bundle).collect()
+        };
+        let rows = (0..basis.ladder.module.states()).map(&mut bundles).collect::<Option<Vec<_>>>()?;
+        let exits = rows.iter().map(|row| row.iter().map(Bundle::greatest_exit).sum()).collect();
+        Some(Self { rows, exits })
     }
 
     /// The products of intervals in one pass over all corners.
     pub fn work(&self) -> usize {
-        self.rows.iter().flatten().map(|bundle| bundle.rates.len()).sum()
+        self.rows.iter().flatten().map(|bundle| bundle.weights.len()).sum()
+    }
+
+    /// The gains while the differences lie in the convex hull of some `boxes`.
+    pub fn gains_among(&self, boxes: &[Vector]) -> Gains {
+        let greater = |mut all: Gains, each: Gains| {
+            all.0.iter_mut().zip(each.0).for_each(|(gain, other)| *gain = gain.max(other));
+            all
+        };
+        boxes.iter().map(|each| self.gains(each)).reduce(greater).expect("a hull has a box")
     }
 
     /// The gains while the member's values have these `differences`.
     pub fn gains(&self, differences: &[Interval]) -> Gains {
-        let along = |[added, subtracted]: &[Vec<usize>; 2]| {
-            let subtracted = subtracted.iter().map(|&x| -differences[x]);
-            Interval::total(added.iter().map(|&x| differences[x]).chain(subtracted))
-        };
-        let worths: Vec<Interval> = self.paths.iter().map(along).collect();
-        let mut gains = Vec::with_capacity(self.corners);
-        for Bundle { entries, changes, .. } in self.rows.iter().flatten() {
-            checkpoint(changes.len());
-            let worths = worths[entries.clone()].iter().copied();
-            let gain =
-                |changes: &[Interval]| Interval::dot(worths.clone().zip(changes.iter().copied()));
-            gains.extend(changes.chunks(entries.len()).map(|changes| gain(changes).high));
+        let mut gains = Vec::new();
+        for Bundle { nodes, weights, .. } in self.rows.iter().flatten() {
+            checkpoint(weights.len());
+            let differences: SmallVec<[_; 16]> = nodes.iter().map(|&x| differences[x]).collect();
+            gains.extend(weights.chunks(nodes.len()).map(|each| inner(each, &differences).high));
         }
         Gains(gains)
     }
@@ -131,20 +117,20 @@ impl Deviations {
     /// have `regrets`. The second number is about the exit rate of the row that grows it so.
     fn growth(&self, x: usize, own: f64, regrets: &[f64], gains: &Gains) -> (f64, f64) {
         let mut exit = 0.0;
-        let best = |Bundle { entries, corners, rates, .. }: &Bundle| {
+        let best = |Bundle { corners, targets, rates, .. }: &Bundle| {
             checkpoint(rates.len());
-            let steps = self.targets[entries.clone()].iter().map(|&y| regrets[y] - own);
+            let steps = targets.iter().map(|&y| regrets[y] - own);
             let corner = |(rates, &gain): (&[Interval], &f64)| {
                 let term = |(rate, step): (&Interval, f64)| (rate.low * step).max(rate.high * step);
                 let terms = rates.iter().zip(steps.clone()).map(term);
                 let (sum, size) = terms.fold((gain, gain.abs()), |(s, m), t| (s + t, m + t.abs()));
                 Interval::outward([sum; 2], [size; 2], rates.len() + 1).high
             };
-            let each = rates.chunks(entries.len()).zip(&gains.0[corners.clone()]).map(corner);
+            let each = rates.chunks(targets.len()).zip(&gains.0[corners.clone()]).map(corner);
             let (best, growth) =
                 each.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((0, 0.0));
             exit +=
-                rates[best * entries.len()..][..entries.len()].iter().map(|r| r.low).sum::<f64>();
+                rates[best * targets.len()..][..targets.len()].iter().map(|r| r.low).sum::<f64>();
             Interval::point(growth)
         };
         (Interval::total(self.rows[x].iter().map(best)).high, exit)
@@ -191,12 +177,75 @@ impl Deviations {
         }
         None
     }
+
+    /// No less than each state's regret a `time` before these `regrets`, given the bounds `during` it.
+    pub fn before(&self, regrets: &[f64], during: &[f64], gains: &Gains, time: Interval) -> Vec<f64> {
+        let before = |(x, &first): (usize, &f64)| {
+            if during[x] > first || self.exits[x] * time.high < LEAST_DECAY {
+                return during[x];
+            }
+            // Newton's method for a step of the implicit Euler method, and a check of the result.
+            let (mut guess, mut best) = (first, first);
+            for _ in 0..NEWTON_STEPS {
+                let (growth, exit) = self.growth(x, guess, during, gains);
+                let reached = (Interval::point(first) + time * Interval::point(growth)).high;
+                best = best.min(reached.max(guess));
+                let next = guess + (reached - guess) / (1.0 + time.low * exit.abs());
+                if reached <= guess && guess < first || next >= first {
+                    break;
+                }
+                guess = Interval::point((next + (OVERSHOOT - 1.0) * (first - next)).max(0.0)).high;
+            }
+            best
+        };
+        regrets.iter().enumerate().map(before).collect()
+    }
 }
 
 impl Bundle {
+    /// The bundle whose `entries` have the `tied` parameters. The `path` of a target lists the
+    /// differences that a move to it gains, and those that it loses.
+    fn new(
+        corners: Range<usize>,
+        member: &Setting,
+        tied: &Setting,
+        entries: &[Entry],
+        unit: f64,
+        path: impl Fn(usize) -> [Vec<usize>; 2],
+    ) -> Self {
+        let targets: Vec<usize> = entries.iter().map(|&(y, _)| y).collect();
+        let paths: Vec<_> = targets.iter().map(|&y| path(y)).collect();
+        let mut nodes: Vec<usize> = paths.iter().flatten().flatten().copied().collect();
+        nodes.sort_unstable();
+        nodes.dedup();
+        let own: Vec<_> = entries.iter().map(|(_, entry)| member.evaluate(entry)).collect();
+        let (mut rates, mut weights) = (Vec::new(), Vec::new());
+        for corner in 0..corners.len() {
+            let corner = tied.moved(|i, range| range[corner >> i & 1]);
+            let mut sums = vec![Interval::ZERO; nodes.len()];
+            for ((&(_, entry), &own), [gained, lost]) in entries.iter().zip(&own).zip(&paths) {
+                checkpoint(entry.monomials().len());
+                if entry.parameters().all(|p| corner.value(p) == member.value(p)) {
+                    rates.push(own.times(unit).into());
+                    continue;
+                }
+                let rate = corner.evaluate(entry);
+                rates.push(rate.times(unit).into());
+                let change = Interval::from((rate - own).times(unit));
+                let losses = lost.iter().map(|x| (x, -change));
+                for (x, change) in gained.iter().map(|x| (x, change)).chain(losses) {
+                    let sum = &mut sums[nodes.partition_point(|node| node < x)];
+                    *sum = *sum + change;
+                }
+            }
+            weights.extend(sums);
+        }
+        Self { corners, targets, rates, nodes, weights }
+    }
+
     fn greatest_exit(&self) -> f64 {
         let exit = |rates: &[Interval]| rates.iter().map(|rate| rate.high).sum();
-        self.rates.chunks(self.entries.len()).map(exit).fold(0.0, f64::max)
+        self.rates.chunks(self.targets.len()).map(exit).fold(0.0, f64::max)
     }
 }
 
@@ -208,9 +257,9 @@ fn greatest(numbers: &[f64]) -> f64 {
 /// The entries of a `row` in bundles that share no uncertain parameter, each with its parameters.
 fn bundled<'a, 'b>(
     member: &Setting<'a>,
-    row: impl Iterator<Item = (usize, &'b Expression)>,
-) -> Vec<(Setting<'a>, Vec<(usize, &'b Expression)>)> {
-    let mut bundles: Vec<(Setting, Vec<(usize, &Expression)>)> = Vec::new();
+    row: impl Iterator<Item = Entry<'b>>,
+) -> Vec<(Setting<'a>, Vec<Entry<'b>>)> {
+    let mut bundles: Vec<(Setting, Vec<Entry>)> = Vec::new();
     for (y, entry) in row {
         let shares = |tied: &Setting| entry.parameters().any(|p| tied.place(p).is_some());
         let joined = bundles.extract_if(.., |(tied, _)| shares(tied));

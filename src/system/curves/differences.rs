@@ -4,6 +4,7 @@
 //! value would drown them, but one around each difference doesn't.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use super::interval::{Interval, Vector, widen};
 use super::ladder::{Ladder, probabilities};
@@ -20,8 +21,9 @@ const DIFFERENCES: Interval = Interval { low: -1.0, high: 1.0 };
 #[derive(Debug, Clone)]
 pub(super) struct Prospect {
     pub values: Vector,
-    /// Each value less that of the state's parent. The root has 0.
-    pub differences: Vector,
+    /// Each value less that of the state's parent, which is 0 for the root. They lie in the convex
+    /// hull of these boxes.
+    pub differences: Vec<Vector>,
 }
 
 /// A stochastic matrix, and what it does to differences.
@@ -37,6 +39,8 @@ pub(super) struct TreeBasis<'a> {
     tree: Vec<(usize, usize)>,
     /// The root is its own.
     parents: Vec<usize>,
+    /// What the ladder's generator does to differences.
+    generator: Square,
     powers: Powers,
     /// For each level, the step.
     steps: Vec<OnceCell<Transport>>,
@@ -53,8 +57,9 @@ impl<'a> TreeBasis<'a> {
         }
         let mut parents: Vec<usize> = (0..ladder.module.states()).collect();
         tree.iter().for_each(|&(x, parent)| parents[x] = parent);
-        let powers = Powers::new(&on_differences(&ladder.generator, &tree, &parents));
-        Self { ladder, tree, parents, powers, steps: cells(), within: cells(), beyond: cells() }
+        let generator = on_differences(&ladder.generator, &tree, &parents);
+        let powers = Powers::new(&generator);
+        Self { ladder, tree, parents, generator, powers, steps: cells(), within: cells(), beyond: cells() }
     }
 
     /// The states whose differences add up to `w(to) − w(from)`, and those that are subtracted.
@@ -72,7 +77,7 @@ impl<'a> TreeBasis<'a> {
     /// The prospect of being failed now.
     pub fn now(&self) -> Prospect {
         let values = self.ladder.failed.clone();
-        self.narrowed(Vector::from_elem(DIFFERENCES, values.len()), values)
+        Prospect { differences: vec![self.directly(&values)], values }
     }
 
     pub fn transport(&self, matrix: &Square) -> Transport {
@@ -87,15 +92,26 @@ impl<'a> TreeBasis<'a> {
     /// The prospect before a `transport`, given that after it.
     pub fn before(&self, transport: &Transport, after: &Prospect) -> Prospect {
         let values = probabilities(transport.values.apply(&after.values));
-        self.narrowed(transport.differences.apply(&after.differences), values)
-    }
-
-    fn narrowed(&self, mut differences: Vector, values: Vector) -> Prospect {
-        for (x, &parent) in self.parents.iter().enumerate() {
-            let direct = if x == parent { Interval::ZERO } else { values[x] - values[parent] };
-            differences[x] = differences[x].meet(direct);
+        let mut differences: Vec<Vector> =
+            after.differences.iter().map(|each| transport.differences.apply(each)).collect();
+        // Boxes of differences can grow without limit, and those of values can't.
+        let direct = self.directly(&values);
+        for (x, &direct) in direct.iter().enumerate() {
+            if differences.len() == 1 {
+                differences[0][x] = differences[0][x].meet(direct);
+            } else if differences.iter().any(|each| each[x].width() > direct.width()) {
+                differences.iter_mut().for_each(|each| each[x] = direct);
+            }
         }
         Prospect { values, differences }
+    }
+
+    /// The differences of these `values`.
+    fn directly(&self, values: &[Interval]) -> Vector {
+        let difference = |(x, &parent): (usize, &usize)| {
+            if x == parent { Interval::ZERO } else { values[x] - values[parent] }
+        };
+        self.parents.iter().enumerate().map(difference).collect()
     }
 
     /// Holds the differences at all times in a step, given those `after` it.
@@ -103,7 +119,22 @@ impl<'a> TreeBasis<'a> {
         let smooth = level.min(self.ladder.base + SMOOTH_LEVELS);
         let mut all = self.within(smooth).apply(after);
         (smooth..level).for_each(|level| widen(&mut all, &self.beyond(level).apply(after)));
-        all.into_iter().map(|difference| difference.meet(DIFFERENCES)).collect()
+        all
+    }
+
+    /// The same for the times that are from one step of the first of these `levels` to two of the last.
+    pub fn between(&self, levels: Range<u32>, after: &[Interval]) -> Vector {
+        let mut all = self.beyond(levels.start).apply(after);
+        levels.skip(1).for_each(|level| widen(&mut all, &self.beyond(level).apply(after)));
+        all
+    }
+
+    /// During a step the differences are a point of their chord, plus a share of a point in this box.
+    pub fn bend(&self, level: u32, after: &[Interval]) -> Vector {
+        let step = in_steps(1 << level, self.ladder.base);
+        let factor = step * step * Interval::point(-0.125);
+        let curvature = self.generator.apply(&self.generator.apply(after));
+        self.during(level, &curvature).into_iter().map(|each| each * factor).collect()
     }
 
     fn within(&self, level: u32) -> &Square {

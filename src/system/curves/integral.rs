@@ -15,7 +15,7 @@ use crate::system::diagram::Diagram;
 const PROBABILITIES: Enclosure = Enclosure::new(0.0, 1.0);
 
 /// The share of the relative tolerance below which a module's regret is not worth refining.
-const REGRET_SHARE: f64 = 1.0 / 256.0;
+const REGRET_SHARE: f64 = 1.0 / 4096.0;
 
 /// The most that one pass tries to narrow an enclosure by, since its scale isn't yet known.
 const NARROWING: f64 = 4096.0;

@@ -2,13 +2,17 @@
 
 use super::interval::Vector;
 use super::ladder::Ladder;
-use super::ticks::levels_of;
+use super::ticks::{in_steps, levels_of};
 
 /// Values are compared at so many horizons.
 const SAMPLES: usize = 64;
 
+/// A state is brief if it could be left more than so many times between two tests.
+const BRIEF: f64 = 2.0;
+
 /// Each state but the `root` with its parent, after that parent. It is the shortest tree, where the
 /// distance is about the integral of the difference of two states' failure probabilities.
+/// Brief states join last, since their values swing early in a phase, and no others should with them.
 pub(super) fn spanning_tree(ladder: &Ladder, root: usize, horizon: u128) -> Vec<(usize, usize)> {
     let samples = samples(ladder, horizon);
     let distance = |x: usize, y: usize| -> f64 {
@@ -16,8 +20,14 @@ pub(super) fn spanning_tree(ladder: &Ladder, root: usize, horizon: u128) -> Vec<
     };
     let outside = (0..ladder.module.states()).filter(|&x| x != root);
     let mut outside: Vec<_> = outside.map(|x| (x, root, distance(x, root))).collect();
+    let phase = in_steps(horizon, ladder.base).high / ladder.phases_until(horizon).max(1.0);
+    let haste = |x: usize| (ladder.generator.at(x, x).magnitude() * phase).max(BRIEF);
+    let order = |a: &(usize, usize, f64), b: &(usize, usize, f64)| match ladder.cycle[..] {
+        [] => a.2.total_cmp(&b.2),
+        _ => haste(a.0).total_cmp(&haste(b.0)).then(a.2.total_cmp(&b.2)),
+    };
     let mut tree = Vec::new();
-    while let Some(i) = (0..outside.len()).min_by(|&i, &j| outside[i].2.total_cmp(&outside[j].2)) {
+    while let Some(i) = (0..outside.len()).min_by(|&i, &j| order(&outside[i], &outside[j])) {
         let (joined, parent, _) = outside.remove(i);
         tree.push((joined, parent));
         for (x, parent, least) in &mut outside {

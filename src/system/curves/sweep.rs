@@ -17,8 +17,11 @@ const MOST_WORK: usize = 10_000_000_000;
 /// The error of a piece's mean grows as the cube of its length.
 const GROWTH: f64 = 8.0;
 
-/// No piece is cut for an error below this many times the rounding in the value at its start.
+/// No piece is cut for an error below this many times the rounding in the value at its start...
 const NOISE: f64 = 16.0;
+
+/// ...or below this share of its mean.
+const FINEST_RTOL: f64 = 1e-11;
 
 /// The average from time 0 of a member's probability.
 #[derive(Debug, Clone, Copy)]
@@ -62,12 +65,13 @@ impl Sweep<'_> {
                         Some(rounding) => rounding,
                         None => *noise.insert(piece(&positions, now, 0)?.0.mean.width()),
                     };
-                    if error > NOISE * rounding {
+                    if error > NOISE * rounding + FINEST_RTOL * profile.mean.high {
                         level = (length - 1).ilog2();
                         continue;
                     }
                 }
-                if noise.take().is_none() && (GROWTH * error <= width || error > width / 2.0) {
+                noise = None;
+                if GROWTH * error <= width || error > width {
                     level = level.max(length.ilog2() + 1).min(LEVELS);
                 }
                 let weight = enclosed(length);

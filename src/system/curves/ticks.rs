@@ -60,3 +60,8 @@ pub(super) fn levels_of(count: u128) -> impl Iterator<Item = u32> {
     let mut left = count;
     std::iter::from_fn(move || left.checked_ilog2().inspect(|level| left -= 1 << level))
 }
+
+/// The lowest level whose step has at least `count` ticks.
+pub(super) fn covering(count: u128) -> u32 {
+    count.next_power_of_two().ilog2()
+}

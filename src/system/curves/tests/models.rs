@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::query::{Answer, Options};
 use crate::runtime::Runtime;
 use crate::sets::Rows;
-use crate::system::curves::{Curve, Integral, Quadrature};
+use crate::system::curves::{Curve, Integral, Quadrature, Untied};
 use crate::system::diagram::{Connective, Diagram, Formula};
 use crate::system::product::Explored;
 use crate::system::tree::Expression;
@@ -65,6 +65,11 @@ impl Model {
         let top = top(&mut formula, variables);
         let root = formula.push(top);
         Diagram::new(&formula, root, self.curves.len()).unwrap()
+    }
+
+    pub fn untied(&self) -> Self {
+        let Untied { curves, ranges } = Untied::new(&self.curves, &self.ranges);
+        Self { ranges, curves }
     }
 
     pub fn at_least(&self, count: usize) -> Diagram {

@@ -150,7 +150,7 @@ fn accurate(product: &Explored) -> Options<'static> {
     Options { rtol: 1e-7, start: Some(product.law()), ..Options::default() }
 }
 
-const SEEDS: u8 = 4;
+const SEEDS: u8 = 255;
 
 #[test]
 fn averages_hold_those_of_the_product_and_of_their_members() {
