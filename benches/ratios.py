@@ -22,6 +22,7 @@ TOPICS = [
     "discrete",
     "reliability",
     "aralia",
+    "loop",
     "endless",
     "plants",
     "workflow",

@@ -83,7 +83,8 @@ impl Deviations {
             let entries = row(x).into_iter().filter(|&(y, _)| y != x);
             bundled(member, entries).into_iter().map(bundle).collect()
         };
-        let rows = (0..basis.ladder.module.states()).map(&mut bundles).collect::<Option<Vec<_>>>()?;
+        let rows =
+            (0..basis.ladder.module.states()).map(&mut bundles).collect::<Option<Vec<_>>>()?;
         let exits = rows.iter().map(|row| row.iter().map(Bundle::greatest_exit).sum()).collect();
         Some(Self { rows, exits })
     }
@@ -179,7 +180,13 @@ impl Deviations {
     }
 
     /// No less than each state's regret a `time` before these `regrets`, given the bounds `during` it.
-    pub fn before(&self, regrets: &[f64], during: &[f64], gains: &Gains, time: Interval) -> Vec<f64> {
+    pub fn before(
+        &self,
+        regrets: &[f64],
+        during: &[f64],
+        gains: &Gains,
+        time: Interval,
+    ) -> Vec<f64> {
         let before = |(x, &first): (usize, &f64)| {
             if during[x] > first || self.exits[x] * time.high < LEAST_DECAY {
                 return during[x];

@@ -59,7 +59,16 @@ impl<'a> TreeBasis<'a> {
         tree.iter().for_each(|&(x, parent)| parents[x] = parent);
         let generator = on_differences(&ladder.generator, &tree, &parents);
         let powers = Powers::new(&generator);
-        Self { ladder, tree, parents, generator, powers, steps: cells(), within: cells(), beyond: cells() }
+        Self {
+            ladder,
+            tree,
+            parents,
+            generator,
+            powers,
+            steps: cells(),
+            within: cells(),
+            beyond: cells(),
+        }
     }
 
     /// The states whose differences add up to `w(to) − w(from)`, and those that are subtracted.

@@ -55,7 +55,8 @@ impl<'a> Ladder<'a> {
         let rate = (0..module.states()).map(exit_rate).fold(0.0, f64::max);
         let base = (0..=LEVELS).rev().find(|&level| rate * ticks.length(level) <= BASE_RATE)?;
         let unit = ticks.length(base);
-        let phase = |&(duration, jump): &(f64, _)| Some((ticks.count(duration).filter(|&n| n > 0)?, jump));
+        let phase =
+            |&(duration, jump): &(f64, _)| Some((ticks.count(duration).filter(|&n| n > 0)?, jump));
         let generator = generator(&module.rates, &setting.entries(module, unit));
         let chances = setting.entries(module, 1.0);
         Some(Self {

@@ -32,20 +32,32 @@ pub(super) fn regrets_without_tests(
     Ok(steps)
 }
 
-/// One hindsight at the start of a phase of `length` ticks, about all times in it.
-pub(super) fn whole_last_phase(retrospect: &Retrospect, length: u128) -> Halting<Hindsight> {
-    let values = retrospect.ladder.rung(covering(length)).range.clone();
-    let fidelity = retrospect.fidelity(&values);
+/// Cuts a phase of `length` ticks into about so many `parts`. It gives the end of each, and one
+/// hindsight at the start of the phase about all its times.
+pub(super) fn last_phase(
+    retrospect: &Retrospect,
+    length: u128,
+    parts: u128,
+) -> Halting<Vec<(u128, Hindsight)>> {
+    let values = &retrospect.ladder.rung(covering(length)).range;
+    let fidelity = retrospect.fidelity(values);
     let mut march = March::new(retrospect, (0..values.len()).collect(), Some(fidelity));
-    let Hindsight { prospect: Prospect { mut differences, .. }, mut regrets } = retrospect.now();
+    let mut all = Vec::new();
     while march.elapsed < length {
-        let ([first, last], during) = march.step(length)?;
-        differences.last_mut().into_iter().for_each(|vertex| widen(vertex, &first));
-        differences.push(last);
-        regrets.iter_mut().zip(during).for_each(|(regret, other)| *regret = regret.max(other));
+        let end = length.min(march.elapsed + length.div_ceil(parts));
+        let mut differences = march.hindsight.prospect.differences.clone();
+        let mut regrets = vec![0.0_f64; values.len()];
+        while march.elapsed < end {
+            let ([first, last], during) = march.step(end)?;
+            differences.last_mut().into_iter().for_each(|vertex| widen(vertex, &first));
+            differences.push(last);
+            regrets.iter_mut().zip(during).for_each(|(regret, other)| *regret = regret.max(other));
+        }
+        fidelity.simplify(&mut differences);
+        let prospect = Prospect { values: values.clone(), differences };
+        all.push((length.min(march.elapsed), Hindsight { prospect, regrets }));
     }
-    fidelity.simplify(&mut differences);
-    Ok(Hindsight { prospect: Prospect { values, differences }, regrets })
+    Ok(all)
 }
 
 /// Steps back from one time, which are as long as keeps the bounds tight.

@@ -23,15 +23,15 @@ pub(super) struct Fidelity {
     negligible: f64,
 }
 
-    /// Boxes for a step from one of the `ends` to the other, which leaves its chord by a share of
-    /// `bend` and stays within `during`.
-    pub(super) fn segment(ends: [&Vector; 2], bend: &Vector, during: &Vector) -> [Vector; 2] {
-        let entry = |end: &Vector, x: usize| {
-            let bend = bend[x].hull(Interval::ZERO);
-            if bend.width() < during[x].width() { end[x] + bend } else { during[x] }
-        };
-        ends.map(|end| (0..end.len()).map(|x| entry(end, x)).collect())
-    }
+/// Boxes for a step from one of the `ends` to the other, which leaves its chord by a share of
+/// `bend` and stays within `during`.
+pub(super) fn segment(ends: [&Vector; 2], bend: &Vector, during: &Vector) -> [Vector; 2] {
+    let entry = |end: &Vector, x: usize| {
+        let bend = bend[x].hull(Interval::ZERO);
+        if bend.width() < during[x].width() { end[x] + bend } else { during[x] }
+    };
+    ends.map(|end| (0..end.len()).map(|x| entry(end, x)).collect())
+}
 
 impl Fidelity {
     pub fn new(negligible: f64) -> Self {
@@ -63,9 +63,13 @@ impl Fidelity {
             if let [.., (before, first), (_, middle)] = &mut kept[..] {
                 let growth = self.growth(first, middle, &next);
                 let is_little = |x: usize| {
-                    let bearable = |width: f64, z: Interval| (WIDENING * width).max(self.slack(z, middle[x]));
-                    let fits = |width: f64, z: Interval| z.width() + growth[x].width() <= bearable(width, z);
-                    growth[x].width() <= self.negligible || (fits(before[x], first[x]) && fits(own[x], next[x]))
+                    let bearable =
+                        |width: f64, z: Interval| (WIDENING * width).max(self.slack(z, middle[x]));
+                    let fits = |width: f64, z: Interval| {
+                        z.width() + growth[x].width() <= bearable(width, z)
+                    };
+                    growth[x].width() <= self.negligible
+                        || (fits(before[x], first[x]) && fits(own[x], next[x]))
                 };
                 if (0..growth.len()).all(is_little) {
                     for end in [first, &mut next] {
@@ -83,7 +87,8 @@ impl Fidelity {
     fn growth(&self, first: &Vector, middle: &Vector, last: &Vector) -> Vector {
         let (mut along, mut length) = (0.0, 0.0);
         for ((&a, &b), &c) in first.iter().zip(middle).zip(last) {
-            let scaled = |z: Interval| (z.low + z.high) / (self.slack(a, c) + a.width() + c.width());
+            let scaled =
+                |z: Interval| (z.low + z.high) / (self.slack(a, c) + a.width() + c.width());
             along += (scaled(b) - scaled(c)) * (scaled(a) - scaled(c));
             length += (scaled(a) - scaled(c)).powi(2);
         }
@@ -93,7 +98,12 @@ impl Fidelity {
             let [a, b, c] = [first, middle, last].map(|vertex| Interval::point(end(vertex[x])));
             b - share.mix(a, c)
         };
-        let entry = |x| Interval::new(shortfall(|z| z.low, x).low.min(0.0), shortfall(|z| z.high, x).high.max(0.0));
+        let entry = |x| {
+            Interval::new(
+                shortfall(|z| z.low, x).low.min(0.0),
+                shortfall(|z| z.high, x).high.max(0.0),
+            )
+        };
         (0..middle.len()).map(entry).collect()
     }
 }

@@ -4,10 +4,11 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::ops::Range;
 
 use super::differences::TreeBasis;
 use super::ladder::Ladder;
-use super::last_phase::{regrets_without_tests, whole_last_phase};
+use super::last_phase::{last_phase, regrets_without_tests};
 use super::retrospect::Retrospect;
 use super::spanning::spanning_tree;
 use super::ticks::NEVER;
@@ -16,6 +17,18 @@ use crate::runtime::{Halting, Runtime};
 
 /// The most products of intervals in the passes back through the phases, which take some seconds.
 const MOST_WORK: f64 = 1e10;
+
+/// One regret for a whole phase is that of its worst time. It may be refined to so many parts...
+const PARTS: u128 = 16;
+
+/// ...if that takes no more work than this...
+const MOST_REFINING_WORK: f64 = 2e8;
+
+/// ...and it is so many times a negligible regret, which is near the tolerance.
+const WORTH_REFINING: Range<f64> = 256.0..1e6;
+
+/// The regret of a phase in parts accrues in so many steps.
+const STEPS_OF_REFINED_PHASE: u128 = 4;
 
 /// No less than the distance from a member to one end of the band, as a step function of time.
 #[derive(Debug)]
@@ -63,8 +76,7 @@ impl Regrets {
     }
 }
 
-/// The regret in each phase up to `horizon`, or none if that takes too long. One pass serves a
-/// phase in all cycles, since going back from a later cycle only takes it further.
+/// The regret in each phase up to `horizon`, or none if that takes too long.
 fn through_tests(retrospect: &Retrospect, horizon: u128) -> Halting<Vec<(u128, f64)>> {
     let (mut cycle, mut period) = (Vec::new(), 0);
     for &(length, jump) in &retrospect.ladder.cycle {
@@ -73,35 +85,66 @@ fn through_tests(retrospect: &Retrospect, horizon: u128) -> Halting<Vec<(u128, f
             period += length.min(horizon);
         }
     }
-    let cycles = horizon.div_ceil(period);
-    let mut vertices_left = MOST_WORK / retrospect.work() as f64;
-    if 2.0 * cycles as f64 * cycle.len().pow(2) as f64 > vertices_left {
+    let calendar = Calendar { retrospect, cycles: horizon.div_ceil(period), cycle, period };
+    // A polyline keeps two boxes or more.
+    let phases = calendar.cycles as f64 * calendar.cycle.len().pow(2) as f64;
+    let work = 2.0 * phases * retrospect.work() as f64;
+    if work > MOST_WORK {
         return Ok(Vec::new());
     }
-    let mut phases = BTreeMap::new();
-    for &(length, _) in &cycle {
-        if let Entry::Vacant(entry) = phases.entry(length) {
-            entry.insert((whole_last_phase(retrospect, length)?, retrospect.transport(length)));
-        }
+    let (steps, negligible) = calendar.regrets(1)?;
+    let worst = steps.iter().map(|step| step.1).fold(0.0, f64::max);
+    if WORTH_REFINING.contains(&(worst / negligible)) && PARTS as f64 * work <= MOST_REFINING_WORK {
+        return Ok(calendar.regrets(PARTS)?.0);
     }
-    let (mut steps, mut end) = (Vec::new(), 0);
-    for (last, (length, _)) in cycle.iter().enumerate() {
-        end += length;
-        let mut hindsight = phases[length].0.clone();
-        for turn in 0..cycles {
-            let earlier = if turn == 0 { &cycle[..last] } else { &cycle };
-            for &(length, jump) in earlier.iter().rev() {
-                vertices_left -= hindsight.prospect.differences.len() as f64;
-                if vertices_left < 0.0 {
-                    return Ok(Vec::new());
-                }
-                jump.inspect(|&jump| retrospect.undo_jump(jump, &mut hindsight));
-                retrospect.undo_phase(length, &phases[&length].1, &mut hindsight)?;
-            }
-            let regret = retrospect.at_start(&hindsight.prospect.differences, &hindsight.regrets);
-            steps.push((turn * period + end, regret));
-        }
-    }
-    steps.sort_by_key(|&(end, _)| end);
     Ok(steps)
+}
+
+/// The phases of a module up to a horizon.
+struct Calendar<'a> {
+    retrospect: &'a Retrospect<'a>,
+    /// The ticks in each phase that starts before the horizon, and the jump that ends it.
+    cycle: Vec<(u128, Option<usize>)>,
+    period: u128,
+    cycles: u128,
+}
+
+impl Calendar<'_> {
+    /// The regret in each of about so many `parts` of each phase, and a regret that is negligible.
+    /// One pass serves a part in all cycles, since going back from a later one only takes it further.
+    fn regrets(&self, parts: u128) -> Halting<(Vec<(u128, f64)>, f64)> {
+        let Self { retrospect, cycle, .. } = self;
+        let mut phases = BTreeMap::new();
+        for &(length, _) in cycle {
+            if let Entry::Vacant(entry) = phases.entry(length) {
+                entry
+                    .insert((last_phase(retrospect, length, parts)?, retrospect.transport(length)));
+            }
+        }
+        let pace = parts.min(STEPS_OF_REFINED_PHASE);
+        let mut boxes_left = MOST_WORK / retrospect.work() as f64;
+        let (mut steps, mut start, mut negligible) = (Vec::new(), 0, 0.0_f64);
+        for (last, (length, _)) in cycle.iter().enumerate() {
+            for (end, mut hindsight) in phases[length].0.iter().cloned() {
+                for turn in 0..self.cycles {
+                    let earlier = if turn == 0 { &cycle[..last] } else { cycle };
+                    for &(length, jump) in earlier.iter().rev() {
+                        boxes_left -= hindsight.prospect.differences.len() as f64;
+                        if boxes_left < 0.0 {
+                            return Ok((Vec::new(), 0.0));
+                        }
+                        jump.inspect(|&jump| retrospect.undo_jump(jump, &mut hindsight));
+                        retrospect.undo_phase(length, &phases[&length].1, pace, &mut hindsight)?;
+                    }
+                    let differences = &hindsight.prospect.differences;
+                    let regret = retrospect.at_start(differences, &hindsight.regrets);
+                    steps.push((turn * self.period + start + end, regret));
+                }
+                negligible = negligible.max(retrospect.negligible(&hindsight.prospect.values));
+            }
+            start += length;
+        }
+        steps.sort_by_key(|&(end, _)| end);
+        Ok((steps, negligible))
+    }
 }

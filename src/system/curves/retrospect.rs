@@ -133,16 +133,19 @@ impl<'a> Retrospect<'a> {
         *prospect = self.basis.before(transport, prospect);
     }
 
-    /// Goes back through a phase of `length` ticks, which has this `transport`.
+    /// Goes back through a phase of `length` ticks, which has this `transport`. The regret accrues in
+    /// so many `steps` between two cuts.
     pub fn undo_phase(
         &self,
         length: u128,
         transport: &Transport,
+        steps: u128,
         Hindsight { prospect, regrets }: &mut Hindsight,
     ) -> Halting {
         self.runtime.spend(self.work() * prospect.differences.len())?;
         let (top, negligible) = (covering(length), self.negligible(&prospect.values));
-        let cuts = (self.ladder.base + SETTLED_LEVELS..top.saturating_sub(2)).step_by(LEVELS_PER_CUT);
+        let cuts =
+            (self.ladder.base + SETTLED_LEVELS..top.saturating_sub(2)).step_by(LEVELS_PER_CUT);
         let mut from = None;
         for to in cuts.chain([top]) {
             let boxes = prospect.differences.iter().map(|each| match from {
@@ -151,7 +154,10 @@ impl<'a> Retrospect<'a> {
             });
             let gains = self.rates.gains_among(&boxes.collect::<Vec<_>>());
             let ticks = length.min(1 << to) - from.map_or(0, |from| 1 << from);
-            *regrets = self.accrue(regrets, &gains, ticks, negligible).before;
+            for step in 0..steps {
+                let ticks = ticks * (step + 1) / steps - ticks * step / steps;
+                *regrets = self.accrue(regrets, &gains, ticks, negligible).before;
+            }
             from = Some(to);
         }
         *prospect = self.basis.before(transport, prospect);

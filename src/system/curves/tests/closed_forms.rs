@@ -88,6 +88,22 @@ fn a_rare_failure_of_many_units_keeps_its_digits() {
 }
 
 #[test]
+fn an_uncertain_coverage_leaves_no_regret() {
+    let mut model = Model::default();
+    let (failure, coverage) = (model.parameter(0.01, 0.09), model.parameter(0.75, 0.9));
+    let rates = vec![(0, 1, failure.clone() * &coverage), (0, 2, failure * coverage.complement())];
+    let renewal = vec![(1, 0, 1.0.into())];
+    model.add(module(&[false, true, true], rates, vec![renewal], &[(1.0, Some(0))]));
+    // In each interval the same share of the units fails for good.
+    let exact = |rate: f64, coverage: f64| {
+        let lost = -(-rate).exp_m1() * (1.0 - coverage);
+        1.0 - mean_decay(rate) * (0..10).map(|i| (1.0 - lost).powi(i)).sum::<f64>() / 10.0
+    };
+    let found = model.average(&model.at_least(1), &[10.0], 1e-6);
+    assert_tight(found.answers[0], [exact(0.01, 0.9), exact(0.09, 0.75)], 1e-6);
+}
+
+#[test]
 fn times_of_very_different_sizes_are_each_answered() {
     let mut model = Model::default();
     model.add(unit(2.0.into(), 0.0.into()));

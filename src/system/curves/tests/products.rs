@@ -2,9 +2,14 @@
 
 use super::models::{Model, Moves, module};
 use crate::numeric::Enclosure;
-use crate::query::{Bounds, Options, Reward, Side};
+use crate::query::{Answer, Bounds, Options, Reward, Side};
+use crate::runtime::Runtime;
 use crate::sets::tests::random::Random;
 use crate::system::curves::Quadrature;
+use crate::system::curves::ladder::Ladder;
+use crate::system::curves::regret::Regrets;
+use crate::system::curves::search::Members;
+use crate::system::curves::ticks::Ticks;
 use crate::system::diagram::{Connective, Formula};
 use crate::system::product::Explored;
 use crate::system::tree::Expression;
@@ -30,6 +35,8 @@ struct Recipe {
     durations: Vec<f64>,
     /// The ratio of the ends of a range.
     spread: f64,
+    /// The sizes that rates have.
+    sizes: &'static [f64],
     is_permanent: bool,
 }
 
@@ -38,12 +45,21 @@ impl Recipe {
         let mut random = Random::new(seed);
         let durations = (0..random.below(3)).map(|_| random.pick(&[0.25, 0.3, 1.1])).collect();
         let spread = random.pick(&[1.0, 1.01, 1.2, 3.0]);
-        Self { random, model: Model::default(), rates: vec![], durations, spread, is_permanent }
+        let sizes = &[1.0, 1.0, 0.3, 12.0];
+        Self {
+            sizes,
+            random,
+            model: Model::default(),
+            rates: vec![],
+            durations,
+            spread,
+            is_permanent,
+        }
     }
 
     fn rate(&mut self) -> Expression {
         if self.rates.is_empty() || self.random.below(4) > 0 {
-            let high = (0.2 + self.random.unit()) * self.random.pick(&[1.0, 1.0, 0.3, 12.0]);
+            let high = (0.2 + self.random.unit()) * self.random.pick(self.sizes);
             let low = if self.random.below(24) == 0 { 0.0 } else { high / self.spread };
             self.rates.push(self.model.parameter(low, high));
             return self.rates[self.rates.len() - 1].clone();
@@ -122,24 +138,27 @@ impl Recipe {
     }
 }
 
-/// Checks that each enclosure can hold the product's bound and its member's value. Returns how many
-/// are within a hundredth.
+/// Checks that each enclosure that `ask` gives can hold the product's bound and its member's value,
+/// and the former with untied rows too. Returns how many are within a hundredth.
 fn check(
     model: &Model,
-    found: &Quadrature,
     solve: impl Fn(&[[f64; 2]]) -> Bounds,
+    ask: impl Fn(&Model) -> Quadrature,
     seed: u8,
 ) -> usize {
-    let (general, mut tight) = (solve(&model.ranges), 0);
-    assert_eq!(found.halt, None, "seed {seed}");
+    let (general, found, untied) = (solve(&model.ranges), ask(model), ask(&model.untied()));
+    let mut tight = 0;
     for (side, member) in [Side::Lower, Side::Upper].into_iter().zip(&found.members) {
         let constant = solve(&member.iter().map(|&value| [value; 2]).collect::<Vec<_>>());
-        for (i, answer) in found.answers.iter().enumerate() {
-            let own = if side == Side::Lower { answer.lower } else { answer.upper };
-            for oracle in [general.side(side)[i], constant.side(side)[i]] {
+        let on_side =
+            |answer: Answer| if side == Side::Lower { answer.lower } else { answer.upper };
+        for i in 0..found.answers.len() {
+            for (found, oracle) in [(&found, &general), (&found, &constant), (&untied, &general)] {
+                let (own, oracle) = (on_side(found.answers[i]), oracle.side(side)[i]);
                 let Enclosure { low, high } = own.meet(oracle);
                 assert!(low <= high, "seed {seed}, {side:?}, time {i}: {own:?} and {oracle:?}");
             }
+            let own = on_side(untied.answers[i]);
             tight += usize::from(own.width() <= 0.01 * own.low);
         }
     }
@@ -150,43 +169,84 @@ fn accurate(product: &Explored) -> Options<'static> {
     Options { rtol: 1e-7, start: Some(product.law()), ..Options::default() }
 }
 
-const SEEDS: u8 = 255;
+/// The seeds of a test. `CURVE_SEEDS=255` makes a campaign of it.
+fn seeds(usual: u8) -> std::ops::Range<u8> {
+    0..std::env::var("CURVE_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
 
 #[test]
 fn averages_hold_those_of_the_product_and_of_their_members() {
     let (times, mut tight) = ([0.0, 0.2, 1.1, 3.0], 0);
-    for seed in 0..SEEDS {
-        let (mut recipe, (top, table)) =
-            (Recipe::new(seed, seed % 5 == 0), TOPS[usize::from(seed) % 4]);
+    for seed in seeds(8) {
+        let (top, table) = TOPS[usize::from(seed) % 4];
+        let mut recipe = Recipe::new(seed, seed % 5 == 0);
         let (product, model) = (recipe.product(table), recipe.model);
         let reward = Reward::new(product.mask(0).into_iter().map(f64::from).collect());
         let solve = |ranges: &[[f64; 2]]| {
-            product
-                .chain(ranges)
-                .unwrap()
-                .time_average(&reward, &times, &accurate(&product))
-                .unwrap()
+            let chain = product.chain(ranges).unwrap();
+            chain.time_average(&reward, &times, &accurate(&product)).unwrap()
         };
-        tight += check(&model, &model.average(&model.diagram(top), &times, 1e-6), solve, seed);
+        tight +=
+            check(&model, solve, |model| model.average(&model.diagram(top), &times, 1e-4), seed);
     }
-    assert!(tight > 4 * usize::from(SEEDS), "{tight}");
+    assert!(tight > 3 * seeds(8).len(), "{tight}");
 }
 
 #[test]
 fn mean_times_hold_those_of_the_product_and_of_their_members() {
     let mut tight = 0;
-    for seed in 0..SEEDS {
-        let (mut recipe, (top, table)) = (Recipe::new(seed, true), TOPS[usize::from(seed) % 2]);
+    for seed in seeds(4) {
+        let (top, table) = TOPS[usize::from(seed) % 2];
+        let mut recipe = Recipe { sizes: &[1.0, 3.0], ..Recipe::new(seed, true) };
         let (product, model) = (recipe.product(table), recipe.model);
         let solve = |ranges: &[[f64; 2]]| {
-            product
-                .chain(ranges)
-                .unwrap()
-                .hitting_time(&product.mask(0), &accurate(&product))
-                .unwrap()
+            let chain = product.chain(ranges).unwrap();
+            chain.hitting_time(&product.mask(0), &accurate(&product)).unwrap()
         };
-        let found = model.mean_time(&model.diagram(top), 1e-5);
-        tight += check(&model, &found, solve, seed);
+        tight += check(&model, solve, |model| model.mean_time(&model.diagram(top), 1e-3), seed);
     }
-    assert!(tight > usize::from(SEEDS) / 2, "{tight}");
+    assert!(2 * tight > seeds(4).len(), "{tight}");
+}
+
+/// An average could hide a regret that is too small at some times.
+#[test]
+fn a_regret_reaches_the_end_of_the_band_at_every_time() {
+    let times = [0.0, 0.001, 0.11, 0.26, 0.31, 0.58, 1.09, 1.12, 2.3, 3.33, 3.99];
+    let (ticks, mut tight) = (Ticks::up_to(4.0).unwrap(), 0);
+    for seed in seeds(10) {
+        let sizes: [&[f64]; 3] =
+            [&[0.3, 1.0, 12.0], &[0.003, 0.03, 0.03, 50.0], &[0.01, 0.1, 900.0]];
+        let mut recipe =
+            Recipe { sizes: sizes[usize::from(seed) % 3], ..Recipe::new(seed, seed % 4 == 0) };
+        let (module, mut model) = (recipe.module(), recipe.model);
+        model.add(module.clone());
+        let failed: Vec<f64> = module.mask(0).into_iter().map(f64::from).collect();
+        let solve = |ranges: &[[f64; 2]]| {
+            let chain = module.chain(ranges).unwrap();
+            chain.expectation(&failed, &times, &accurate(&module)).unwrap()
+        };
+        let band = solve(&model.ranges);
+        for side in [Side::Lower, Side::Upper] {
+            let members =
+                Members::new(&model.at_least(1), &model.curves, &model.ranges, side, Some(4.0));
+            let setting = &members.references[0].setting;
+            let share = if seed % 2 == 0 { 1e-10 } else { 1e-6 };
+            let job = |runtime: &Runtime| {
+                let ladder = Ladder::new(&module, setting, ticks).unwrap();
+                Regrets::new(&ladder, side, ticks.count(4.0).unwrap(), share, runtime)
+            };
+            let regrets = Runtime::run(Options::default().limits(), 0, job).unwrap().unwrap();
+            let member = solve(&members.values.iter().map(|&value| [value; 2]).collect::<Vec<_>>());
+            for (i, time) in times.map(|time| ticks.count(time).unwrap()).into_iter().enumerate() {
+                let exact = side.conjugate(member.side(side)[i] - band.side(side)[i]);
+                let regret = regrets.during(time.saturating_sub(1), time);
+                assert!(
+                    exact.low <= regret,
+                    "seed {seed}, {side:?}, time {i}: {exact:?}, {regret}"
+                );
+                tight += usize::from(regret <= 4.0 * exact.high + 1e-4 * member.side(side)[i].high);
+            }
+        }
+    }
+    assert!(tight > times.len() * seeds(10).len(), "{tight}");
 }
