@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::numeric::Enclosure;
 use crate::query::Side;
 use crate::runtime::Halt;
-use crate::system::curves::{Curve, Integral, MOST_CURVE_STATES, Quadrature};
+use crate::system::curves::{Curve, Integral, MOST_CURVE_STATES, Quadrature, Untied};
 
 /// The average up to each time.
 pub(super) fn averages(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
@@ -65,8 +65,12 @@ fn by_quadrature(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Resul
     };
     let curves: Result<Option<Vec<Curve>>> =
         split.modules.iter().map(|module| curve(&module.life)).collect();
+    let is_general = inquiry.reading == Reading::General;
     let quadrature = curves?.and_then(|curves| {
-        let integral = Integral { diagram: &split.diagram, curves: &curves, ranges };
+        let untied = is_general.then(|| Untied::new(&curves, ranges));
+        let (curves, ranges) =
+            untied.as_ref().map_or((&curves[..], ranges), |own| (&own.curves, &own.ranges));
+        let integral = Integral { diagram: &split.diagram, curves, ranges };
         match inquiry.statistic {
             Statistic::MeanTime => integral.mean_time(&inquiry.options_now(), inquiry.runtime),
             _ => integral.average(inquiry.times, &inquiry.options_now(), inquiry.runtime),
@@ -76,7 +80,7 @@ fn by_quadrature(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Resul
         return Ok(inquiry.nothing(Halt::ProductLimit));
     };
     let members =
-        members.map(|values| Some((0..).zip(values).take(ranges.len()).collect::<Setting>()));
+        members.map(|values| (!is_general).then(|| (0..).zip(values).collect::<Setting>()));
     let each = answers.into_iter().map(|answer| Finding { answer, members: members.clone() });
     Ok(Findings { each: each.collect(), halt })
 }
