@@ -36,14 +36,14 @@ use crate::solve::check_answers;
 /// ```
 #[derive(Debug, Clone)]
 pub struct System {
-    pub(super) structure: Arc<Structure>,
+    pub(super) structure: Arc<Anatomy>,
     pub(super) ranges: Vec<[f64; 2]>,
     pub(super) reading: Reading,
 }
 
 /// All of a system that doesn't depend on the ranges of its parameters.
 #[derive(Debug)]
-pub(super) struct Structure {
+pub(super) struct Anatomy {
     pub tree: FaultTree,
     pub top: Element,
     pub links: Links,
@@ -106,7 +106,7 @@ impl System {
         links.check(&tree.nodes)?;
         let ranges = tree.ranges.clone();
         let structure =
-            Structure { tree, top, links, splits: Kept::default(), products: Kept::default() };
+            Anatomy { tree, top, links, splits: Kept::default(), products: Kept::default() };
         Ok(Self { structure: Arc::new(structure), ranges, reading: Reading::General })
     }
 
@@ -270,7 +270,7 @@ impl System {
     }
 
     pub(crate) fn product(&self, events: &[Element]) -> Result<(Explored, Remarks)> {
-        let Structure { tree, links, .. } = &*self.structure;
+        let Anatomy { tree, links, .. } = &*self.structure;
         events.iter().try_for_each(|&event| tree.check_element(event))?;
         let members: Vec<usize> = (0..tree.nodes.len()).collect();
         let events: Vec<usize> = events.iter().map(|event| event.0).collect();
@@ -280,7 +280,7 @@ impl System {
     }
 }
 
-impl Structure {
+impl Anatomy {
     pub fn split(&self, event: usize, span: Span) -> Result<Arc<Split>> {
         self.splits.get((event, span), || Split::new(&self.tree, &self.links, event, span))
     }

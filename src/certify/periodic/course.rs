@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::avoiding::Avoiding;
 use super::graph::CycleGraph;
 use super::paths::{LateJumps, Whereabouts};
-use super::region::{Corridor, Span, undo_stops};
+use super::region::{Corridor, StretchPart, undo_stops};
 use crate::certify::finite::phases::Stretch;
 use crate::model::{Discount, Dynamics, Model};
 use crate::numeric::rounding::periodic::DRAIN_ROUNDING;
@@ -22,7 +22,7 @@ pub(super) type Membership = Vec<Option<usize>>;
 /// A single discrete step, or else a time in which neither the region nor any group changes.
 pub(crate) struct CyclePiece<'a> {
     stretch: Stretch<'a>,
-    span: Span,
+    span: StretchPart,
     /// The rows that keep to the region, if some don't.
     restricted: Option<Model>,
     /// The states that stop, are held, or lie outside the region.
@@ -119,7 +119,7 @@ pub(super) fn pieces<'a>(
 }
 
 /// Cuts `span` wherever one of the `visits` begins.
-fn divided(span: Span, visits: &[Vec<Whereabouts>]) -> Vec<Span> {
+fn divided(span: StretchPart, visits: &[Vec<Whereabouts>]) -> Vec<StretchPart> {
     let (first, last) = (span.to_go, span.to_go + span.length);
     let within = |visits: &[Whereabouts]| {
         let is_later =
@@ -133,11 +133,13 @@ fn divided(span: Span, visits: &[Vec<Whereabouts>]) -> Vec<Span> {
     cuts.sort_by(f64::total_cmp);
     cuts.dedup();
     let ends = [&[first], &cuts[..], &[last]].concat();
-    ends.windows(2).map(|ends| Span { to_go: ends[0], length: ends[1] - ends[0], ..span }).collect()
+    ends.windows(2)
+        .map(|ends| StretchPart { to_go: ends[0], length: ends[1] - ends[0], ..span })
+        .collect()
 }
 
 /// The one of the `visits` that covers `span`, unless that takes no time.
-fn visit_during(visits: &[Whereabouts], span: Span) -> Option<&Whereabouts> {
+fn visit_during(visits: &[Whereabouts], span: StretchPart) -> Option<&Whereabouts> {
     let is_later =
         |visit: &Whereabouts| (visit.span.stretch, visit.span.to_go) <= (span.stretch, span.to_go);
     visits[..visits.partition_point(is_later)].last().filter(|_| span.length > 0.0)
@@ -146,7 +148,7 @@ fn visit_during(visits: &[Whereabouts], span: Span) -> Option<&Whereabouts> {
 /// Takes `membership` from the end of the piece to its start.
 fn piece<'a>(
     stretch: Stretch<'a>,
-    span: Span,
+    span: StretchPart,
     corridor: &Corridor,
     held: Vec<(usize, usize)>,
     membership: &mut Membership,

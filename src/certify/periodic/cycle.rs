@@ -5,7 +5,7 @@ use super::gain::{CycleGain, enclose_gain};
 use super::graph::CycleGraph;
 use super::paths::LateJumps;
 use super::reduction::Reduction;
-use super::stopping::{Component, CycleCertificate};
+use super::stopping::{CycleCertificate, EndComponent};
 use crate::certify::Answers;
 use crate::certify::operator::Layout;
 use crate::certify::unbounded::range_at_infinity;
@@ -142,7 +142,7 @@ impl<'a> Cycle<'a> {
         let with_gain = |nodes: Vec<usize>| {
             let propose = |gain: &mut CycleGain| proposer.solve_gain(side, gain);
             let payoff = enclose_gain(&earning, side, &nodes, scale, propose)?;
-            Ok(Component { nodes, payoff })
+            Ok(EndComponent { nodes, payoff })
         };
         let components =
             earning.end_components(&self.domain, LateJumps::Ignored)?.into_iter().map(with_gain);

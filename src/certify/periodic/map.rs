@@ -15,7 +15,7 @@ use crate::sets::Time;
 
 /// What a node is at the start of a cycle.
 #[derive(Clone, Copy)]
-pub(crate) enum Role {
+pub(crate) enum CycleRole {
     /// No process that counts is ever there.
     Outside,
     Given(Enclosure),
@@ -27,7 +27,7 @@ pub(crate) struct CycleMap<'a> {
     side: Side,
     /// The latest first.
     pieces: Vec<CyclePiece<'a>>,
-    roles: Vec<Role>,
+    roles: Vec<CycleRole>,
     groups: usize,
     free: Vec<usize>,
 }
@@ -75,15 +75,16 @@ impl<'a> CycleMap<'a> {
         given: impl Fn(usize) -> Option<Enclosure>,
         groups: &[Vec<usize>],
     ) -> Halting<Self> {
-        let mut roles = vec![Role::Outside; graph.nodes];
+        let mut roles = vec![CycleRole::Outside; graph.nodes];
         for (group, nodes) in groups.iter().enumerate() {
-            nodes.iter().for_each(|&x| roles[x] = Role::Unknown(group));
+            nodes.iter().for_each(|&x| roles[x] = CycleRole::Unknown(group));
         }
         let mut free = Vec::new();
         for (x, role) in roles.iter_mut().enumerate() {
-            if domain[x] && matches!(role, Role::Outside) {
-                *role = given(x).map_or(Role::Unknown(groups.len() + free.len()), Role::Given);
-                free.extend(matches!(role, Role::Unknown(_)).then_some(x));
+            if domain[x] && matches!(role, CycleRole::Outside) {
+                *role = given(x)
+                    .map_or(CycleRole::Unknown(groups.len() + free.len()), CycleRole::Given);
+                free.extend(matches!(role, CycleRole::Unknown(_)).then_some(x));
             }
         }
         let pieces = pieces(graph, domain, groups)?;
@@ -101,7 +102,7 @@ impl<'a> CycleMap<'a> {
     }
 
     /// For each node.
-    pub fn roles(&self) -> &[Role] {
+    pub fn roles(&self) -> &[CycleRole] {
         &self.roles
     }
 
@@ -183,10 +184,10 @@ impl<'a> CycleTrial<'a> {
     fn pass(&self, origin: Level, run: Run) -> Halting<Trace> {
         let CycleMap { pieces, roles, groups, free, .. } = self.map;
         let levels: Vec<Enclosure> = self.levels.iter().map(|level| level.minus(origin)).collect();
-        let at_end = |role: &Role| match *role {
-            Role::Outside => Enclosure::ZERO,
-            Role::Given(value) => Level::of(self.toward.end(value)).minus(origin),
-            Role::Unknown(unknown) => levels[unknown],
+        let at_end = |role: &CycleRole| match *role {
+            CycleRole::Outside => Enclosure::ZERO,
+            CycleRole::Given(value) => Level::of(self.toward.end(value)).minus(origin),
+            CycleRole::Unknown(unknown) => levels[unknown],
         };
         let mut now: Vec<Enclosure> = roles.iter().map(at_end).collect();
         let mut values = Vec::new();

@@ -31,6 +31,6 @@ pub(crate) use division::Division;
 pub(crate) use exits::{LineRequest, Sample};
 pub(crate) use gain::CycleGain;
 pub(crate) use level::Level;
-pub(crate) use map::{CycleCandidate, CycleMap, CycleTrial, Role};
+pub(crate) use map::{CycleCandidate, CycleMap, CycleRole, CycleTrial};
 pub(crate) use prefix::PrefixMap;
 pub(crate) use stopping::CycleCertificate;

@@ -1,6 +1,6 @@
 //! What may follow what, for the processes that keep to a region. See Lemma "Paths of a cycle".
 
-use super::region::{Corridor, Region, Span, check_size, undo_stops};
+use super::region::{Corridor, Region, StretchPart, check_size, undo_stops};
 use crate::certify::finite::phases::Stretch;
 use crate::model::qualitative::Qualitative;
 use crate::model::transition_graph::TransitionGraph;
@@ -9,7 +9,7 @@ use crate::sets::Time;
 
 /// The states in which a process may be at each instant of a span, or at the start of each step.
 pub(super) struct Whereabouts {
-    pub span: Span,
+    pub span: StretchPart,
     pub states: Vec<usize>,
 }
 
@@ -61,7 +61,7 @@ impl<'a> CyclePaths<'a> {
             if let Some(after) =
                 corridor.at_last.take().filter(|_| late_jumps == LateJumps::Counted)
             {
-                let span = Span { length: 1.0, ..corridor.span };
+                let span = StretchPart { length: 1.0, ..corridor.span };
                 let late = Corridor { span, before: corridor.before.clone(), after, at_last: None };
                 moves.push(Moves::new(stretch, late, Frequency::AtMostOnce, runtime)?);
             }
@@ -119,7 +119,7 @@ impl<'a> CyclePaths<'a> {
                 sources = moves.successors(&sources);
                 continue;
             }
-            let Span { stretch, to_go, length: mut left } = moves.corridor.span;
+            let StretchPart { stretch, to_go, length: mut left } = moves.corridor.span;
             let model = moves.stretch.dynamics.model;
             while left > 0.0 {
                 self.runtime.spend(model.size)?;
@@ -129,7 +129,7 @@ impl<'a> CyclePaths<'a> {
                 left -= length;
                 let states = (0..model.states).filter(|&x| held[x]).collect();
                 visits.push(Whereabouts {
-                    span: Span { stretch, to_go: to_go + left, length },
+                    span: StretchPart { stretch, to_go: to_go + left, length },
                     states,
                 });
                 if left > 0.0 {

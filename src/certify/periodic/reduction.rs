@@ -4,7 +4,7 @@
 use super::graph::CycleGraph;
 use super::paths::{CyclePaths, LateJumps, both};
 use super::region::PathRules;
-use super::stopping::{Component, CycleProblem};
+use super::stopping::{CycleProblem, EndComponent};
 use crate::error::LARGEST_VALUE;
 use crate::model::qualitative::complement;
 use crate::numeric::{Enclosure, extremes};
@@ -71,7 +71,7 @@ impl<'a> Reduction<'a> {
             if nodes.iter().any(|&x| earning[x]) {
                 nodes.iter().for_each(|&x| earns_for_ever[x] = true);
             } else {
-                problem.components.push(Component { nodes, payoff: Enclosure::ZERO });
+                problem.components.push(EndComponent { nodes, payoff: Enclosure::ZERO });
             }
         }
         problem.domain = self.cannot_reach(earns_for_ever)?;
@@ -97,7 +97,7 @@ impl<'a> Reduction<'a> {
 
     /// The least expected payoff of the component in which a process stays. The `components` are
     /// all the maximal ones, and the graph has no rewards.
-    pub fn least_payoff(&self, components: Vec<Component>) -> Halting<CycleProblem> {
+    pub fn least_payoff(&self, components: Vec<EndComponent>) -> Halting<CycleProblem> {
         let payoffs = || components.iter().map(|component| component.payoff);
         let range = extremes(payoffs().flat_map(|payoff| [payoff.low, payoff.high]));
         let mut problem = self.problem(Side::Lower, range);
@@ -115,7 +115,7 @@ impl<'a> Reduction<'a> {
             self.graph.can_reach_surely(&union(&|payoff| payoff == best), self.domain)?;
         give(&mut problem, &surely_best, Enclosure::new(range.low, best.high));
         give(&mut problem, &self.cannot_reach(union(&|payoff| payoff != worst))?, worst);
-        for Component { nodes, payoff } in &components {
+        for EndComponent { nodes, payoff } in &components {
             let set = self.graph.set_of(nodes);
             if self.paths.descendants(set.clone())? == set {
                 give(&mut problem, &set, *payoff);
@@ -144,7 +144,8 @@ impl<'a> Reduction<'a> {
     ) -> Halting<CycleProblem> {
         let open = self.outside(problem.given.iter().map(Option::is_some).collect());
         let groups = self.graph.end_components(&open, LateJumps::Counted)?.into_iter();
-        let components = groups.map(|nodes| Component { payoff: payoff(&nodes), nodes }).collect();
+        let components =
+            groups.map(|nodes| EndComponent { payoff: payoff(&nodes), nodes }).collect();
         Ok(CycleProblem { components, ..problem })
     }
 

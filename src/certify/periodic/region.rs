@@ -17,7 +17,7 @@ const SPAN_OVERHEAD: usize = 100;
 
 /// A part of a stretch: a single discrete step, or else a time in which the set stays the same.
 #[derive(Clone, Copy)]
-pub(super) struct Span {
+pub(super) struct StretchPart {
     /// The index of the stretch, the latest first.
     pub stretch: usize,
     /// How much of the stretch is left at the end of the span.
@@ -27,7 +27,7 @@ pub(super) struct Span {
 
 /// The nodes of a region during one span.
 pub(super) struct Corridor {
-    pub span: Span,
+    pub span: StretchPart,
     pub before: Vec<bool>,
     /// The same at its end, before any stop has led to its outcome.
     pub after: Vec<bool>,
@@ -75,7 +75,7 @@ impl Region {
                 let at_last = (is_steady && before != later).then(|| later.clone());
                 let after = if is_steady { before.clone() } else { later };
                 later = before.clone();
-                let span = Span { stretch: index, to_go, length };
+                let span = StretchPart { stretch: index, to_go, length };
                 corridors.push(Corridor { span, before, after, at_last });
                 to_go += length;
                 if is_steady || to_go >= stretch.length {

@@ -7,14 +7,14 @@
 use super::exits::{DrawLines, Sample};
 use super::graph::CycleGraph;
 use super::level::Level;
-use super::map::{CycleMap, CycleTrial, Role};
+use super::map::{CycleMap, CycleRole, CycleTrial};
 use crate::certify::residual::Toward;
 use crate::numeric::Enclosure;
 use crate::query::Side;
 use crate::runtime::{Halting, Runtime};
 
 /// A maximal end component, and what a process gets if it stays there.
-pub(super) struct Component {
+pub(super) struct EndComponent {
     pub nodes: Vec<usize>,
     pub payoff: Enclosure,
 }
@@ -29,7 +29,7 @@ pub(super) struct CycleProblem {
     /// For each node of the domain whose value is known, and for those of infinite value.
     pub given: Vec<Option<Enclosure>>,
     /// They hold no node with a given value, and earn nothing.
-    pub components: Vec<Component>,
+    pub components: Vec<EndComponent>,
 }
 
 impl CycleProblem {
@@ -45,7 +45,7 @@ impl CycleProblem {
             return Ok(values);
         }
         let (groups, payoffs): (Vec<_>, _) =
-            components.into_iter().map(|Component { nodes, payoff }| (nodes, payoff)).unzip();
+            components.into_iter().map(|EndComponent { nodes, payoff }| (nodes, payoff)).unzip();
         let map = CycleMap::new(graph, side, &domain, |x| given[x], &groups)?;
         let proved = vec![range; map.unknowns()];
         let mut certificate =
@@ -53,7 +53,7 @@ impl CycleProblem {
         // What is proved stays so, and the runtime goes on reporting a halt.
         graph.runtime.abandonable(|| propose(&mut certificate)).unwrap_or(());
         for (value, role) in values.iter_mut().zip(map.roles()) {
-            if let Role::Unknown(unknown) = *role {
+            if let CycleRole::Unknown(unknown) = *role {
                 *value = certificate.proved[unknown];
             }
         }

@@ -25,7 +25,7 @@ struct Point<'a> {
 
 /// A new fraction for one parameter.
 #[derive(Clone, Copy)]
-struct Move {
+struct CompassMove {
     parameter: usize,
     fraction: f64,
 }
@@ -36,7 +36,7 @@ impl Point<'_> {
     }
 
     /// The fractions after each of the `moves` in turn.
-    fn after(&self, moves: impl IntoIterator<Item = Move>) -> Vec<f64> {
+    fn after(&self, moves: impl IntoIterator<Item = CompassMove>) -> Vec<f64> {
         let mut fractions = self.fractions.clone();
         moves.into_iter().for_each(|each| fractions[each.parameter] = each.fraction);
         fractions
@@ -95,15 +95,16 @@ impl<'a> BracketSearch<'a> {
     ) -> Halting<Option<Point<'a>>> {
         let both_ways = |&parameter: &usize| {
             let moved = |by: f64| (from.fractions[parameter] + by).clamp(0.0, 1.0);
-            [-step, step].map(|by| Move { parameter, fraction: moved(by) })
+            [-step, step].map(|by| CompassMove { parameter, fraction: moved(by) })
         };
-        let mut moves: Vec<Move> = free.iter().flat_map(both_ways).collect();
+        let mut moves: Vec<CompassMove> = free.iter().flat_map(both_ways).collect();
         moves.retain(|each| each.fraction != from.fractions[each.parameter]);
         // Only the values are kept, since the sets of a large model take much memory.
-        let value_after = |&each: &Move| Ok(self.evaluate(from.after([each]), intervals)?.value());
+        let value_after =
+            |&each: &CompassMove| Ok(self.evaluate(from.after([each]), intervals)?.value());
         let values = self.budget.nested().runtime().each(&moves, value_after)?;
 
-        let mut helpful: Vec<(f64, Move)> =
+        let mut helpful: Vec<(f64, CompassMove)> =
             values.into_iter().zip(moves).filter(|&(value, _)| value < from.value()).collect();
         // The best move comes last, so that it wins where a parameter has two.
         helpful.sort_by(|a, b| b.0.total_cmp(&a.0));

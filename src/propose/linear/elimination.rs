@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::system::System;
+use super::system::LinearSystem;
 use crate::numeric::DoubleDouble;
 use crate::runtime::{Halting, Runtime};
 use crate::sets::Rows;
@@ -36,7 +36,7 @@ pub(crate) struct Factors {
 impl Factors {
     /// `None` if it takes more work than `limit`, or is well on its way to that.
     pub(super) fn new(
-        system: &System,
+        system: &LinearSystem,
         order: Vec<u32>,
         fill: FillIn,
         limit: usize,

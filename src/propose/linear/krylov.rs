@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::elimination::Factors;
-use super::system::System;
+use super::system::LinearSystem;
 use crate::runtime::{Halting, Runtime};
 
 /// How far one call reduces the residual, at most.
@@ -38,7 +38,7 @@ pub(super) struct KrylovSolution {
 
 /// The equations, each divided by its total rate.
 struct ScaledSystem<'a> {
-    system: &'a System,
+    system: &'a LinearSystem,
     factors: &'a Factors,
     totals: Vec<f64>,
     runtime: &'a Runtime<'a>,
@@ -119,7 +119,7 @@ impl Approximation {
 /// Solves the `system` for the right-hand side `b`, aiming for the `allowed` residual in each
 /// equation. The `factors` must be in the natural order. The letters are the method's usual ones.
 pub(super) fn solve(
-    system: &System,
+    system: &LinearSystem,
     factors: &Factors,
     b: Vec<f64>,
     allowed: &[f64],

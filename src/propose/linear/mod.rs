@@ -21,7 +21,7 @@ use direct::{Direct, EliminationPlan};
 use elimination::{Factors, FillIn};
 pub(crate) use occupancy::occupancy;
 pub(crate) use resolvent::Resolvent;
-pub(crate) use system::System;
+pub(crate) use system::LinearSystem;
 
 use crate::numeric::DoubleDouble;
 use crate::runtime::{Halting, Runtime};
@@ -54,14 +54,14 @@ enum LinearApproach {
 }
 
 pub(crate) struct Solver {
-    system: System,
+    system: LinearSystem,
     approach: LinearApproach,
 }
 
 impl Solver {
     /// `None` if some state never exits.
     pub fn new(
-        system: System,
+        system: LinearSystem,
         method: &mut LinearMethod,
         runtime: &Runtime,
     ) -> Halting<Option<Self>> {

@@ -6,7 +6,7 @@
 
 use super::basins::{Basins, totals};
 use super::direct::Direct;
-use super::system::System;
+use super::system::LinearSystem;
 use crate::runtime::{Halting, Runtime};
 use crate::sets::Rows;
 
@@ -98,7 +98,7 @@ impl<'a> Balance<'a> {
     fn eliminate(&self, runtime: &Runtime) -> Halting<Option<Vec<f64>>> {
         let exits = self.stays.iter().zip(totals(&self.inward));
         let exits = exits.map(|(stay, inflow)| 1.0 / stay - inflow).collect();
-        let system = System { rates: self.inward.clone(), exits };
+        let system = LinearSystem { rates: self.inward.clone(), exits };
         let Some(direct) = Direct::if_faster(&system, runtime)?.filter(Direct::is_regular) else {
             return Ok(None);
         };

@@ -10,7 +10,7 @@ use super::direct::{Direct, EliminationPlan};
 use super::downstream::downstream_first;
 use super::levels::Levels;
 use super::sweeps::Sweeps;
-use super::system::{System, residual};
+use super::system::{LinearSystem, residual};
 use crate::numeric::DoubleDouble;
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::sets::Rows;
@@ -166,10 +166,10 @@ impl<'a> Resolvent<'a> {
         Solutions { resolvent: self, weights, norm, for_sweeps: None }
     }
 
-    fn system(&self) -> System {
+    fn system(&self) -> LinearSystem {
         let mut rates = self.rates.clone();
         rates.retain(|x, y, _| x != y);
-        System { rates, exits: vec![self.exit; self.order.len()] }
+        LinearSystem { rates, exits: vec![self.exit; self.order.len()] }
     }
 
     fn keep(&mut self, factors: Option<Direct>) {

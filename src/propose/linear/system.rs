@@ -4,12 +4,12 @@ use crate::numeric::DoubleDouble;
 use crate::sets::Rows;
 
 /// The equations `b(x) + Σ q(x, y) (z(y) - z(x)) - exit(x) z(x) = 0`. No rate is a self-loop.
-pub(crate) struct System {
+pub(crate) struct LinearSystem {
     pub rates: Rows<f64>,
     pub exits: Vec<f64>,
 }
 
-impl System {
+impl LinearSystem {
     pub(super) fn size(&self) -> usize {
         self.rates.stored() + self.exits.len()
     }

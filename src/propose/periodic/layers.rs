@@ -7,11 +7,11 @@
 use super::best_rows::BestRows;
 use super::dense::DenseMatrix;
 use super::exits::Exit;
-use crate::certify::periodic::{CycleMap, CyclePiece, CycleTrial, Role};
+use crate::certify::periodic::{CycleMap, CyclePiece, CycleRole, CycleTrial};
 use crate::model::{Discount, Dynamics};
 use crate::numeric::DoubleDouble;
 use crate::propose::grid::cuts;
-use crate::propose::linear::System;
+use crate::propose::linear::LinearSystem;
 use crate::runtime::{Halting, Runtime};
 use crate::sets::{Rows, Time};
 
@@ -80,7 +80,7 @@ fn is_one_step(piece: &CyclePiece, length: f64) -> bool {
 
 /// The chain of one trial. Its first nodes are the unknowns, each of which is left at the rate 1.
 pub(super) struct LayeredChain {
-    pub system: System,
+    pub system: LinearSystem,
     /// For each node, the unknown of its state, if that has one.
     pub unknown_of: Vec<Place>,
     /// For each free unknown, roughly how far its own jumps and rewards move its value in a cycle.
@@ -102,9 +102,11 @@ impl LayeredChain {
         runtime: &Runtime,
     ) -> Halting<Self> {
         let map = trial.map();
-        let place = |role: &Role| if let Role::Unknown(i) = *role { Some(i as u32) } else { None };
+        let place = |role: &CycleRole| {
+            if let CycleRole::Unknown(i) = *role { Some(i as u32) } else { None }
+        };
         let mut builder = ChainBuilder {
-            nodes: vec![Node { rates: Vec::new(), exit: 1.0 }; map.unknowns()],
+            nodes: vec![LayerNode { rates: Vec::new(), exit: 1.0 }; map.unknowns()],
             unknown_of: (0..map.unknowns() as u32).map(Some).collect(),
             at_start: map.roles().iter().map(place).collect(),
             places: map.roles().iter().map(place).collect(),
@@ -140,7 +142,7 @@ impl LayeredChain {
 }
 
 #[derive(Clone)]
-struct Node {
+struct LayerNode {
     rates: Vec<(u32, f64)>,
     exit: f64,
 }
@@ -148,7 +150,7 @@ struct Node {
 /// Builds the chain backward in time.
 struct ChainBuilder {
     layering: Layering,
-    nodes: Vec<Node>,
+    nodes: Vec<LayerNode>,
     unknown_of: Vec<Place>,
     /// The place of each state and outcome at the start of a cycle.
     at_start: Vec<Place>,
@@ -159,8 +161,8 @@ struct ChainBuilder {
 
 impl ChainBuilder {
     /// A node that moves by this `row` of states to their present places.
-    fn node(&self, row: impl Iterator<Item = (usize, f64)>) -> Node {
-        let mut node = Node { rates: Vec::new(), exit: 0.0 };
+    fn node(&self, row: impl Iterator<Item = (usize, f64)>) -> LayerNode {
+        let mut node = LayerNode { rates: Vec::new(), exit: 0.0 };
         for (y, mass) in row.filter(|&(_, mass)| mass > 0.0) {
             match self.places[y] {
                 Some(place) => node.rates.push((place, mass)),
@@ -207,14 +209,14 @@ impl ChainBuilder {
         let changed: Vec<usize> = (0..model.states)
             .filter(|&x| moves(x) || (drain > 0.0 && self.places[x].is_some()))
             .collect();
-        let discounted = |node: Node| Node {
+        let discounted = |node: LayerNode| LayerNode {
             rates: node.rates.into_iter().map(|(place, mass)| (place, kept * mass)).collect(),
             exit: kept * node.exit + drain,
         };
         let onward = |x: usize| discounted(self.node([(x, 1.0)].into_iter()));
         let is_exponential =
             !is_one_step(piece, length) && self.layering == Layering::ExponentialTimes;
-        let mut added: Vec<Node> = if is_exponential {
+        let mut added: Vec<LayerNode> = if is_exponential {
             changed.iter().map(|&x| onward(x)).collect()
         } else if is_one_step(piece, length) {
             let step =
@@ -237,7 +239,7 @@ impl ChainBuilder {
         self.nodes.append(&mut added);
     }
 
-    fn into_system(self) -> System {
+    fn into_system(self) -> LinearSystem {
         let mut rates = Rows::empty();
         let mut exits = Vec::new();
         for (index, mut node) in (0..).zip(self.nodes) {
@@ -249,6 +251,6 @@ impl ChainBuilder {
             rates.end_row();
             exits.push(node.exit);
         }
-        System { rates, exits }
+        LinearSystem { rates, exits }
     }
 }

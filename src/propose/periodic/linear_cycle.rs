@@ -8,7 +8,7 @@ use super::layers::LayeredChain;
 use crate::certify::periodic::Level;
 use crate::model::graph::Graph;
 use crate::numeric::DoubleDouble;
-use crate::propose::linear::{LinearMethod, Solver, System, occupancy};
+use crate::propose::linear::{LinearMethod, LinearSystem, Solver, occupancy};
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::sets::Rows;
 
@@ -86,7 +86,7 @@ impl<'a> LinearCycle<'a> {
         runtime: &'a Runtime<'a>,
     ) -> Halting<Self> {
         let mut system =
-            System { rates: chain.system.rates.clone(), exits: chain.system.exits.clone() };
+            LinearSystem { rates: chain.system.rates.clone(), exits: chain.system.exits.clone() };
         let (nodes, unknowns) = (system.exits.len(), chain.movement.len());
         let with_end = with_end(&system);
         let edges = (0..nodes).flat_map(|x| with_end.row(x).0.iter().map(move |&y| (x as u32, y)));
@@ -221,7 +221,7 @@ impl<'a> LinearCycle<'a> {
 }
 
 /// The rates of `system`, with one more node to which its exits lead.
-fn with_end(system: &System) -> Rows<f64> {
+fn with_end(system: &LinearSystem) -> Rows<f64> {
     let mut rates = Rows::empty();
     for (x, &exit) in system.exits.iter().enumerate() {
         let to_end = (exit > 0.0).then_some((system.exits.len(), exit));
@@ -233,7 +233,7 @@ fn with_end(system: &System) -> Rows<f64> {
 }
 
 /// Makes the process end at `reference`, and returns each node's rate of going there.
-fn end_at(system: &mut System, reference: usize) -> Vec<f64> {
+fn end_at(system: &mut LinearSystem, reference: usize) -> Vec<f64> {
     let arriving =
         |x: usize| system.rates.iter(x).find(|&(y, _)| y == reference).map_or(0.0, |to| to.1);
     let arrivals: Vec<f64> = (0..system.exits.len()).map(arriving).collect();

@@ -8,7 +8,7 @@ use super::iterate::Iterate;
 use super::iteration::CycleSearch;
 use super::judge::Judge;
 use super::linear_cycle::Sought;
-use crate::certify::periodic::{CycleCertificate, CycleGain, CycleProposer, Role};
+use crate::certify::periodic::{CycleCertificate, CycleGain, CycleProposer, CycleRole};
 use crate::numeric::Enclosure;
 use crate::query::{Effort, Side};
 use crate::runtime::{Halt, Halting, Runtime};
@@ -41,7 +41,7 @@ impl CyclePolicies<'_> {
     fn solve(&self, side: Side, judge: Judge, period: f64) -> Halting {
         let Self { iterates, effort, origin, runtime, discounts, .. } = *self;
         let map = judge.map();
-        let is_unknown = |&x: &usize| matches!(map.roles()[x], Role::Unknown(_));
+        let is_unknown = |&x: &usize| matches!(map.roles()[x], CycleRole::Unknown(_));
         let unknown = (0..map.roles().len()).filter(is_unknown).collect();
         let key = (side as usize, origin.to_bits(), judge.sought(), unknown);
         let earlier = iterates.by_problem.lock().ok().and_then(|mut all| all.remove(&key));

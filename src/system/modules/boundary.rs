@@ -39,7 +39,7 @@ pub(super) enum Source {
 }
 
 /// The tree with one more node, an OR gate over the event, and the clusters found so far.
-struct Partition<'a> {
+struct Clustering<'a> {
     nodes: &'a [Node],
     links: &'a Links,
     root: usize,
@@ -66,7 +66,8 @@ impl Boundary {
         let root = nodes.len();
         let mut inputs: Vec<Vec<usize>> = nodes.iter().map(|node| node.inputs.clone()).collect();
         inputs.push(vec![event]);
-        let mut partition = Partition { nodes, links, root, inputs, leaders: vec![None; root + 1] };
+        let mut partition =
+            Clustering { nodes, links, root, inputs, leaders: vec![None; root + 1] };
         let is_relevant = links.closure([event]);
         (0..root).filter(|&x| is_relevant[x] && links.is_dynamic[x]).for_each(|x| partition.tie(x));
         partition.coalesce(&is_relevant);
@@ -85,7 +86,7 @@ impl Boundary {
     }
 }
 
-impl Partition<'_> {
+impl Clustering<'_> {
     fn leader(&mut self, mut x: usize) -> Option<usize> {
         loop {
             let next = self.leaders[x]?;

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::query::{Options, Side};
 use crate::runtime::Halt;
 use crate::system::product::{Circuit, Itinerary, Span};
-use crate::system::truncation::{Abridged, Region, ReturnTimes, longest_return};
+use crate::system::truncation::{Abridged, KeptRegion, ReturnTimes, longest_return};
 
 /// The part of the tolerance that each of the two solves has, and that the cut aims for.
 const SOLVER_PART: f64 = 0.1;
@@ -19,12 +19,12 @@ const ROUGH: f64 = 0.5;
 const MOST_GAIN: f64 = 1e6;
 
 /// One bound of a module that is truncated. Each side has states of its own that matter.
-struct Truncation<'a> {
+struct TruncatedSide<'a> {
     circuit: &'a Circuit,
     span: Span,
     ranges: &'a [[f64; 2]],
     side: Side,
-    region: Region<'a>,
+    region: KeptRegion<'a>,
     return_times: Option<ReturnTimes>,
     /// The leak that the region has been grown for.
     aim: f64,
@@ -58,7 +58,7 @@ pub(super) fn truncated(
     let mut sides = Vec::new();
     for &side in inquiry.options.sides() {
         let Some(mut truncation) =
-            inquiry.in_time(|| Truncation::new(circuit, plan, ranges, side, inquiry))?
+            inquiry.in_time(|| TruncatedSide::new(circuit, plan, ranges, side, inquiry))?
         else {
             return Ok(Findings { halt: Some(Halt::TimeLimit), ..findings });
         };
@@ -71,7 +71,7 @@ pub(super) fn truncated(
     Ok(findings)
 }
 
-impl<'a> Truncation<'a> {
+impl<'a> TruncatedSide<'a> {
     fn new(
         circuit: &'a Circuit,
         plan: &Itinerary,
@@ -81,7 +81,7 @@ impl<'a> Truncation<'a> {
     ) -> Result<Self> {
         let guide =
             pinned(ranges, &corner(&circuit.nodes, ranges, inquiry.statistic.leaning(side)));
-        let region = Region::new(circuit, plan, guide)?;
+        let region = KeptRegion::new(circuit, plan, guide)?;
         Ok(Self {
             circuit,
             span: plan.span,

@@ -4,7 +4,7 @@ use super::circuit::{Circuit, Slots};
 
 /// What is still needed of a node.
 #[derive(Clone, Copy)]
-enum Need {
+enum Relevance {
     /// When it fails.
     Failure,
     /// When it is in use.
@@ -22,33 +22,35 @@ impl Circuit {
             (failed[x] && !holds_unit) || self.has_missed(x, slots)
         };
         let mut needed = vec![[false; 2]; nodes.len()];
-        let mut open: Vec<(usize, Need)> =
-            self.events.iter().map(|&x| (x, Need::Failure)).collect();
+        let mut open: Vec<(usize, Relevance)> =
+            self.events.iter().map(|&x| (x, Relevance::Failure)).collect();
         while let Some((x, need)) = open.pop() {
             if std::mem::replace(&mut needed[x][need as usize], true) {
                 continue;
             }
             let (node, users) = (&nodes[x], links.users[x].iter().copied());
             match need {
-                Need::Use if links.can_wait[x] => {
+                Relevance::Use if links.can_wait[x] => {
                     for user in users {
-                        open.push((user, Need::Use));
-                        open.extend(nodes[user].is_spare_gate().then_some((user, Need::Failure)));
+                        open.push((user, Relevance::Use));
+                        open.extend(
+                            nodes[user].is_spare_gate().then_some((user, Relevance::Failure)),
+                        );
                     }
                 }
-                Need::Use => {}
-                Need::Failure if is_over(x) => {}
-                Need::Failure => {
+                Relevance::Use => {}
+                Relevance::Failure if is_over(x) => {}
+                Relevance::Failure => {
                     let inputs = if self.is_fail_safe(x, slots) { &[] } else { node.causes() };
                     let rivals = users.filter(|&user| nodes[user].is_spare_gate());
                     let rules = links.dependencies[x].iter().map(|&(rule, _)| rule);
                     let causes = inputs.iter().copied().chain(rivals).chain(rules);
-                    open.extend(causes.map(|cause| (cause, Need::Failure)));
-                    open.push((x, Need::Use));
+                    open.extend(causes.map(|cause| (cause, Relevance::Failure)));
+                    open.push((x, Relevance::Use));
                 }
             }
         }
-        let is_spent = |&x: &usize| !needed[x][Need::Failure as usize] || is_over(x);
+        let is_spent = |&x: &usize| !needed[x][Relevance::Failure as usize] || is_over(x);
         let spent: Vec<usize> = (0..nodes.len()).filter(is_spent).collect();
         for x in spent {
             slots[self.slots(x)].fill(0);

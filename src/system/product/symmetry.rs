@@ -71,10 +71,10 @@ pub(super) fn ordered_inputs(node: &Node) -> usize {
 }
 
 /// An expression, with each parameter as much as a symmetry must keep of it.
-type Signature = Vec<([u64; 2], Vec<Factor>)>;
+type Signature = Vec<([u64; 2], Vec<FactorKey>)>;
 
 #[derive(PartialEq, Eq, Hash)]
-enum Factor {
+enum FactorKey {
     /// Other nodes have it too, so it must be this very one.
     Shared(u32),
     /// Its range, and its place among the uncertain parameters of its node.
@@ -123,10 +123,10 @@ impl Circuit {
         let mut known = HashMap::default();
         let class_of = |x: usize| {
             let factor = |&parameter: &u32| match holders.get(&parameter) {
-                Some(2..) => Factor::Shared(parameter),
+                Some(2..) => FactorKey::Shared(parameter),
                 _ => {
                     let place = uncertain[x].iter().position(|&own| own == parameter);
-                    Factor::Own(ranges[parameter as usize].map(f64::to_bits), place.unwrap_or(0))
+                    FactorKey::Own(ranges[parameter as usize].map(f64::to_bits), place.unwrap_or(0))
                 }
             };
             let signature = |expression: &Expression| -> Signature {

@@ -112,7 +112,7 @@ impl Default for Channels {
 
 /// The state of one channel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Status {
+enum ChannelStatus {
     /// It has passed so many stages.
     Working(usize),
     /// It is known to be failed, and is in repair if there is any.
@@ -121,11 +121,11 @@ enum Status {
     Hidden(usize),
 }
 
-const NEW: Status = Status::Working(0);
+const NEW: ChannelStatus = ChannelStatus::Working(0);
 
 /// One way to fail.
-struct Mode {
-    result: Status,
+struct FailureMode {
+    result: ChannelStatus,
     rate: Expression,
     beta: Expression,
 }
@@ -211,7 +211,8 @@ impl Channels {
 
         let mut states =
             GroupStates { are_sorted: !self.tells_channels_apart(), ..GroupStates::default() };
-        let failed_at_start = if self.tests.is_empty() { Status::Down } else { Status::Hidden(0) };
+        let failed_at_start =
+            if self.tests.is_empty() { ChannelStatus::Down } else { ChannelStatus::Hidden(0) };
         let start =
             [(NEW, self.probability.complement()), (failed_at_start, self.probability.clone())];
         let mut start = start.map(|(status, chance)| (vec![status; self.count], chance)).to_vec();
@@ -255,14 +256,14 @@ impl Channels {
         self.is_staggered && !self.tests.is_empty()
     }
 
-    fn modes(&self) -> Vec<Mode> {
-        let hidden = |(test, share)| Mode {
-            result: Status::Hidden(test),
+    fn modes(&self) -> Vec<FailureMode> {
+        let hidden = |(test, share)| FailureMode {
+            result: ChannelStatus::Hidden(test),
             rate: self.undetected.clone() * share,
             beta: self.beta.clone(),
         };
-        let shown = Mode {
-            result: Status::Down,
+        let shown = FailureMode {
+            result: ChannelStatus::Down,
             rate: self.detected.clone(),
             beta: self.beta_detected.clone(),
         };
@@ -270,26 +271,34 @@ impl Channels {
         [shown].into_iter().chain(hidden).filter(|mode| !mode.rate.is_zero()).collect()
     }
 
-    fn moves(&self, state: &[Status], modes: &[Mode], states: &mut GroupStates) -> Vec<Move> {
+    fn moves(
+        &self,
+        state: &[ChannelStatus],
+        modes: &[FailureMode],
+        states: &mut GroupStates,
+    ) -> Vec<Move> {
         let mut moves: Vec<Move> = Vec::new();
-        let mut add = |channels: &[usize], status: Status, rate: Expression, cause: Cause| {
-            if rate.is_zero() {
-                return;
-            }
-            let mut next = state.to_vec();
-            channels.iter().for_each(|&channel| next[channel] = status);
-            let target = states.number(next);
-            // Each repair stays a move of its own, since it needs a crew of its own.
-            let is_alike = |held: &&mut Move| held.target == target && cause == Cause::Failure;
-            match moves.iter_mut().find(is_alike) {
-                Some(held) => held.rate = held.rate.clone() + rate,
-                None => moves.push(Move { target, rate, cause }),
-            }
-        };
+        let mut add =
+            |channels: &[usize], status: ChannelStatus, rate: Expression, cause: Cause| {
+                if rate.is_zero() {
+                    return;
+                }
+                let mut next = state.to_vec();
+                channels.iter().for_each(|&channel| next[channel] = status);
+                let target = states.number(next);
+                // Each repair stays a move of its own, since it needs a crew of its own.
+                let is_alike = |held: &&mut Move| held.target == target && cause == Cause::Failure;
+                match moves.iter_mut().find(is_alike) {
+                    Some(held) => held.rate = held.rate.clone() + rate,
+                    None => moves.push(Move { target, rate, cause }),
+                }
+            };
         let exposed: Vec<usize> = working(state).collect();
-        for Mode { result, rate, beta } in modes.iter().filter(|_| !exposed.is_empty()) {
+        for FailureMode { result, rate, beta } in modes.iter().filter(|_| !exposed.is_empty()) {
             let result = match state[0] {
-                Status::Working(stage) if stage + 1 < self.stages => Status::Working(stage + 1),
+                ChannelStatus::Working(stage) if stage + 1 < self.stages => {
+                    ChannelStatus::Working(stage + 1)
+                }
                 _ => *result,
             };
             for &channel in &exposed {
@@ -297,15 +306,20 @@ impl Channels {
             }
             add(&exposed, result, rate.clone() * beta, Cause::Failure);
         }
-        for channel in (0..self.count).filter(|&channel| state[channel] == Status::Down) {
+        for channel in (0..self.count).filter(|&channel| state[channel] == ChannelStatus::Down) {
             add(&[channel], NEW, self.repair.clone().unwrap_or_default(), Cause::Repair);
         }
         moves
     }
 
     /// The `state` after a `test` of the channel whose `turn` it is, or of all.
-    fn tested(&self, state: &[Status], test: usize, turn: Option<usize>) -> Vec<Status> {
-        let found = if self.repair.is_some() { Status::Down } else { NEW };
+    fn tested(
+        &self,
+        state: &[ChannelStatus],
+        test: usize,
+        turn: Option<usize>,
+    ) -> Vec<ChannelStatus> {
+        let found = if self.repair.is_some() { ChannelStatus::Down } else { NEW };
         let finds = |first: usize| {
             first <= test
                 || self
@@ -313,8 +327,10 @@ impl Channels {
                     .get(first)
                     .is_some_and(|other| other.coverage == self.tests[test].coverage)
         };
-        let after = |(channel, &status): (usize, &Status)| match status {
-            Status::Hidden(first) if turn.is_none_or(|turn| turn == channel) && finds(first) => {
+        let after = |(channel, &status): (usize, &ChannelStatus)| match status {
+            ChannelStatus::Hidden(first)
+                if turn.is_none_or(|turn| turn == channel) && finds(first) =>
+            {
                 found
             }
             _ => status,
@@ -322,33 +338,33 @@ impl Channels {
         state.iter().enumerate().map(after).collect()
     }
 
-    fn name(&self, state: &[Status]) -> String {
-        let word = |status: &Status| match *status {
+    fn name(&self, state: &[ChannelStatus]) -> String {
+        let word = |status: &ChannelStatus| match *status {
             NEW => "ok".to_owned(),
-            Status::Working(stage) => format!("stage {}", stage + 1),
-            Status::Down => "down".to_owned(),
-            Status::Hidden(test) if test == self.tests.len() => "untestable".to_owned(),
-            Status::Hidden(_) if self.tests.len() == 1 => "hidden".to_owned(),
-            Status::Hidden(test) => format!("hidden {}", test + 1),
+            ChannelStatus::Working(stage) => format!("stage {}", stage + 1),
+            ChannelStatus::Down => "down".to_owned(),
+            ChannelStatus::Hidden(test) if test == self.tests.len() => "untestable".to_owned(),
+            ChannelStatus::Hidden(_) if self.tests.len() == 1 => "hidden".to_owned(),
+            ChannelStatus::Hidden(test) => format!("hidden {}", test + 1),
         };
         state.iter().map(word).collect::<Vec<_>>().join(", ")
     }
 }
 
 /// The channels that work.
-fn working(state: &[Status]) -> impl Iterator<Item = usize> {
-    (0..state.len()).filter(|&channel| matches!(state[channel], Status::Working(_)))
+fn working(state: &[ChannelStatus]) -> impl Iterator<Item = usize> {
+    (0..state.len()).filter(|&channel| matches!(state[channel], ChannelStatus::Working(_)))
 }
 
 #[derive(Default)]
 struct GroupStates {
     are_sorted: bool,
-    listed: Vec<Vec<Status>>,
-    numbers: HashMap<Vec<Status>, u32>,
+    listed: Vec<Vec<ChannelStatus>>,
+    numbers: HashMap<Vec<ChannelStatus>, u32>,
 }
 
 impl GroupStates {
-    fn number(&mut self, mut state: Vec<Status>) -> u32 {
+    fn number(&mut self, mut state: Vec<ChannelStatus>) -> u32 {
         if self.are_sorted {
             state.sort_unstable();
         }

@@ -4,6 +4,6 @@ mod region;
 mod return_times;
 mod stand_in;
 
-pub(crate) use region::Region;
+pub(crate) use region::KeptRegion;
 pub(crate) use return_times::ReturnTimes;
 pub(crate) use stand_in::{Abridged, longest_return};

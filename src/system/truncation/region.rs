@@ -42,7 +42,7 @@ pub(crate) struct KeptState {
     is_rare: bool,
 }
 
-pub(crate) struct Region<'a> {
+pub(crate) struct KeptRegion<'a> {
     pub explorer: Explorer<'a>,
     pub start: Vec<(u32, Expression)>,
     pub kept: Vec<KeptState>,
@@ -58,7 +58,7 @@ pub(crate) struct Region<'a> {
     entries: usize,
 }
 
-impl<'a> Region<'a> {
+impl<'a> KeptRegion<'a> {
     pub fn new(circuit: &'a Circuit, plan: &Itinerary, guide: Vec<[f64; 2]>) -> Result<Self> {
         let mut explorer = circuit.explorer(plan);
         let start = explorer.start()?;

@@ -1,6 +1,6 @@
 //! The chain of some kept states, and one more that stands in for all others: Lemma "Stand-in".
 
-use super::region::Region;
+use super::region::KeptRegion;
 use super::return_times::ReturnTimes;
 use crate::error::Result;
 use crate::model::Chain;
@@ -16,7 +16,7 @@ pub(crate) struct Abridged {
 }
 
 /// The longest mean time that any process needs from the frontier to the start.
-pub(crate) fn longest_return(region: &Region, times: &ReturnTimes) -> f64 {
+pub(crate) fn longest_return(region: &KeptRegion, times: &ReturnTimes) -> f64 {
     let from = |state| times.from(&region.explorer.local_states(state).collect::<Vec<u32>>());
     region.frontier().map(from).fold(0.0, f64::max)
 }
@@ -26,7 +26,7 @@ impl Abridged {
     /// is never left.
     pub fn new(
         circuit: &Circuit,
-        region: &mut Region,
+        region: &mut KeptRegion,
         ranges: &[[f64; 2]],
         returns: Option<f64>,
     ) -> Result<Self> {

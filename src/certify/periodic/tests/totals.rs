@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use super::chains::{WILD, discrete, endless, narrowed, submit};
 use super::oracle::{MOVING, Size, chain_of, extreme_sizes, forks};
 use crate::certify::finite::flow::Run;
-use crate::certify::periodic::{CycleCertificate, Level, Role};
+use crate::certify::periodic::{CycleCertificate, CycleRole, Level};
 use crate::numeric::testing::seeded;
 use crate::numeric::{DoubleDouble, Enclosure};
 use crate::runtime::{Halt, Halting};
@@ -23,7 +23,7 @@ fn submit_all(
     for (guess, offset) in guesses.iter().flat_map(|g| offsets.iter().map(move |o| (g, o))) {
         let mut levels = vec![Level::default(); map.unknowns()];
         for (x, role) in map.roles().iter().enumerate() {
-            if let Role::Unknown(unknown) = *role {
+            if let CycleRole::Unknown(unknown) = *role {
                 let base = DoubleDouble { head: map.side().sign() * guess[x], tail: offset[x] };
                 levels[unknown] = Level::of(base);
             }

@@ -4,7 +4,7 @@
 
 use super::defects::{Defect, defects};
 use super::error_lines::LineSearch;
-use super::gauge::{Attention, Gauge, Split};
+use super::gauge::{Attention, Gauge, SplitError};
 use super::gross::GrossValues;
 use super::pace::Failure;
 use super::series::{Precision, Scheme, Series};
@@ -58,7 +58,7 @@ pub(super) struct Attempt<'t, 'a> {
 }
 
 /// What an attempt has found.
-pub(super) struct Findings {
+pub(super) struct AttemptResult {
     pub roughness: f64,
     pub kinks: f64,
     /// The polynomial with its defects, if it was smooth enough to check.
@@ -75,7 +75,7 @@ pub(super) struct StepCost {
     pub leaves_carried: bool,
 }
 
-impl Findings {
+impl AttemptResult {
     fn too_rough(roughness: f64) -> Self {
         Self {
             roughness,
@@ -93,9 +93,11 @@ impl<'a> Attempt<'_, 'a> {
         mut self,
         enclosure: &mut WeightedEnclosure<'a>,
         scheme: &Scheme,
-    ) -> Halting<Findings> {
+    ) -> Halting<AttemptResult> {
         let Series { polynomial, last_term } = self.series(enclosure, scheme)?;
-        let Some(polynomial) = polynomial else { return Ok(Findings::too_rough(f64::INFINITY)) };
+        let Some(polynomial) = polynomial else {
+            return Ok(AttemptResult::too_rough(f64::INFINITY));
+        };
         let end = |x: usize| polynomial.point(polynomial.degree(), x);
         let gauge = match self.gross {
             Some(values) => Gauge::gross(values, self.attention),
@@ -107,7 +109,7 @@ impl<'a> Attempt<'_, 'a> {
         let Some(mut step) =
             ImplicitStep::new(enclosure, polynomial, self.until).filter(|_| is_promising)
         else {
-            return Ok(Findings::too_rough(by_last_term));
+            return Ok(AttemptResult::too_rough(by_last_term));
         };
 
         let defects = defects(&mut step, &gauge, self.matters())?;
@@ -115,7 +117,7 @@ impl<'a> Attempt<'_, 'a> {
         let roughness = by_last_term.min(gauge.mean(smooth) / self.matters());
         let mut kinks = self.kinks(&defects, &gauge);
         let mut checks = 1;
-        let mut split = Split { relative: f64::INFINITY, cost: f64::INFINITY };
+        let mut split = SplitError { relative: f64::INFINITY, cost: f64::INFINITY };
         let mut cost = f64::INFINITY;
         if roughness.max(kinks) <= HOPELESS {
             checks += self.prove(&mut step, &defects, &gauge)?;
@@ -139,7 +141,7 @@ impl<'a> Attempt<'_, 'a> {
         } else {
             (Err(self.failure(&step, &defects, &gauge, [roughness, kinks])), step.abandon())
         };
-        Ok(Findings { roughness, kinks, checked: Some((polynomial, defects)), checks, result })
+        Ok(AttemptResult { roughness, kinks, checked: Some((polynomial, defects)), checks, result })
     }
 
     /// How the errors of a proved `step` are held, and its cost.
@@ -148,13 +150,13 @@ impl<'a> Attempt<'_, 'a> {
         step: &ImplicitStep<'_, 'a>,
         defects: &[Defect],
         gauge: &Gauge,
-    ) -> Halting<(Split, f64)> {
+    ) -> Halting<(SplitError, f64)> {
         if gauge.is_gross() {
             // Earlier errors move between states whatever the length, so only the new ones count.
             let fresh =
                 self.spreading(step, gauge).fresh_errors(self.resolvent, |x| defects[x].ramp)?;
             let cost = gauge.carried(|x| fresh[x]) / self.allowed;
-            return Ok((Split { relative: 0.0, cost: 0.0 }, cost));
+            return Ok((SplitError { relative: 0.0, cost: 0.0 }, cost));
         }
         let scaling = 1.0 + step.start().relative_error();
         let split = gauge.split(|x| step.lines()[x].last.head * scaling, self.allowed);

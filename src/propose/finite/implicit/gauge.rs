@@ -97,7 +97,7 @@ pub(super) struct Gauge<'a> {
 
 /// A vector of errors, as a multiple of the weights and a rest that is carried.
 #[derive(Clone, Copy)]
-pub(super) struct Split {
+pub(super) struct SplitError {
     pub relative: f64,
     /// Roughly the relative error that both will leave in the answer.
     pub cost: f64,
@@ -198,9 +198,9 @@ impl<'a> Gauge<'a> {
     }
 
     /// A split that carries nothing, unless that would waste much of the `allowed` error.
-    pub fn split(&self, error: impl Fn(usize) -> f64, allowed: f64) -> Split {
+    pub fn split(&self, error: impl Fn(usize) -> f64, allowed: f64) -> SplitError {
         let worst = COVERING_MARGIN * self.worst(&error);
-        let whole = Split { relative: worst, cost: worst };
+        let whole = SplitError { relative: worst, cost: worst };
         let Some(attention) = self.attention else { return whole };
 
         let states = self.weights.len();
@@ -210,7 +210,7 @@ impl<'a> Gauge<'a> {
         let deciding = deciding.chain(attention.focus.start.iter().map(|&(x, _)| x));
         let relative = deciding.map(|x| error(x) / self.weights[x]).fold(worst, f64::min);
         let rest = self.present(|x| (error(x) - relative * self.weights[x]).max(0.0));
-        let partial = Split { relative, cost: relative + rest };
+        let partial = SplitError { relative, cost: relative + rest };
         if partial.cost + WORTH_CARRYING * allowed < whole.cost { partial } else { whole }
     }
 }

@@ -1,6 +1,6 @@
 //! One side's implicit steps: attempts in turn, and what each teaches about the next.
 
-use super::attempt::{Attempt, Findings, StepCost};
+use super::attempt::{Attempt, AttemptResult, StepCost};
 use super::defects::Defect;
 use super::gauge::{Attention, Gauge};
 use super::gross::GrossValues;
@@ -205,7 +205,7 @@ impl<'a> Trajectory<'a> {
             rate: self.rate,
             natural_growth: NATURAL_GROWTH * length / self.horizon,
         };
-        let Findings { roughness, kinks, checked, checks, result } =
+        let AttemptResult { roughness, kinks, checked, checks, result } =
             attempt.make(&mut self.enclosure, self.scheme)?;
         // Making the polynomial is about as much work as a check.
         self.checks += 1 + checks;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::elimination::{Factors, FillIn};
 use super::frontal::{FrontalFactors, Structure};
 use super::ordering::{self, Search};
-use super::system::System;
+use super::system::LinearSystem;
 use crate::numeric::DoubleDouble;
 use crate::runtime::{Halting, Runtime};
 
@@ -62,7 +62,7 @@ pub(super) enum Direct {
 
 impl Direct {
     /// `None` if an iterative method is likely to be faster.
-    pub fn if_faster(system: &System, runtime: &Runtime) -> Halting<Option<Self>> {
+    pub fn if_faster(system: &LinearSystem, runtime: &Runtime) -> Halting<Option<Self>> {
         let own_order = (0..system.exits.len() as u32).collect();
         let limit = WORK_IN_OWN_ORDER * system.size();
         if let Some(direct) = Self::by_rows(system, own_order, limit, runtime)? {
@@ -83,14 +83,14 @@ impl Direct {
     }
 
     /// `None` only if it would take too much time or memory even as a last resort.
-    pub fn if_feasible(system: &System, runtime: &Runtime) -> Halting<Option<Self>> {
+    pub fn if_feasible(system: &LinearSystem, runtime: &Runtime) -> Halting<Option<Self>> {
         Self::by_fronts_within(LONGEST, system, &Search::new(&system.rates, runtime)?, runtime)
     }
 
     /// Follows the `plan` of an earlier system if that suits this one, and otherwise decides anew.
     pub fn following(
         plan: &EliminationPlan,
-        system: &System,
+        system: &LinearSystem,
         runtime: &Runtime,
     ) -> Halting<Option<Self>> {
         let direct = match plan {
@@ -112,7 +112,7 @@ impl Direct {
     }
 
     fn by_rows(
-        system: &System,
+        system: &LinearSystem,
         order: Vec<u32>,
         most_work: usize,
         runtime: &Runtime,
@@ -123,7 +123,7 @@ impl Direct {
     /// `None` if the multiplications would take longer than `time`.
     fn by_fronts_within(
         time: f64,
-        system: &System,
+        system: &LinearSystem,
         search: &Search,
         runtime: &Runtime,
     ) -> Halting<Option<Self>> {
@@ -135,7 +135,7 @@ impl Direct {
     }
 
     fn by_fronts(
-        system: &System,
+        system: &LinearSystem,
         order: Vec<u32>,
         most_stored: usize,
         runtime: &Runtime,
@@ -172,7 +172,7 @@ impl Direct {
     }
 
     /// Whether it took no longer than an iterative method does at its best.
-    pub fn is_cheap(&self, system: &System) -> bool {
+    pub fn is_cheap(&self, system: &LinearSystem) -> bool {
         self.factorisation_time() <= time_of_passes(FEWEST_PASSES, system)
     }
 
@@ -202,6 +202,6 @@ fn time_by_rows(factors: &Factors) -> f64 {
 }
 
 /// Roughly the nanoseconds for so many `passes` of an iterative method, and a moment more.
-fn time_of_passes(passes: f64, system: &System) -> f64 {
+fn time_of_passes(passes: f64, system: &LinearSystem) -> f64 {
     passes * PASS * system.size() as f64 + MOMENT
 }

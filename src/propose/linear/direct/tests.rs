@@ -10,13 +10,13 @@ fn run<T: Send>(job: impl FnOnce(&Runtime) -> Halting<T> + Send) -> T {
     Runtime::run(Limits::default(), 0, job).unwrap().unwrap()
 }
 
-fn system(exits: Vec<f64>, rates: impl IntoIterator<Item = (usize, usize, f64)>) -> System {
+fn system(exits: Vec<f64>, rates: impl IntoIterator<Item = (usize, usize, f64)>) -> LinearSystem {
     let rates = rates.into_iter().filter(|&(x, y, _)| x != y);
-    System { rates: Rows::new(exits.len(), rates).unwrap(), exits }
+    LinearSystem { rates: Rows::new(exits.len(), rates).unwrap(), exits }
 }
 
 /// A walk on a grid with so many `dimensions`, which can exit from its first state alone.
-fn grid(side: usize, dimensions: u32, exit: f64) -> System {
+fn grid(side: usize, dimensions: u32, exit: f64) -> LinearSystem {
     let states = side.pow(dimensions);
     let steps = (0..dimensions).map(|axis| side.pow(axis));
     let rates = steps.flat_map(|step| {

@@ -15,7 +15,7 @@ use structure::Front;
 pub(crate) use structure::Structure;
 
 use super::elimination::value_from_differences;
-use super::system::System;
+use super::system::LinearSystem;
 use crate::numeric::DoubleDouble;
 use crate::runtime::{Halting, Runtime};
 
@@ -48,7 +48,7 @@ pub(super) struct FrontalFactors {
 impl FrontalFactors {
     /// `None` if the system has a transition for which the `structure` has no room.
     pub fn new(
-        system: &System,
+        system: &LinearSystem,
         structure: Arc<Structure>,
         runtime: &Runtime,
     ) -> Halting<Option<Self>> {
@@ -139,7 +139,7 @@ impl FrontalFactors {
 }
 
 /// The rates of the `system`, front by front. Each belongs to the front of its earlier state.
-fn locate(system: &System, structure: &Structure) -> Option<Vec<Entry>> {
+fn locate(system: &LinearSystem, structure: &Structure) -> Option<Vec<Entry>> {
     let mut entries = Vec::with_capacity(system.rates.stored());
     for (i, &x) in structure.order.iter().enumerate() {
         for (y, rate) in system.rates.iter(x as usize) {

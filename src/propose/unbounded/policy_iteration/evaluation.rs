@@ -3,7 +3,7 @@
 use super::{Factorised, Mode, PolicyIteration};
 use crate::certify::residual::Toward;
 use crate::model::Discount;
-use crate::propose::linear::{Solver, System};
+use crate::propose::linear::{LinearSystem, Solver};
 use crate::propose::unbounded::slack::Slack;
 use crate::runtime::{Halt, Halting};
 use crate::sets::Rows;
@@ -133,7 +133,7 @@ impl PolicyIteration<'_> {
 
     /// The policy's equations, in which the process also ends at the reference node. That node, and
     /// each that keeps its value, has an equation in its own unknown alone.
-    fn system(&self) -> System {
+    fn system(&self) -> LinearSystem {
         let Discount { kept, drain, .. } = self.dynamics.discount_factors();
         let reference = self.mode.reference();
         let mut rates = Rows::empty();
@@ -151,7 +151,7 @@ impl PolicyIteration<'_> {
             }
             rates.end_row();
         }
-        System { rates, exits }
+        LinearSystem { rates, exits }
     }
 
     fn misses(&self, toward: Toward, solver: &Solver) -> Halting<Misses> {
