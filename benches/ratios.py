@@ -25,6 +25,7 @@ TOPICS = [
     "loop",
     "endless",
     "plants",
+    "systems",
     "workflow",
     "learning",
 ]

@@ -1,5 +1,4 @@
 //! Systems of components under a fault tree.
-#![allow(dead_code, unused_imports)]
 
 mod contributors;
 mod curves;

@@ -285,32 +285,30 @@ impl Anatomy {
         self.splits.get((event, span), || Split::new(&self.tree, &self.links, event, span))
     }
 
-    fn findings(
-        &self,
-        event: usize,
-        span: Span,
-        ranges: &[[f64; 2]],
-        inquiry: &Inquiry,
-    ) -> Result<Findings> {
-        let (mut event, mut is_negated) = (event, false);
-        // A chance or an average of "not" is 1 minus that of the event, whose chain may be smaller.
-        while span == Span::Whole
-            && self.tree.nodes[event].gate() == Some(Gate::Not)
-            && self.links.dependencies[event].is_empty()
-        {
-            (event, is_negated) = (self.tree.nodes[event].inputs[0], !is_negated);
+    /// A chance or an average of "not" is first found as 1 minus that of the event, whose chain may
+    /// be smaller. That loses the digits of a value near 0.
+    fn findings(&self, event: usize, span: Span, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
+        let node = &self.tree.nodes[event];
+        let is_complement = node.gate() == Some(Gate::Not) && self.links.dependencies[event].is_empty();
+        if span == Span::UntilFailure || !is_complement {
+            return self.investigated(event, span, ranges, inquiry);
         }
+        let mut both_sides = inquiry.clone();
+        both_sides.options.only = None;
+        let mut findings = self.investigated(node.inputs[0], span, ranges, &both_sides)?;
+        let was_met = both_sides.is_met(&findings);
+        findings.each = findings.each.into_iter().map(Finding::complement).collect();
+        if was_met && !inquiry.is_met(&findings) {
+            findings.narrow(self.investigated(event, span, ranges, inquiry)?);
+        }
+        Ok(findings)
+    }
+
+    fn investigated(&self, event: usize, span: Span, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
         let Some(split) = inquiry.in_time(|| self.split(event, span))? else {
             return Ok(inquiry.nothing(Halt::TimeLimit));
         };
-        let product =
-            || self.products.get((event, span), || undivided(&self.tree, &self.links, event, span));
-        let mut inquiry = inquiry.clone();
-        inquiry.options.only = inquiry.options.only.filter(|_| !is_negated);
-        let mut findings = investigate(&split, product, ranges, &inquiry)?;
-        if is_negated {
-            findings.each = findings.each.into_iter().map(Finding::complement).collect();
-        }
-        Ok(findings)
+        let product = || self.products.get((event, span), || undivided(&self.tree, &self.links, event, span));
+        investigate(&split, product, ranges, inquiry)
     }
 }

@@ -176,6 +176,12 @@ def endless_query(discrete):
     return lambda **options: chain.expectation(f, 3, **{"rtol": 0, "atol": 1e-10} | options)
 
 
+def plant_rates(components):
+    """The rates of failure and of repair of unlike components."""
+    rng = np.random.default_rng(1)
+    return [10 ** rng.uniform(low, high, components) for low, high in [(-6, -3), (-2, 0)]]
+
+
 def plant(components, down, switching=False, rates=None):
     """Components with two repair crews that serve by priority. Returns the rates and the failures.
 
@@ -184,8 +190,7 @@ def plant(components, down, switching=False, rates=None):
     half of the states, during which one failure fewer is enough.
     """
     if rates is None:
-        rng = np.random.default_rng(1)
-        rates = [10 ** rng.uniform(low, high, components) for low, high in [(-6, -3), (-2, 0)]]
+        rates = plant_rates(components)
     n = 1 << components
     states = np.arange(n << switching, dtype=np.int32)
     is_settled, offset = states < n, n * switching

@@ -26,6 +26,7 @@ BUILT_ELSEWHERE = {
     im.Drawing,
     im.EventImportance,
     im.Importance,
+    im.Element,
     im.Expression,
     Valuation,
 }

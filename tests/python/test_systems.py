@@ -63,6 +63,11 @@ def test_events_are_names_elements_complements_and_sets():
         system.probability("boht", 1)
 
 
+def test_a_small_reliability_keeps_its_digits():
+    system = im.System(im.Component("a", (1, 2)) | im.Component("b", (1, 2)))
+    assert_encloses(system.probability(im.Not("failed"), 10), math.exp(-40), math.exp(-20))
+
+
 def test_no_event_holds_before_the_start():
     system = im.System(im.Component("a", probability=0.75) | im.Component("b", 1.0))
     assert_encloses(system.chain().hitting_probability(im.Not("failed"), 1), 0.25, 0.25)
@@ -235,6 +240,7 @@ P = im.Parameter(0, 1, name="p")
         (lambda: im.Component("a", probability=1.5), "from 0 to 1"),
         (lambda: im.Component("a", failure=math.nan), "failure rate of 'a' is nan"),
         (lambda: im.Component("a", im.Weibull(2, 1), repair=1), "never renewed"),
+        (lambda: im.Component.from_chain("h", PLAIN.homogeneous(), 1), "the system's homogeneous"),
         (lambda: im.voting("g", 3, 2, undetected=1), "needs 3 of 2"),
         (lambda: im.AtLeast(3, A, B), "needs 3 failures, but has 2"),
         (lambda: im.And([A, B]), r"unpack it with \*"),

@@ -61,6 +61,8 @@ class Chain(Queries[Bounds]):
     [49.9999, 100.001]
     """
 
+    _is_homogeneous = False
+
     def __repr__(self) -> str:
         start = f" from {self.initial!r}" if self._model.starts_in_one_state else ""
         return f"<{type(self).__name__} of {len(self.states):,} states{start}>"

@@ -40,6 +40,8 @@ class HomogeneousChain(Chain):
     {'fail': 0.02, 'repair': 0.5}
     """
 
+    _is_homogeneous = True
+
     def __init__(self, chain: Chain) -> None:
         super().__init__(not_lumped(chain._model))
 

@@ -13,7 +13,7 @@ class Shortfall(enum.Enum):
         "give max_seconds, which lets the search go on, or loosen rtol or atol",
     )
     PRODUCT_LIMIT = (
-        "the system's modules leave a gap, and its product chain is too large",
+        "the system's modules leave a gap, and its product chain is too large or can't be built",
         "loosen rtol or atol, or give max_seconds, which lets a larger product be tried",
     )
     BREAKDOWN = "the solver's equations can't be solved in floating point", "loosen rtol or atol"

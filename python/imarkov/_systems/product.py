@@ -16,7 +16,7 @@ from .._trees.tree import Tree
 from .translation import CoreSystem
 
 #: The state that a chain leaves at time 0, if components may be failed from the start.
-_PRELUDE = ("before the start",)
+_PRELUDE = (("system", "not started"),)
 
 
 class _SpaceWithPrelude(StateSpace):

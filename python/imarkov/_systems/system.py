@@ -77,7 +77,7 @@ class System(Analyses, ModularQueries):
     >>> plant
     <System of 3 components>
     >>> plant.hitting_probability("failed", within=8760)
-    [0.0104503, 0.0324919]
+    [0.0104497, 0.0325872]
     """
 
     def __init__(

@@ -68,7 +68,7 @@ class Weibull:
     >>> import imarkov as im
     >>> bearing = im.Component("bearing", failure=im.Weibull(shape=2.5, scale=(4e4, 7e4)))
     >>> im.System(bearing).probability("failed", 2e4)
-    [0.0426961, 0.162034]
+    [0.0426962, 0.162034]
     """
 
     shape: float
@@ -227,6 +227,11 @@ class Component(Element):
         model = getattr(chain, "_model", None)
         if not isinstance(model, Model) or model.discrete:
             raise ModelError(f"component {name!r} is given {chain!r}; give a continuous-time chain")
+        if chain._is_homogeneous:
+            raise ModelError(
+                f"component {name!r} is given a homogeneous chain; give the chain itself, and ask "
+                "the system's homogeneous()"
+            )
         if model.law is None:
             raise ModelError(f"the chain of component {name!r} has no start; give it initial=")
         result = cls._of(name, GivenChain(model, model.space.event(failed).copy()))
@@ -301,7 +306,7 @@ def voting(
     ...     "sensors", 2, 3, undetected=(1e-6, 3e-6), beta=0.05, test=im.ProofTest(8760)
     ... )
     >>> im.System(sensors).time_average("failed", 87600)
-    [0.000289, 0.00128]
+    [0.000287485, 0.00126034]
     """
     given = _Given(checked_name(name))
     needed = whole(given.what("number of channels needed"), needed)

@@ -200,6 +200,14 @@ impl MarkovModule {
             finding.members = [&found.lower_members, &found.upper_members]
                 .map(|side| side[i].as_ref().map(setting));
         }
+        if explored.choices > 0 {
+            // An order of failures stays open even where the rates are constant, so only the members count.
+            let mut attained = Findings { halt: findings.halt, ..inquiry.open() };
+            for (finding, own) in attained.each.iter_mut().zip(findings.each) {
+                SIDES.into_iter().for_each(|side| finding.attain(side, own.on(side), own.members[side as usize].clone()));
+            }
+            return Ok(attained);
+        }
         Ok(findings)
     }
 }

@@ -60,8 +60,11 @@ fn may_leave_gap(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> bool 
     let watches = |(i, module): (usize, &Module)| {
         module.can_react(ranges) && split.diagram.polarity(i) == Polarity::Both
     };
+    // The complement of a module's chance near 1 has few digits.
+    let is_complemented = |(i, _): (usize, &Module)| split.diagram.polarity(i) == Polarity::Negative;
     let is_inexact = inquiry.statistic != Statistic::Chance
         || !split.shared(ranges).is_empty()
+        || modules().any(is_complemented)
         || (inquiry.reading == Reading::General && modules().any(watches));
     is_inexact && modules().any(|(_, module)| module.is_chain())
 }
