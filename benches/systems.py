@@ -48,7 +48,9 @@ def dynamic_trees():
         raise Skip("stormpy isn't installed") from None
     for name, speedup in TREES.items():
         path = str(reference_data.folder() / "public" / "trees" / f"{name}.dft")
-        ours, bounds = timed(lambda path=path: im.read(path, factor=3).hitting_probability("failed", 1))
+        ours, bounds = timed(
+            lambda path=path: im.read(path, factor=3).hitting_probability("failed", 1)
+        )
         theirs, value = within_limit(path)
         assert bounds.converged and (value is None or bounds.lower < value < bounds.upper)
         label = f"{name}, unreliability" + (", Storm unfinished" if value is None else "")
@@ -76,7 +78,10 @@ def plant_with_crews(down, query, t):
 @benchmark
 def shared_crews():
     """No peer solves 33 million states, so the targets are fixed amounts."""
-    queries = {"unreliability": ("hitting_probability", LIFE), "long run": ("time_average", math.inf)}
+    queries = {
+        "unreliability": ("hitting_probability", LIFE),
+        "long run": ("time_average", math.inf),
+    }
     for down in (3, 6):
         for name, query in queries.items():
             seconds, memory = in_fresh_process(plant_with_crews, down, *query)

@@ -42,7 +42,7 @@ impl PyCutSets {
         weights: Vec<f64>,
         count: usize,
     ) -> PyResult<Vec<Vec<usize>>> {
-        interruptible(py, || PyResult::Ok(self.0.family.most_likely(&weights, count)))
+        interruptible(py, || self.0.most_likely(&weights, count))
     }
 
     fn __iter__(&self) -> PyCutSetIterator {

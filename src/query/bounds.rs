@@ -134,6 +134,7 @@ impl Bounds {
 
     /// The bounds for any function between those of `self` and `other`: every answer grows with
     /// its function, so each exact bound lies between theirs (Lemma "Inexact function").
+    #[cfg(feature = "python")]
     pub(crate) fn hull(mut self, other: &Self, options: &Options) -> Self {
         let own = self.lower.iter_mut().chain(&mut self.upper).chain(&mut self.ranges);
         let others = other.lower.iter().chain(&other.upper).chain(&other.ranges);

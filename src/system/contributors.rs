@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::diagram::{CutSetFamily, CutSetListing, Importance};
-use super::modules::{Finding, Findings, Inquiry, Split, Statistic};
+use super::diagram::{CutSetFamily, Importance};
+use super::modules::{Finding, Findings, Split, Statistic};
 use super::product::Span;
 use super::queries::System;
 use super::tree::Element;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::numeric::Enclosure;
 use crate::query::{Answer, Bounds, Options};
 use crate::runtime::Halt;
@@ -65,6 +65,17 @@ impl CutSets {
     /// The sets, one at a time, from the smallest.
     pub fn iter(&self) -> impl Iterator<Item = Vec<usize>> + Send + use<> {
         self.family.iter()
+    }
+
+    /// Up to `count` sets, by falling product of the `probabilities` of their basic events.
+    pub fn most_likely(&self, probabilities: &[f64], count: usize) -> Result<Vec<Vec<usize>>> {
+        let is_probability = |value: &f64| (0.0..=1.0).contains(value);
+        if probabilities.len() != self.events.len() || !probabilities.iter().all(is_probability) {
+            let events = self.events.len();
+            let problem = format!("give a probability from 0 to 1 for each of the {events} events");
+            return Err(Error::new(ErrorKind::InvalidNumber, problem));
+        }
+        Ok(self.family.most_likely(probabilities, count))
     }
 }
 

@@ -287,9 +287,16 @@ impl Anatomy {
 
     /// A chance or an average of "not" is first found as 1 minus that of the event, whose chain may
     /// be smaller. That loses the digits of a value near 0.
-    fn findings(&self, event: usize, span: Span, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
+    fn findings(
+        &self,
+        event: usize,
+        span: Span,
+        ranges: &[[f64; 2]],
+        inquiry: &Inquiry,
+    ) -> Result<Findings> {
         let node = &self.tree.nodes[event];
-        let is_complement = node.gate() == Some(Gate::Not) && self.links.dependencies[event].is_empty();
+        let is_complement =
+            node.gate() == Some(Gate::Not) && self.links.dependencies[event].is_empty();
         if span == Span::UntilFailure || !is_complement {
             return self.investigated(event, span, ranges, inquiry);
         }
@@ -304,11 +311,18 @@ impl Anatomy {
         Ok(findings)
     }
 
-    fn investigated(&self, event: usize, span: Span, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
+    fn investigated(
+        &self,
+        event: usize,
+        span: Span,
+        ranges: &[[f64; 2]],
+        inquiry: &Inquiry,
+    ) -> Result<Findings> {
         let Some(split) = inquiry.in_time(|| self.split(event, span))? else {
             return Ok(inquiry.nothing(Halt::TimeLimit));
         };
-        let product = || self.products.get((event, span), || undivided(&self.tree, &self.links, event, span));
+        let product =
+            || self.products.get((event, span), || undivided(&self.tree, &self.links, event, span));
         investigate(&split, product, ranges, inquiry)
     }
 }

@@ -3,7 +3,7 @@
 use super::interval::Interval;
 use super::profile::Profile;
 use super::ticks::{LEVELS, enclosed};
-use super::track::{Track, Whereabouts};
+use super::track::{Track, TrackPosition};
 use crate::numeric::Enclosure;
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::system::diagram::Diagram;
@@ -43,12 +43,12 @@ impl Sweep<'_> {
     pub fn run(&self, ends: &[u128], widths: &[f64], runtime: &Runtime) -> Halting<Vec<Average>> {
         let work = self.work();
         let mut pieces_left = MOST_WORK / work;
-        let mut piece = |positions: &[Whereabouts], now, length| {
+        let mut piece = |positions: &[TrackPosition], now, length| {
             runtime.spend(work)?;
             pieces_left = pieces_left.checked_sub(1).ok_or(Halt::WorkLimit)?;
             Ok(self.piece(positions, now, length))
         };
-        let mut positions: Vec<Whereabouts> = self.tracks.iter().map(Track::start).collect();
+        let mut positions: Vec<TrackPosition> = self.tracks.iter().map(Track::start).collect();
         let first = piece(&positions, 0, 0)?.0;
         let (mut now, mut level, mut noise) = (0, LEVELS, None);
         let (mut total, mut regret) = (Enclosure::ZERO, Enclosure::ZERO);
@@ -104,10 +104,10 @@ impl Sweep<'_> {
 
     fn piece(
         &self,
-        positions: &[Whereabouts],
+        positions: &[TrackPosition],
         now: u128,
         length: u128,
-    ) -> (Profile, Vec<Whereabouts>) {
+    ) -> (Profile, Vec<TrackPosition>) {
         let each = self.tracks.iter().zip(positions);
         let (profiles, next): (Vec<Profile>, _) =
             each.map(|(track, position)| track.piece(position, now, length)).unzip();

@@ -18,7 +18,7 @@ pub(super) enum Track<'a> {
 
 /// Where a track is at some time.
 #[derive(Debug, Clone)]
-pub(super) struct Whereabouts {
+pub(super) struct TrackPosition {
     /// The law of a chain.
     law: Vector,
     /// The cumulative hazard of a life.
@@ -41,14 +41,14 @@ impl<'a> Track<'a> {
         })
     }
 
-    pub fn start(&self) -> Whereabouts {
+    pub fn start(&self) -> TrackPosition {
         let (law, next_test) = match self {
             Self::Markov(ladder, _) => {
                 (ladder.start.clone(), ladder.cycle.first().map_or(NEVER, |phase| phase.0))
             }
             _ => (Vector::new(), NEVER),
         };
-        Whereabouts { law, hazard: Enclosure::ZERO, phase: 0, next_test }
+        TrackPosition { law, hazard: Enclosure::ZERO, phase: 0, next_test }
     }
 
     /// About the work of one piece.
@@ -61,7 +61,7 @@ impl<'a> Track<'a> {
     }
 
     /// Does the tests that are due `now`.
-    pub fn test(&self, position: &mut Whereabouts, now: u128) {
+    pub fn test(&self, position: &mut TrackPosition, now: u128) {
         let Self::Markov(ladder, _) = self else { return };
         while position.next_test == now {
             if let Some(jump) = ladder.cycle[position.phase].1 {
@@ -75,7 +75,12 @@ impl<'a> Track<'a> {
 
     /// The profile of the next `length` ticks from `now`, which hold no test, and where they lead.
     /// If there are none, it holds the probability now.
-    pub fn piece(&self, position: &Whereabouts, now: u128, length: u128) -> (Profile, Whereabouts) {
+    pub fn piece(
+        &self,
+        position: &TrackPosition,
+        now: u128,
+        length: u128,
+    ) -> (Profile, TrackPosition) {
         let mut next = position.clone();
         let profile = match self {
             Self::Fixed(value) => Profile::constant(*value),

@@ -26,7 +26,7 @@ mod subnetwork;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use cut_sets::{CutSetFamily, CutSetListing};
+pub(crate) use cut_sets::CutSetFamily;
 pub(crate) use formula::{Connective, Formula};
 pub use importance::Importance;
 pub(crate) use nested::Diagram;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::corner::{corner, pinned};
-use super::findings::{Findings, Inquiry, Reading, SIDES, Setting, Statistic};
+use super::findings::{Findings, Inquiry, Reading, SIDES, Setting};
 use super::monotone::extreme_corners;
 use super::truncated::{can_truncate, truncated};
 use crate::certify::homogeneous::Member;
@@ -204,7 +204,9 @@ impl MarkovModule {
             // An order of failures stays open even where the rates are constant, so only the members count.
             let mut attained = Findings { halt: findings.halt, ..inquiry.open() };
             for (finding, own) in attained.each.iter_mut().zip(findings.each) {
-                SIDES.into_iter().for_each(|side| finding.attain(side, own.on(side), own.members[side as usize].clone()));
+                SIDES.into_iter().for_each(|side| {
+                    finding.attain(side, own.on(side), own.members[side as usize].clone())
+                });
             }
             return Ok(attained);
         }

@@ -61,7 +61,8 @@ fn may_leave_gap(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> bool 
         module.can_react(ranges) && split.diagram.polarity(i) == Polarity::Both
     };
     // The complement of a module's chance near 1 has few digits.
-    let is_complemented = |(i, _): (usize, &Module)| split.diagram.polarity(i) == Polarity::Negative;
+    let is_complemented =
+        |(i, _): (usize, &Module)| split.diagram.polarity(i) == Polarity::Negative;
     let is_inexact = inquiry.statistic != Statistic::Chance
         || !split.shared(ranges).is_empty()
         || modules().any(is_complemented)

@@ -1,7 +1,7 @@
 //! Solves a module on more and more of its states, until the rest no longer matter.
 
 use super::corner::{corner, pinned};
-use super::findings::{Findings, Inquiry, SIDES, Statistic};
+use super::findings::{Findings, Inquiry, Statistic};
 use crate::error::Result;
 use crate::query::{Options, Side};
 use crate::runtime::Halt;

@@ -9,10 +9,6 @@ use crate::sets::Rows;
 /// A part that is failed or not: a basic event of a fault tree.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "most components are channels, and are soon consumed"
-)]
 pub enum Component {
     /// One channel, or a voting group of them.
     Channels(Channels),

@@ -1,6 +1,6 @@
 //! Which nodes of a tree bear on which.
 
-use super::element::{Gate, Node, Role};
+use super::element::{Node, Role};
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::checkpoint;
 

@@ -15,5 +15,5 @@ pub(crate) use element::{ForeignChain, Node, Role};
 pub use expression::Expression;
 pub(crate) use expression::{Monomial, is_uncertain};
 pub use fault_tree::FaultTree;
-pub(crate) use links::{Links, queue_for_crews, reached};
+pub(crate) use links::{Links, queue_for_crews};
 pub(crate) use local::{Cause, LocalChain, LocalTest, Timing};

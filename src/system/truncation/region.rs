@@ -104,7 +104,8 @@ impl<'a> KeptRegion<'a> {
             if leak < allowed {
                 break;
             }
-            self.threshold *= (allowed / leak).sqrt().max(STEEPEST_STEP).min(GENTLEST_STEP);
+            let wanted = if allowed > 0.0 { (allowed / leak).sqrt() } else { 0.0 };
+            self.threshold *= wanted.clamp(STEEPEST_STEP, GENTLEST_STEP);
             if self.threshold < f64::MIN_POSITIVE {
                 // The process gets no further, but others may.
                 self.frontier()

@@ -8,4 +8,3 @@ mod orders;
 mod terms;
 
 pub(crate) use family::CutSetFamily;
-pub(crate) use listing::CutSetListing;
