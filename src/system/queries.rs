@@ -11,7 +11,7 @@ use super::product::{Circuit, Explored, Itinerary, MOST_PRODUCT_STATES, Remarks,
 use super::tree::{Element, FaultTree, Gate, Links};
 use crate::error::{Error, ErrorKind, Result, check_amount};
 use crate::model::Chain;
-use crate::query::{Bounds, Law, Options};
+use crate::query::{Bounds, Law, Options, Side};
 use crate::runtime::{Halt, Runtime};
 use crate::solve::check_answers;
 
@@ -196,10 +196,9 @@ impl System {
         }
         self.inquire(statistic, times, options, |inquiry| {
             let findings = self.structure.findings(event.0, span, &self.ranges, inquiry)?;
-            let parameters = |side: usize| {
-                let of_finding = |finding: &Finding| {
-                    finding.members[side].as_ref().map(|member| self.values(member))
-                };
+            let parameters = |side: Side| {
+                let of_finding =
+                    |finding: &Finding| finding.member(side).map(|member| self.values(&member));
                 let is_constant = self.reading == Reading::Constant;
                 findings.each.iter().filter(|_| is_constant).map(of_finding).collect()
             };
@@ -215,8 +214,8 @@ impl System {
             }
             Ok(SystemBounds {
                 bounds,
-                lower_parameters: parameters(0),
-                upper_parameters: parameters(1),
+                lower_parameters: parameters(Side::Lower),
+                upper_parameters: parameters(Side::Upper),
             })
         })
     }

@@ -119,7 +119,6 @@ class Product:
         units = (unit for gate in self.spares for unit in gate.inputs)
         self.may_wait = {x for unit in units for x in _beneath(unit)} - always_used
         self._reacted, self._endings = cache(self._reacted), cache(self._endings)
-        self.has_open_orders = False
         self.states, self._numbers, self._most_states = [], {}, most_states
         self.chain = self._chain()
 
@@ -229,7 +228,6 @@ class Product:
     def _outcomes(self, state, weight):
         """The targets of a change to `state`, with new parameters that mix the orders."""
         endings = self._endings(state)
-        self.has_open_orders |= len(endings) > 1
         if len(endings) > 6:
             raise TooLarge
         for lottery in endings:

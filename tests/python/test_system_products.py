@@ -111,8 +111,6 @@ def test_repairs_are_counted_as_in_the_oracle(family):
 def test_constant_bounds_hold_every_member_and_their_parameters_attain_them(family):
     chance = random.Random(family)
     for system, oracle in of_family(family, 8):
-        if oracle.has_open_orders:
-            continue
         for event, states in events(system, oracle, chance):
             for question in [("probability", 2), ("hitting_probability", 2), *QUESTIONS[3:]]:
                 found = ask(system.homogeneous(), question, event, chance.choice([0.5, 1e-2]))
@@ -122,15 +120,17 @@ def test_constant_bounds_hold_every_member_and_their_parameters_attain_them(fami
                     for values in (found.lower_parameters, found.upper_parameters, drawn)
                 )
                 for each in (least, greatest, any_other):
-                    assert found.lower <= each.upper
-                    assert found.upper >= each.lower
+                    assert found.lower <= np.nextafter(each.lower + each.lower_error, math.inf)
+                    assert found.upper >= np.nextafter(each.upper - each.upper_error, -math.inf)
+                named = [*found.lower_parameters.values(), *found.upper_parameters.values()]
+                assert not (found.converged and np.isnan(named).any())
                 assert least.lower <= np.nextafter(found.lower + found.lower_error, math.inf)
                 assert greatest.upper >= np.nextafter(found.upper - found.upper_error, -math.inf)
 
 
 def member(oracle, values):
-    """A parameter that doesn't matter may have no value."""
-    given = {p.name: (p.low, values[p.name]) for p in oracle.chain.parameters}
+    """A search that has stopped early may have no values. Open orders have no names, and stay open."""
+    given = {p.name: (p.low, values[p.name]) for p in oracle.chain.parameters if p.name}
     return oracle.chain.with_parameters(
         {name: low if math.isnan(value) else value for name, (low, value) in given.items()}
     )

@@ -1,16 +1,13 @@
 //! Bounds on what is left of a mean time to failure after a horizon, by Lemma "Tail of a mean time".
 
 use super::curve::{Curve, Specimen};
+use super::module_chain::ModuleChain;
 use super::weibull::WeibullLaw;
-use crate::error::Error;
-use crate::numeric::{Enclosure, power_of_two};
-use crate::query::{Bounds, Options};
-use crate::runtime::{Halt, Halting};
+use crate::numeric::Enclosure;
+use crate::query::{Accumulation, Bounds, Options, Query, Reward};
+use crate::runtime::{Halting, Runtime};
 use crate::system::diagram::Diagram;
 use crate::system::product::Explored;
-
-/// A module's mean time is only needed roughly.
-const ROUGH_RTOL: f64 = 0.05;
 
 /// How quickly the survival of a module falls, if it is never repaired once it has failed.
 #[derive(Debug, Clone, Copy)]
@@ -26,20 +23,35 @@ pub(super) enum Decay {
 
 impl Decay {
     /// The decay of one `member` of a module.
-    pub fn of_member(curve: &Curve, member: &Specimen, options: &Options) -> Halting<Self> {
+    pub fn of_member(
+        curve: &Curve,
+        member: &Specimen,
+        options: &Options,
+        runtime: &Runtime,
+    ) -> Halting<Self> {
         let Curve::Markov(module) = curve else {
             let member = Specimen { end: None, ..member.clone() };
-            return Self::of_all(curve, &member, options);
+            return Self::of_all(curve, &member, options, runtime);
         };
         // Only the module's own parameters are read, and its choices become ordinary ones.
         let mut ranges = module.all_ranges(member.setting.ranges);
         member.setting.values.iter().for_each(|&(p, value)| ranges[p as usize] = [value; 2]);
-        Self::of_chain(&Explored { choices: 0, ..Explored::clone(module) }, &ranges, options)
+        Self::of_chain(
+            &Explored { choices: 0, ..Explored::clone(module) },
+            &ranges,
+            options,
+            runtime,
+        )
     }
 
     /// It is `Lasting` only if that holds at the end of the band that `reference` stands for. For
     /// the lower end, each other decay holds for all processes.
-    pub fn of_all(curve: &Curve, reference: &Specimen, options: &Options) -> Halting<Self> {
+    pub fn of_all(
+        curve: &Curve,
+        reference: &Specimen,
+        options: &Options,
+        runtime: &Runtime,
+    ) -> Halting<Self> {
         Ok(match curve {
             Curve::Fixed(probability) => match reference.probability(probability) {
                 Enclosure { low: 1.0.., .. } => Self::Failed,
@@ -47,24 +59,23 @@ impl Decay {
                 _ => Self::Within(f64::INFINITY),
             },
             Curve::Weibull(life) => Self::Weibull(life.life(reference.scale(&life.scale))),
-            Curve::Markov(module) => Self::of_chain(module, reference.setting.ranges, options)?,
+            Curve::Markov(module) => {
+                Self::of_chain(module, reference.setting.ranges, options, runtime)?
+            }
         })
     }
 
-    fn of_chain(module: &Explored, ranges: &[[f64; 2]], options: &Options) -> Halting<Self> {
-        let rough = Options {
-            rtol: ROUGH_RTOL,
-            start: None,
-            only: None,
-            threads: Some(1),
-            ..options.clone()
-        };
-        let times =
-            module.chain(ranges).and_then(|chain| chain.hitting_time(&module.mask(0), &rough));
-        let Bounds { lower, upper, .. } = times.map_err(|error| match error {
-            Error::Interrupted => Halt::Interrupted,
-            _ => Halt::WorkLimit,
-        })?;
+    fn of_chain(
+        module: &Explored,
+        ranges: &[[f64; 2]],
+        options: &Options,
+        runtime: &Runtime,
+    ) -> Halting<Self> {
+        let failed = module.mask(0);
+        let time = Accumulation::of(Reward::new(vec![1.0; failed.len()])).until(failed);
+        let chain = ModuleChain::new(module, ranges, options, runtime)?;
+        let Bounds { lower, upper, .. } =
+            chain.answer(&Query::Accumulated(time), f64::INFINITY, None)?;
         if lower[module.first_state()].low == f64::INFINITY {
             return Ok(Self::Lasting);
         }
@@ -81,8 +92,8 @@ impl Decay {
             Self::Failed | Self::Within(0.0) => (0.0, 0.0),
             Self::Weibull(life) => life.outlasting(time),
             Self::Within(mean) => {
-                let halvings = Enclosure::point(time / 2.0).over(mean).low.min(1000.0);
-                (power_of_two(-(halvings as i32)), 4.0 * mean)
+                let exponent = Enclosure::point(1.0) - Enclosure::point(time).over(mean);
+                (exponent.exp().high.min(1.0), 2.0 * mean)
             }
         };
         Survival { chance, integral: product(left, chance) }

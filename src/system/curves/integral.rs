@@ -12,7 +12,7 @@ use crate::query::{Answer, Options, Side};
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::system::diagram::Diagram;
 
-const PROBABILITIES: Enclosure = Enclosure::new(0.0, 1.0);
+pub(super) const PROBABILITIES: Enclosure = Enclosure::new(0.0, 1.0);
 
 /// The share of the relative tolerance below which a module's regret is not worth refining.
 const REGRET_SHARE: f64 = 1.0 / 4096.0;
@@ -49,6 +49,14 @@ pub(crate) struct Quadrature {
     pub halt: Option<Halt>,
 }
 
+/// The times over which some averages are taken.
+pub(super) struct Window {
+    pub ticks: Ticks,
+    pub from: u128,
+    /// They don't fall, and each lies a float after `from`.
+    pub ends: Vec<u128>,
+}
+
 impl<'a> Integral<'a> {
     /// The average up to each of the `times`. At 0 it is the probability at the start, and at
     /// infinity the bounds are vacuous. There is none if a module has over [`MOST_STATES`] states.
@@ -76,6 +84,12 @@ impl<'a> Integral<'a> {
         Members::new(self.diagram, self.curves, self.ranges, side, horizon)
     }
 
+    pub(super) fn has_large_module(&self) -> bool {
+        self.curves
+            .iter()
+            .any(|curve| matches!(curve, Curve::Markov(m) if m.states() > MOST_STATES))
+    }
+
     /// So many answers within `range`. For each side, `narrow` sets the member and then narrows the
     /// enclosures.
     pub(super) fn by_side(
@@ -83,23 +97,23 @@ impl<'a> Integral<'a> {
         count: usize,
         range: Enclosure,
         options: &Options,
-        narrow: impl Fn(Side, &mut Vec<f64>, &mut [Enclosure]) -> Halting,
+        narrow: impl Fn(Side, &mut Vec<f64>, &mut [Enclosure]) -> Halting + Sync,
         runtime: &Runtime,
     ) -> Option<Quadrature> {
-        let is_large =
-            |curve: &Curve| matches!(curve, Curve::Markov(m) if m.states() > MOST_STATES);
-        if self.curves.iter().any(is_large) {
+        if self.has_large_module() {
             return None;
         }
         let lowest: Vec<f64> = self.ranges.iter().map(|range| range[0]).collect();
         let mut sides = [(); 2].map(|()| (lowest.clone(), vec![range; count]));
         let is_precise =
             self.curves.iter().all(|curve| curve.lowest(self.ranges).values.is_empty());
-        let mut halt = None;
-        for &side in if is_precise { Side::Lower.alone() } else { options.sides() } {
-            let (member, enclosures) = &mut sides[usize::from(side == Side::Upper)];
-            halt = runtime.abandonable(|| narrow(side, member, enclosures)).err().or(halt);
-        }
+        let wanted = if is_precise { Side::Lower.alone() } else { options.sides() };
+        let each = [Side::Lower, Side::Upper].into_iter().zip(&mut sides);
+        let halts = runtime.each(each.filter(|(side, _)| wanted.contains(side)), |(side, own)| {
+            let (member, enclosures) = own;
+            Ok(runtime.abandonable(|| narrow(side, member, enclosures)).err())
+        });
+        let halt = halts.map_or_else(Some, |halts| halts.into_iter().flatten().last());
         if is_precise {
             sides[1] = sides[0].clone();
         }
@@ -132,23 +146,22 @@ impl<'a> Integral<'a> {
             left.retain(|i| counted(i).is_none());
             let narrow =
                 |at: usize, found| enclosures[indices[at]] = enclosures[indices[at]].meet(found);
-            self.refine(members, side, ticks, &ends, options, runtime, narrow)?;
+            self.refine(members, side, &Window { ticks, from: 0, ends }, options, runtime, narrow)?;
         }
         Ok(())
     }
 
-    /// Sweeps up to the `ends` with ever shorter pieces, and passes on each enclosure to `narrow`.
-    #[expect(clippy::too_many_arguments)]
-    fn refine(
+    /// Sweeps a `window` with ever shorter pieces, and passes on each enclosure to `narrow`.
+    pub(super) fn refine(
         &self,
         members: &Members<'a>,
         side: Side,
-        ticks: Ticks,
-        ends: &[u128],
+        window: &Window,
         options: &Options,
         runtime: &Runtime,
         mut narrow: impl FnMut(usize, Enclosure),
     ) -> Halting {
+        let &Window { ticks, from, ref ends } = window;
         let horizon = ends[ends.len() - 1];
         let mut reference = self.sweep(&members.references, ticks, horizon)?;
         let compromise = members.compromise.as_ref().map(|each| self.sweep(each, ticks, horizon));
@@ -165,8 +178,8 @@ impl<'a> Integral<'a> {
         let mut widths = vec![f64::INFINITY; ends.len()];
         let mut last_errors = widths.clone();
         for _ in 0..MOST_PASSES {
-            let outer = reference.run(ends, &widths, runtime)?;
-            let inner = compromise.as_ref().map(|sweep| sweep.run(ends, &widths, runtime));
+            let outer = reference.run(from, ends, &widths, runtime)?;
+            let inner = compromise.as_ref().map(|sweep| sweep.run(from, ends, &widths, runtime));
             let inner = inner.transpose()?.unwrap_or_else(|| outer.clone());
             let (mut is_done, mut finest) = (true, f64::INFINITY);
             for at in (0..ends.len()).rev() {

@@ -15,7 +15,7 @@ const TIMES: Enclosure = Enclosure::new(0.0, f64::INFINITY);
 /// The tail may have this share of the tolerance, which is taken from a crude bound on the result.
 const TAIL_SHARE: f64 = 1.0 / 16384.0;
 
-/// Horizons are powers of 2 with exponents of up to this size.
+/// Horizons have three bits, and exponents of up to this size.
 const LARGEST_EXPONENT: i32 = 660;
 
 impl<'a> Integral<'a> {
@@ -40,15 +40,12 @@ impl<'a> Integral<'a> {
         runtime: &Runtime,
         time: &mut Enclosure,
     ) -> Halting {
-        type Rule = fn(&Curve, &Specimen, &Options) -> Halting<Decay>;
+        type Rule = fn(&Curve, &Specimen, &Options, &Runtime) -> Halting<Decay>;
         let started = Instant::now();
         let decays = |rule: Rule, members: &[Specimen]| -> Halting<Vec<Decay>> {
             let each = self.curves.iter().zip(members);
-            each.map(|(curve, member)| {
-                runtime.look_now()?;
-                rule(curve, member, &options.after(started))
-            })
-            .collect()
+            each.map(|(curve, member)| rule(curve, member, &options.after(started), runtime))
+                .collect()
         };
         let of_all = || decays(Decay::of_all, &members.references);
         let own = decays(Decay::of_member, members.constant())?;
@@ -75,12 +72,11 @@ impl<'a> Integral<'a> {
 
     /// A time after which little is left of the integral, if these `decays` show one.
     fn horizon(&self, decays: &[Decay], options: &Options) -> Option<f64> {
-        let exponents: Vec<i32> = (-LARGEST_EXPONENT..=LARGEST_EXPONENT).collect();
+        let octave = |e| (4..8).map(move |quarters| f64::from(quarters) * power_of_two(e - 2));
+        let times: Vec<f64> = (-LARGEST_EXPONENT..LARGEST_EXPONENT).flat_map(octave).collect();
         let first_with_tail = |share: f64, of: &dyn Fn(f64) -> f64| {
-            let is_early = |&e: &i32| {
-                tail(self.diagram, decays, power_of_two(e)) > share * of(power_of_two(e))
-            };
-            exponents.get(exponents.partition_point(is_early)).map(|&e| power_of_two(e))
+            let is_early = |&time: &f64| tail(self.diagram, decays, time) > share * of(time);
+            times.get(times.partition_point(is_early)).copied()
         };
         let scale = first_with_tail(1.0, &|time| time)?;
         first_with_tail(TAIL_SHARE * options.rtol.clamp(f64::EPSILON, 1.0), &|_| scale)

@@ -76,7 +76,7 @@ impl Regrets {
     }
 }
 
-/// The regret in each phase up to `horizon`, or none if that takes too long.
+/// The regret in each phase up to `horizon`, or in as many whole cycles as the work allows.
 fn through_tests(retrospect: &Retrospect, horizon: u128) -> Halting<Vec<(u128, f64)>> {
     let (mut cycle, mut period) = (Vec::new(), 0);
     for &(length, jump) in &retrospect.ladder.cycle {
@@ -89,7 +89,7 @@ fn through_tests(retrospect: &Retrospect, horizon: u128) -> Halting<Vec<(u128, f
     // A polyline keeps two boxes or more.
     let phases = calendar.cycles as f64 * calendar.cycle.len().pow(2) as f64;
     let work = 2.0 * phases * retrospect.work() as f64;
-    if work > MOST_WORK {
+    if work > MOST_WORK * calendar.cycles as f64 {
         return Ok(Vec::new());
     }
     let (steps, negligible) = calendar.regrets(1)?;
@@ -122,28 +122,32 @@ impl Calendar<'_> {
             }
         }
         let pace = parts.min(STEPS_OF_REFINED_PHASE);
-        let mut boxes_left = MOST_WORK / retrospect.work() as f64;
+        let passes: usize = cycle.iter().map(|(length, _)| phases[length].0.len()).sum();
+        let boxes_of_pass = MOST_WORK / (retrospect.work() * passes) as f64;
+        let mut cycles = self.cycles;
         let (mut steps, mut start, mut negligible) = (Vec::new(), 0, 0.0_f64);
         for (last, (length, _)) in cycle.iter().enumerate() {
             for (end, mut hindsight) in phases[length].0.iter().cloned() {
-                for turn in 0..self.cycles {
+                let (mut turn, mut boxes) = (0, 0);
+                while turn < cycles && boxes as f64 <= boxes_of_pass {
                     let earlier = if turn == 0 { &cycle[..last] } else { cycle };
                     for &(length, jump) in earlier.iter().rev() {
-                        boxes_left -= hindsight.prospect.differences.len() as f64;
-                        if boxes_left < 0.0 {
-                            return Ok((Vec::new(), 0.0));
-                        }
+                        boxes += hindsight.prospect.differences.len();
                         jump.inspect(|&jump| retrospect.undo_jump(jump, &mut hindsight));
                         retrospect.undo_phase(length, &phases[&length].1, pace, &mut hindsight)?;
                     }
                     let differences = &hindsight.prospect.differences;
                     let regret = retrospect.at_start(differences, &hindsight.regrets);
                     steps.push((turn * self.period + start + end, regret));
+                    turn += 1;
                 }
+                cycles = turn;
                 negligible = negligible.max(retrospect.negligible(&hindsight.prospect.values));
             }
             start += length;
         }
+        // A step holds since the end of the one before, so none may follow a gap.
+        steps.retain(|&(end, _)| end <= cycles * self.period);
         steps.sort_by_key(|&(end, _)| end);
         Ok((steps, negligible))
     }

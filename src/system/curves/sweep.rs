@@ -23,7 +23,7 @@ const NOISE: f64 = 16.0;
 /// ...or below this share of its mean.
 const FINEST_RTOL: f64 = 1e-11;
 
-/// The average from time 0 of a member's probability.
+/// The average of a member's probability.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Average {
     pub value: Enclosure,
@@ -38,9 +38,15 @@ pub(super) struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
-    /// The averages up to some `ends`, which don't fall. Before each end, no piece should have a
+    /// The averages `from` one time to some `ends`, which don't fall. Before each end, no piece should have a
     /// wider mean than its entry of `widths`.
-    pub fn run(&self, ends: &[u128], widths: &[f64], runtime: &Runtime) -> Halting<Vec<Average>> {
+    pub fn run(
+        &self,
+        from: u128,
+        ends: &[u128],
+        widths: &[f64],
+        runtime: &Runtime,
+    ) -> Halting<Vec<Average>> {
         let work = self.work();
         let mut pieces_left = MOST_WORK / work;
         let mut piece = |positions: &[TrackPosition], now, length| {
@@ -53,10 +59,13 @@ impl Sweep<'_> {
         let (mut now, mut level, mut noise) = (0, LEVELS, None);
         let (mut total, mut regret) = (Enclosure::ZERO, Enclosure::ZERO);
         let mut averages = Vec::with_capacity(ends.len());
+        while now < from {
+            let cut = self.test(&mut positions, now).min(from);
+            (positions, now) = (piece(&positions, now, cut - now)?.1, cut);
+        }
         for (&end, &width) in ends.iter().zip(widths) {
             while now < end {
-                self.tracks.iter().zip(&mut positions).for_each(|(track, at)| track.test(at, now));
-                let cut = positions.iter().map(|at| at.next_test).fold(end, u128::min);
+                let cut = self.test(&mut positions, now).min(end);
                 let length = (cut - now).min(1 << level);
                 let (profile, next) = piece(&positions, now, length)?;
                 let error = profile.mean.width();
@@ -79,8 +88,8 @@ impl Sweep<'_> {
                 regret = regret + weight.times(profile.regret);
                 (positions, now) = (next, now + length);
             }
-            // An end is a float, so it converts exactly.
-            let per_tick = |sum: Enclosure| sum.over(end as f64);
+            // The length is a float, so it converts exactly.
+            let per_tick = |sum: Enclosure| sum.over((end - from) as f64);
             averages.push(match end {
                 0 => Average { value: first.mean.into(), regret: first.regret },
                 _ => Average { value: per_tick(total), regret: per_tick(regret).high },
@@ -96,6 +105,12 @@ impl Sweep<'_> {
             _ => 0.0,
         };
         self.tracks.iter().map(tests).fold(0.0, f64::max) <= (MOST_WORK / self.work()) as f64
+    }
+
+    /// Does the tests that are due `now`, and gives the time of the next.
+    fn test(&self, positions: &mut [TrackPosition], now: u128) -> u128 {
+        self.tracks.iter().zip(&mut *positions).for_each(|(track, at)| track.test(at, now));
+        positions.iter().map(|at| at.next_test).fold(u128::MAX, u128::min)
     }
 
     fn work(&self) -> usize {

@@ -95,14 +95,13 @@ impl<'a> Combiner<'a> {
             value.low = side.sign() * diagram.path_sum(side, &variables, &watching);
         }
 
-        let own_member = |i: usize| match &findings[i].members[extreme.ends[i] as usize] {
-            None if diagram.polarity(i) == Polarity::Absent => Some(Setting::default()),
+        let own_member = |i: usize| match findings[i].member(extreme.ends[i]) {
             None if !lives[i].can_react(ranges)
                 && !lives[i].parameters.iter().any(|&p| is_uncertain(ranges, p)) =>
             {
                 Some(Setting::default())
             }
-            member => member.clone(),
+            member => member,
         };
         let members = (inquiry.reading != Reading::General)
             .then(|| (0..lives.len()).map(own_member).collect::<Option<Vec<_>>>());

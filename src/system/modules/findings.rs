@@ -204,6 +204,14 @@ impl Finding {
         if side == Side::Lower { self.answer.lower } else { self.answer.upper }
     }
 
+    /// A constant chain with a value in the enclosure on one `side`. If that reaches the far end of
+    /// the other's, any will do.
+    pub fn member(&self, side: Side) -> Option<Setting> {
+        let holds_all =
+            side.conjugate(self.on(side)).high >= side.conjugate(self.answer.guaranteed()).high;
+        self.members[side as usize].clone().or_else(|| holds_all.then(Setting::default))
+    }
+
     /// Takes in another enclosure of the exact bound on one `side`, with the `member` that gave its
     /// inner end.
     pub fn narrow(&mut self, side: Side, value: Enclosure, member: Option<Setting>) {

@@ -7,7 +7,7 @@ use super::split::Split;
 use crate::error::Result;
 use crate::numeric::Enclosure;
 use crate::query::Side;
-use crate::runtime::Halt;
+use crate::runtime::{Halt, PARALLEL_FROM, Runtime};
 use crate::system::curves::{Curve, Integral, MOST_CURVE_STATES, Quadrature, Untied};
 
 /// The average up to each time.
@@ -20,22 +20,14 @@ pub(super) fn averages(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) ->
         );
     }
     let has_limit = split.modules.iter().all(|module| module.has_limit());
-    inquiry.by_parts(
-        |time| has_limit && time == f64::INFINITY,
-        |is_limit, part| {
-            if !is_limit {
-                return by_quadrature(split, ranges, part);
-            }
-            // The average of a constant chain is its limit.
-            let reading =
-                if part.reading == Reading::General { Reading::Both } else { part.reading };
-            chances(
-                split,
-                ranges,
-                &Inquiry { statistic: Statistic::Chance, reading, ..part.clone() },
-            )
-        },
-    )
+    inquiry.by_parts(f64::is_infinite, |is_long_run, part| {
+        if !(is_long_run && has_limit) {
+            return by_quadrature(split, ranges, part);
+        }
+        // The average of a constant chain is its limit.
+        let reading = if part.reading == Reading::General { Reading::Both } else { part.reading };
+        chances(split, ranges, &Inquiry { statistic: Statistic::Chance, reading, ..part.clone() })
+    })
 }
 
 /// The mean time to the first failure. It is infinite for a process that may never fail.
@@ -55,7 +47,7 @@ pub(super) fn mean_time(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -
     Ok(findings)
 }
 
-/// Nothing is found if a module is too large for that, or has no terms.
+/// The times are all finite, or all infinite. Nothing is found if a module is too large, or has no terms.
 fn by_quadrature(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<Findings> {
     let curve = |life: &Life| match life {
         Life::Fixed(chance) => Ok(Some(Curve::Fixed(chance.clone()))),
@@ -65,22 +57,30 @@ fn by_quadrature(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Resul
     };
     let curves: Result<Option<Vec<Curve>>> =
         split.modules.iter().map(|module| curve(&module.life)).collect();
+    let Some(curves) = curves? else { return Ok(inquiry.nothing(Halt::ProductLimit)) };
     let is_general = inquiry.reading == Reading::General;
-    let quadrature = curves?.and_then(|curves| {
-        let untied = is_general.then(|| Untied::new(&curves, ranges));
-        let (curves, ranges) =
-            untied.as_ref().map_or((&curves[..], ranges), |own| (&own.curves, &own.ranges));
-        let integral = Integral { diagram: &split.diagram, curves, ranges };
-        match inquiry.statistic {
-            Statistic::MeanTime => integral.mean_time(&inquiry.options_now(), inquiry.runtime),
-            _ => integral.average(inquiry.times, &inquiry.options_now(), inquiry.runtime),
+    let untied = is_general.then(|| Untied::new(&curves, ranges));
+    let (curves, ranges) =
+        untied.as_ref().map_or((&curves[..], ranges), |own| (&own.curves, &own.ranges));
+    let integral = Integral { diagram: &split.diagram, curves, ranges };
+    let options = inquiry.options_now();
+    // The two sides are worth a thread each.
+    let quadrature = Runtime::run(options.limits(), PARALLEL_FROM, |runtime| {
+        match (inquiry.statistic, inquiry.times) {
+            (Statistic::MeanTime, _) => integral.mean_time(&options, runtime),
+            (_, [f64::INFINITY, ..]) => integral.long_run(&options, runtime),
+            (_, times) => integral.average(times, &options, runtime),
         }
-    });
+    })?;
     let Some(Quadrature { answers, members, halt }) = quadrature else {
-        return Ok(inquiry.nothing(Halt::ProductLimit));
+        return Ok(inquiry.nothing(inquiry.runtime.look_now().err().unwrap_or(Halt::ProductLimit)));
     };
     let members =
         members.map(|values| (!is_general).then(|| (0..).zip(values).collect::<Setting>()));
-    let each = answers.into_iter().map(|answer| Finding { answer, members: members.clone() });
+    let each = answers
+        .into_iter()
+        .cycle()
+        .take(inquiry.times.len())
+        .map(|answer| Finding { answer, members: members.clone() });
     Ok(Findings { each: each.collect(), halt })
 }

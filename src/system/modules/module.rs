@@ -81,12 +81,16 @@ impl Module {
         matches!(self.life, Life::Markov(_) | Life::Foreign(..))
     }
 
+    pub fn has_tests(&self) -> bool {
+        let is_tested =
+            |node: &Node| matches!(&node.role, Role::Component(own) if !own.tests.is_empty());
+        self.nodes.iter().any(is_tested)
+    }
+
     /// Whether each of its constant chains has a limit, as one without tests or phases does.
     pub fn has_limit(&self) -> bool {
         match &self.life {
-            Life::Markov(markov) if markov.span == Span::Whole => {
-                markov.circuit.components().all(|(_, local)| local.tests.is_empty())
-            }
+            Life::Markov(markov) if markov.span == Span::Whole => !self.has_tests(),
             Life::Foreign(foreign, _) => foreign.chain.timeline.final_stage().is_some(),
             _ => true,
         }

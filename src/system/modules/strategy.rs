@@ -32,24 +32,41 @@ pub(crate) fn investigate(
     if split.is_whole && split.modules[0].is_chain() {
         return split.modules[0].solve(ranges, inquiry);
     }
-    let mut findings = match inquiry.statistic {
-        Statistic::Chance => chances(split, ranges, inquiry)?,
-        Statistic::Average => averages(split, ranges, inquiry)?,
-        Statistic::MeanTime => mean_time(split, ranges, inquiry)?,
+    let from_modules = || match inquiry.statistic {
+        Statistic::Chance => chances(split, ranges, inquiry),
+        Statistic::Average => averages(split, ranges, inquiry),
+        Statistic::MeanTime => mean_time(split, ranges, inquiry),
     };
-    let is_out_of_time = matches!(findings.halt, Some(Halt::TimeLimit | Halt::Interrupted));
-    if inquiry.is_met(&findings) || is_out_of_time || !may_leave_gap(split, ranges, inquiry) {
+    let from_product = || match undivided().and_then(|product| product.solve(ranges, inquiry)) {
+        Err(error) if matches!(error.kind(), ErrorKind::TooLarge | ErrorKind::Unsupported) => {
+            Ok(inquiry.nothing(Halt::ProductLimit))
+        }
+        solved => solved,
+    };
+    let is_final = |findings: &Findings| {
+        inquiry.is_met(findings)
+            || matches!(findings.halt, Some(Halt::TimeLimit | Halt::Interrupted))
+    };
+    let size = || product_size(split, ranges, inquiry);
+
+    // The quadrature of a mean time crosses each test in many lives, and the product's solver doesn't.
+    let has_tests = || split.modules.iter().any(Module::has_tests);
+    let is_affordable = || size() <= affordable_size(inquiry, &inquiry.open()).min(LARGE_PRODUCT);
+    if inquiry.statistic == Statistic::MeanTime && has_tests() && is_affordable() {
+        let mut findings = from_product()?;
+        if !is_final(&findings) {
+            findings.narrow(from_modules()?);
+        }
         return Ok(findings);
     }
-    let product = || undivided()?.solve(ranges, inquiry);
-    match is_affordable(split, ranges, inquiry, &findings).then(product) {
-        Some(Ok(exact)) => findings.narrow(exact),
-        Some(Err(error))
-            if !matches!(error.kind(), ErrorKind::TooLarge | ErrorKind::Unsupported) =>
-        {
-            return Err(error);
-        }
-        _ => findings.halt = findings.halt.or(Some(Halt::ProductLimit)),
+    let mut findings = from_modules()?;
+    if is_final(&findings) || !may_leave_gap(split, ranges, inquiry) {
+        return Ok(findings);
+    }
+    if size() <= affordable_size(inquiry, &findings) {
+        findings.narrow(from_product()?);
+    } else {
+        findings.halt = findings.halt.or(Some(Halt::ProductLimit));
     }
     Ok(findings)
 }
@@ -70,12 +87,8 @@ fn may_leave_gap(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> bool 
     is_inexact && modules().any(|(_, module)| module.is_chain())
 }
 
-fn is_affordable(
-    split: &Split,
-    ranges: &[[f64; 2]],
-    inquiry: &Inquiry,
-    findings: &Findings,
-) -> bool {
+/// About the states of the product chain times its phases. It is infinite if there is no such chain.
+fn product_size(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> f64 {
     let horizon = inquiry.times.iter().copied().fold(0.0, f64::max);
     let (mut states, mut phases) = (1.0, 1.0);
     for module in &split.modules {
@@ -86,23 +99,27 @@ fn is_affordable(
                     phases += phases_until(&explored.cycle, horizon);
                     explored.states() as f64
                 }
-                Err(_) => return false,
+                Err(_) => return f64::INFINITY,
             },
-            Life::Weibull(_) | Life::Foreign(..) => return false,
+            Life::Weibull(_) | Life::Foreign(..) => return f64::INFINITY,
         };
         if states > MOST_PRODUCT_STATES as f64 {
-            return false;
+            return f64::INFINITY;
         }
     }
+    states * phases
+}
+
+/// The greatest [`product_size`] that is worth solving, given the `findings` of the modules.
+fn affordable_size(inquiry: &Inquiry, findings: &Findings) -> f64 {
     let mut useful = inquiry.clone();
     useful.options.rtol = USEFUL_ERROR;
-    let most = match inquiry.reading {
-        _ if inquiry.options.max_seconds.is_some() => f64::INFINITY,
+    match inquiry.reading {
+        _ if inquiry.options.max_seconds.is_some() => f64::MAX,
         Reading::Constant => SEARCHED_PRODUCT,
         _ if useful.is_met(findings) => SMALL_PRODUCT,
         _ => LARGE_PRODUCT,
-    };
-    states * phases <= most
+    }
 }
 
 /// About how many phases of a `cycle` a solver crosses on its way to the `horizon`.

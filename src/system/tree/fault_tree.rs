@@ -167,7 +167,7 @@ impl FaultTree {
     fn of_rates(
         &mut self,
         rates: &Rows<Expression>,
-        start: Vec<(usize, Expression)>,
+        mut start: Vec<(usize, Expression)>,
         failed: Vec<bool>,
     ) -> Result<LocalChain> {
         let states = rates.states();
@@ -191,6 +191,8 @@ impl FaultTree {
         }
         let total = start.iter().map(|(_, chance)| chance.clone()).sum();
         self.demand("total initial probability", total, Enclosure::point(1.0))?;
+        // A failure at the start that a restriction forbids leaves it in the first of these.
+        start.sort_by_key(|&(state, _)| failed[state]);
         Ok(LocalChain {
             names: (0..states).map(|x| x.to_string()).collect(),
             failed,
