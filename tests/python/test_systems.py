@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import imarkov as im
+from checks import assert_consistent
 
 
 def assert_encloses(bounds, lower, upper):
@@ -115,6 +116,63 @@ def test_a_system_is_pickled_swept_and_ranked():
     assert ranking[0].name == "a" and ranking[0].share > 0.99
 
 
+def test_tests_that_coincide_never_drift_apart():
+    # Both work only in the microseconds after the start and after each common test. In floats, three
+    # times 0.1 isn't 0.3.
+    a, b = (
+        im.Component(name, failure=1e9, test=im.ProofTest(every))
+        for name, every in [("a", 0.1), ("b", 0.3)]
+    )
+    exact = 101 / (2e9 * 30.05)
+    assert_encloses(im.System(~a & ~b).time_average("failed", 30.05, rtol=1e-4), exact, exact)
+
+
+def test_the_long_run_of_many_tested_components_needs_no_product():
+    # In the middle of each cycle, half of them start anew.
+    parts = [
+        im.Component(f"c{i}", (1e-4, 3e-4), test=im.ProofTest(0.1 if i % 2 else 0.2))
+        for i in range(40)
+    ]
+
+    def exact(rate):
+        half = mpmath.mpf(rate) * 20 / 10
+        return float(1 - (1 + mpmath.exp(-half)) / 2 * -mpmath.expm1(-2 * half) / (2 * half))
+
+    with mpmath.workdps(30):
+        ends = exact(1e-4), exact(3e-4)
+    system = im.System(im.Or(*parts))
+    assert_encloses(system.time_average("failed", math.inf), *ends)
+    assert_encloses(system.homogeneous().time_average("failed", math.inf), *ends)
+
+
+def test_in_the_long_run_what_no_test_finds_has_failed():
+    hidden = im.Component("hidden", (1e-6, 2e-6), test=im.ProofTest(1, coverage=0.9))
+    worn = im.Component("worn", im.Weibull(2, 1e3))
+    valve = im.Component("valve", (0.1, 0.2), test=im.ProofTest(1))
+    ends = (1 + math.expm1(-rate) / rate for rate in (0.1, 0.2))
+    assert_encloses(im.System(hidden & worn & valve).time_average("failed", math.inf), *ends)
+    assert_encloses(im.System(hidden | worn & valve).time_average("failed", math.inf), 1, 1)
+
+
+def test_a_slow_repair_is_waited_for_before_the_late_cycle():
+    # The Weibull life, which is long over, leaves no product chain to fall back on.
+    slow = im.Component("slow", (0.01, 0.02), repair=0.03)
+    valve = im.Component("valve", 0.5, test=im.ProofTest(1), repair=2)
+    system = im.System(slow & valve & im.Component("worn", im.Weibull(2, 1)))
+    alone = im.System(valve).time_average("failed", math.inf, rtol=1e-11).lower
+    bounds = system.time_average("failed", math.inf, rtol=1e-4)
+    assert_encloses(bounds, alone / 4, alone * 2 / 5)
+
+
+def test_a_restriction_holds_for_a_chain_that_may_start_failed():
+    rates = [("down", "up", 0), ("up", "down", 1)]
+    chain = im.ContinuousChain.from_transitions(rates, initial={"down": 0.25, "up": 0.75})
+    first = im.Component("first", probability=0.5)
+    second = im.Component.from_chain("second", chain, failed="down")
+    system = im.System(second, others=[im.InSequence(first, second)])
+    assert_encloses(system.probability("failed", 0), 0.125, 0.125)
+
+
 def test_a_weibull_life_has_its_closed_forms():
     life = im.Component("w", failure=im.Weibull(shape=2.5, scale=(4e4, 7e4)))
     system = im.System(life | im.Component("x", failure=1e-5))
@@ -215,6 +273,15 @@ def test_a_start_in_a_rare_state_is_truncated_too():
     down = 1e-4 / 1.0001 * failed_by(1.0001)
     independent = 1 - (1 - down) ** 18 * (1 - down - 0.1 * math.exp(-1.0001))
     assert bounds.converged and list(bounds) == pytest.approx([independent] * 2, rel=1e-3)
+
+
+def test_a_region_that_grows_in_rounds_reaches_the_same_bounds():
+    units = [im.Component(f"u{i}", (1e-3, 2e-3), (0.1, 0.2)) for i in range(18)]
+    system = im.System(im.AtLeast(4, *units), crews=2)
+    bounds = system.probability("failed", 20, rtol=1e-2, max_seconds=1e4)
+    exact = counting_chain(18, 2, (1e-3, 2e-3), (0.1, 0.2), 4).probability("failed", 20, rtol=1e-9)
+    assert bounds.converged
+    assert_consistent(bounds, exact)
 
 
 def test_a_time_limit_leaves_valid_bounds():

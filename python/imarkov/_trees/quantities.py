@@ -12,7 +12,7 @@ Quantity: TypeAlias = Expression | float
 
 def checked_rate(what: str, value: object, name: str | None) -> Quantity:
     """A quantity of 0 or more. If it is a pair, its parameter gets this `name`."""
-    return _within(what, value, name, LARGEST_INPUT, "a finite number from 0")
+    return _within(what, value, name, LARGEST_INPUT, "a number from 0 to 1e100")
 
 
 def checked_probability(what: str, value: object, name: str | None) -> Quantity:

@@ -80,7 +80,7 @@ impl Decay {
             return Ok(Self::Lasting);
         }
         let longest = upper.iter().map(|time| time.high).fold(0.0, f64::max);
-        let phases = module.cycle.iter().map(|&(duration, _)| Enclosure::point(duration));
+        let phases = module.cycle.iter().map(|phase| Enclosure::point(phase.duration().next_up()));
         Ok(Self::Within(
             phases.fold(Enclosure::point(longest), std::ops::Add::add).without_nan().high,
         ))

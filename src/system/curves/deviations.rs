@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::differences::TreeBasis;
 use super::interval::{Interval, Vector, inner};
 use super::member::Setting;
+use crate::numeric::Enclosure;
 use crate::query::Side;
 use crate::runtime::checkpoint;
 use crate::system::tree::Expression;
@@ -69,7 +70,7 @@ impl Deviations {
     pub fn new<'a>(
         basis: &TreeBasis,
         end: Side,
-        unit: f64,
+        unit: Enclosure,
         row: impl Fn(usize) -> Vec<Entry<'a>>,
     ) -> Option<Self> {
         let (member, mut corners) = (&basis.ladder.setting, 0);
@@ -217,7 +218,7 @@ impl Bundle {
         member: &Setting,
         tied: &Setting,
         entries: &[Entry],
-        unit: f64,
+        unit: Enclosure,
         path: impl Fn(usize) -> [Vec<usize>; 2],
     ) -> Self {
         let targets: Vec<usize> = entries.iter().map(|&(y, _)| y).collect();
@@ -233,12 +234,12 @@ impl Bundle {
             for ((&(_, entry), &own), [gained, lost]) in entries.iter().zip(&own).zip(&paths) {
                 checkpoint(entry.monomials().len());
                 if entry.parameters().all(|p| corner.value(p) == member.value(p)) {
-                    rates.push(own.times(unit).into());
+                    rates.push(own.product_with(unit).into());
                     continue;
                 }
                 let rate = corner.evaluate(entry);
-                rates.push(rate.times(unit).into());
-                let change = Interval::from((rate - own).times(unit));
+                rates.push(rate.product_with(unit).into());
+                let change = Interval::from((rate - own).product_with(unit));
                 let losses = lost.iter().map(|x| (x, -change));
                 for (x, change) in gained.iter().map(|x| (x, change)).chain(losses) {
                     let sum = &mut sums[nodes.partition_point(|node| node < x)];

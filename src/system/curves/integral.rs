@@ -11,6 +11,7 @@ use crate::numeric::Enclosure;
 use crate::query::{Answer, Options, Side};
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::system::diagram::Diagram;
+use crate::system::product::Explored;
 
 pub(super) const PROBABILITIES: Enclosure = Enclosure::new(0.0, 1.0);
 
@@ -53,7 +54,7 @@ pub(crate) struct Quadrature {
 pub(super) struct Window {
     pub ticks: Ticks,
     pub from: u128,
-    /// They don't fall, and each lies a float after `from`.
+    /// They don't fall.
     pub ends: Vec<u128>,
 }
 
@@ -85,9 +86,14 @@ impl<'a> Integral<'a> {
     }
 
     pub(super) fn has_large_module(&self) -> bool {
-        self.curves
-            .iter()
-            .any(|curve| matches!(curve, Curve::Markov(m) if m.states() > MOST_STATES))
+        self.chains().any(|module| module.states() > MOST_STATES)
+    }
+
+    pub(super) fn chains(&self) -> impl Iterator<Item = &'a Explored> + Clone {
+        self.curves.iter().filter_map(|curve| match curve {
+            Curve::Markov(module) => Some(&**module),
+            _ => None,
+        })
     }
 
     /// So many answers within `range`. For each side, `narrow` sets the member and then narrows the
@@ -137,7 +143,7 @@ impl<'a> Integral<'a> {
         // Times that are too short for the ticks of the longest wait for their own.
         while let Some(&last) = left.last() {
             let horizon = if times[last] > 0.0 { times[last] } else { 1.0 };
-            let Some(ticks) = Ticks::up_to(horizon) else {
+            let Some(ticks) = Ticks::up_to(horizon, self.chains()) else {
                 left.pop();
                 continue;
             };

@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 
 use super::interval::{Interval, Vector, normalise, widen};
-use super::member::{Setting, generator, over_box, range_of, stochastic};
+use super::member::{ONE, Setting, generator, over_box, range_of, stochastic};
 use super::square::{Powers, Square};
 use super::ticks::{LEVELS, Ticks, in_steps};
-use crate::system::product::Explored;
+use crate::numeric::Enclosure;
+use crate::system::product::{CyclePhase, Explored};
 
 /// The most states of a module. The work grows as their cube.
 pub(crate) const MOST_STATES: usize = 400;
@@ -30,7 +31,7 @@ pub(super) struct Ladder<'a> {
     /// Up to this level a step is a series, and above it a square.
     pub base: u32,
     /// The length of the base step.
-    pub unit: f64,
+    pub unit: Enclosure,
     /// The rates, times the base step.
     pub generator: Square,
     pub jumps: Vec<Square>,
@@ -53,12 +54,12 @@ impl<'a> Ladder<'a> {
         let greatest: Vec<f64> = module.expressions.iter().map(greatest).collect();
         let exit_rate = |x| module.rates.iter(x).map(|(_, entry)| greatest[entry as usize]).sum();
         let rate = (0..module.states()).map(exit_rate).fold(0.0, f64::max);
-        let base = (0..=LEVELS).rev().find(|&level| rate * ticks.length(level) <= BASE_RATE)?;
+        let base =
+            (0..=LEVELS).rev().find(|&level| rate * ticks.length(level).high <= BASE_RATE)?;
         let unit = ticks.length(base);
-        let phase =
-            |&(duration, jump): &(f64, _)| Some((ticks.count(duration).filter(|&n| n > 0)?, jump));
+        let phase = |phase: &CyclePhase| Some((ticks.count_exactly(&phase.length)?, phase.jump));
         let generator = generator(&module.rates, &setting.entries(module, unit));
-        let chances = setting.entries(module, 1.0);
+        let chances = setting.entries(module, ONE);
         Some(Self {
             module,
             setting: setting.clone(),

@@ -1,9 +1,11 @@
 //! The long-run average under proof tests, as the average over one late cycle: Lemma "Late cycle".
 
+use dashu_int::ops::Gcd;
+
 use super::curve::Curve;
 use super::integral::{Integral, PROBABILITIES, Quadrature, Window};
 use super::module_chain::ModuleChain;
-use super::ticks::{NEVER, Ticks};
+use super::ticks::Ticks;
 use crate::numeric::Enclosure;
 use crate::query::{Answer, Options, Query, Reward, Side};
 use crate::runtime::{Halt, Halting, Runtime};
@@ -16,8 +18,11 @@ const MEMORY_SHARE: f64 = 1e-13;
 /// The most common cycles that a module may need to forget its start.
 const MOST_CYCLES: u128 = 4096;
 
-/// The ticks count up to so many of the longest cycle of a module.
-const SPAN_OF_TICKS: f64 = 1e12;
+/// A common cycle may be so many times the longest of a module.
+const MOST_COMMON_CYCLE: f64 = 1e4;
+
+/// The ticks count up to so many of that longest cycle.
+const SPAN_OF_TICKS: f64 = 2.0 * MOST_COMMON_CYCLE * MOST_CYCLES as f64;
 
 /// A system without the modules that end up failed.
 struct Settled<'a> {
@@ -37,7 +42,7 @@ struct Forgetting {
 
 impl<'a> Integral<'a> {
     /// The long-run average, as one answer. There is none if a module is too large, if the cycles of
-    /// tests have no common multiple, or if a module neither ends up failed nor forgets its start.
+    /// tests have no small common multiple, or if a module neither ends up failed nor forgets its start.
     pub fn long_run(&self, options: &Options, runtime: &'a Runtime<'a>) -> Option<Quadrature> {
         if self.has_large_module() {
             return None;
@@ -141,21 +146,17 @@ fn long_run_working(module: &Explored, chain: &ModuleChain) -> Halting<f64> {
 
 /// The least common multiple of the cycles of the `modules`, in ticks. Any time serves without tests.
 fn common_cycle<'a>(modules: impl Iterator<Item = &'a Explored> + Clone) -> Option<(Ticks, u128)> {
-    let durations = |module: &'a Explored| module.cycle.iter().map(|&(duration, _)| duration);
     let tested = modules.filter(|module| !module.cycle.is_empty());
-    let longest = tested.clone().map(|module| durations(module).sum()).reduce(f64::max);
-    let ticks = Ticks::up_to(SPAN_OF_TICKS * longest.unwrap_or(1.0))?;
+    let longest = tested.clone().map(Explored::period).reduce(f64::max);
+    let ticks = Ticks::up_to(SPAN_OF_TICKS * longest.unwrap_or(1.0), tested.clone())?;
     let mut common = if longest.is_some() { 1 } else { ticks.count(1.0)? };
     for module in tested {
-        let own: u128 = durations(module).map(|time| ticks.count(time)).sum::<Option<_>>()?;
-        common = (common / greatest_common_divisor(common, own)).checked_mul(own)?;
+        let phases = module.cycle.iter().map(|phase| ticks.count_exactly(&phase.length));
+        let own: u128 = phases.sum::<Option<_>>()?;
+        common = (common / common.gcd(own)).checked_mul(own)?;
     }
-    let is_float = common as f64 as u128 == common;
-    (is_float && common < NEVER / (MOST_CYCLES + 1)).then_some((ticks, common))
-}
-
-fn greatest_common_divisor(a: u128, b: u128) -> u128 {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+    (ticks.time(common).high <= MOST_COMMON_CYCLE * longest.unwrap_or(1.0))
+        .then_some((ticks, common))
 }
 
 impl Forgetting {

@@ -7,6 +7,9 @@ use crate::sets::{Rows, holding_decimals};
 use crate::system::product::Explored;
 use crate::system::tree::Expression;
 
+/// The unit of entries that are probabilities.
+pub(super) const ONE: Enclosure = Enclosure::point(1.0);
+
 /// The range of the choice between two orders of simultaneous failures.
 const CHOICE: [f64; 2] = [0.0, 1.0];
 
@@ -63,8 +66,12 @@ impl<'a> Setting<'a> {
     }
 
     /// The values of a module's expressions, times a `unit`.
-    pub fn entries(&self, module: &Explored, unit: f64) -> Vec<Enclosure> {
-        module.expressions.iter().map(|expression| self.evaluate(expression).times(unit)).collect()
+    pub fn entries(&self, module: &Explored, unit: Enclosure) -> Vec<Enclosure> {
+        module
+            .expressions
+            .iter()
+            .map(|expression| self.evaluate(expression).product_with(unit))
+            .collect()
     }
 
     pub fn start(&self, module: &Explored) -> Vector {
@@ -85,7 +92,7 @@ pub(super) fn generator(rows: &Rows<u32>, entries: &[Enclosure]) -> Square {
 /// The matrix with these `rows` of `entries` off its diagonal, whose rows add up to 1.
 pub(super) fn stochastic(rows: &Rows<u32>, entries: &[Enclosure]) -> Square {
     Square::from_rows(rows.states(), |x| {
-        let row = off_diagonal(rows, entries, x, Enclosure::point(1.0));
+        let row = off_diagonal(rows, entries, x, ONE);
         row.into_iter().map(Interval::probability).collect()
     })
 }

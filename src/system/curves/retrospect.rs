@@ -4,6 +4,7 @@ use super::deviations::{Deviations, Gains};
 use super::differences::{Prospect, Transport, TreeBasis};
 use super::interval::{Interval, Vector, inner};
 use super::ladder::{Ladder, normalised};
+use super::member::ONE;
 use super::polyline::Fidelity;
 use super::ticks::{covering, in_steps, levels_of};
 use crate::query::Side;
@@ -64,7 +65,7 @@ impl<'a> Retrospect<'a> {
             Deviations::new(basis, end, unit, |x| rows.iter(x).map(entry).collect())
         };
         let start = |x| module.start.iter().filter(|_| x == root).map(|(y, p)| (*y, p)).collect();
-        let jump = |(rows, matrix)| Some((deviations(rows, 1.0)?, basis.transport(matrix)));
+        let jump = |(rows, matrix)| Some((deviations(rows, ONE)?, basis.transport(matrix)));
         Some(Self {
             basis,
             ladder,
@@ -72,7 +73,7 @@ impl<'a> Retrospect<'a> {
             share,
             runtime,
             root,
-            start: Deviations::new(basis, end, 1.0, start)?,
+            start: Deviations::new(basis, end, ONE, start)?,
             jumps: module.jumps.iter().zip(&ladder.jumps).map(jump).collect::<Option<_>>()?,
         })
     }

@@ -4,7 +4,7 @@
 //! system, which gives the derivatives in all parameters too.
 
 use super::curve::{Curve, Specimen, opposite};
-use super::member::{Setting, range_of};
+use super::member::{ONE, Setting, range_of};
 use crate::query::Side;
 use crate::runtime::checkpoint;
 use crate::system::diagram::{Diagram, Polarity};
@@ -156,10 +156,10 @@ fn judge_chain(
     mut weigh: impl FnMut(&Expression, f64),
 ) -> f64 {
     let size = module.states();
-    let entries: Vec<f64> = setting.entries(module, 1.0).iter().map(|entry| entry.high).collect();
-    let period: f64 = module.cycle.iter().map(|phase| phase.0).sum();
+    let entries: Vec<f64> = setting.entries(module, ONE).iter().map(|entry| entry.high).collect();
+    let period = module.period();
     let mut frequencies = vec![0.0; module.jumps.len()];
-    module.cycle.iter().filter_map(|phase| phase.1).for_each(|j| frequencies[j] += 1.0 / period);
+    module.cycle.iter().filter_map(|phase| phase.jump).for_each(|j| frequencies[j] += 1.0 / period);
     let mut moves = Vec::new();
     let matrices = module.jumps.iter().zip(frequencies).chain([(&module.rates, 1.0)]);
     for (rows, frequency) in matrices {

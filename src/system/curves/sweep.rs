@@ -88,8 +88,8 @@ impl Sweep<'_> {
                 regret = regret + weight.times(profile.regret);
                 (positions, now) = (next, now + length);
             }
-            // The length is a float, so it converts exactly.
-            let per_tick = |sum: Enclosure| sum.over((end - from) as f64);
+            let length = enclosed(end - from);
+            let per_tick = |sum: Enclosure| sum.over(length.low).hull(sum.over(length.high));
             averages.push(match end {
                 0 => Average { value: first.mean.into(), regret: first.regret },
                 _ => Average { value: per_tick(total), regret: per_tick(regret).high },

@@ -1,7 +1,11 @@
 //! Times as whole numbers of ticks, which add up exactly.
 
+use dashu_int::ops::Gcd;
+use dashu_ratio::RBig;
+
 use super::interval::Interval;
 use crate::numeric::{Enclosure, power_of_two};
+use crate::system::product::Explored;
 
 /// A horizon has fewer than `2^LEVELS` ticks.
 pub(super) const LEVELS: u32 = 120;
@@ -12,33 +16,52 @@ pub(super) const NEVER: u128 = 1 << LEVELS;
 /// The horizons for which a tick is a normal float, with room to spare.
 const HORIZONS: std::ops::Range<f64> = 1e-200..1e200;
 
-/// A unit of time that is a power of 2.
+/// The unit of time `2^exponent / divisor`. It divides the exact times between tests, so that tests of
+/// several modules that come together keep doing so.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Ticks {
     exponent: i32,
+    /// It is odd, and a float.
+    divisor: u64,
 }
 
 impl Ticks {
-    /// The shortest ticks that can count up to `horizon`.
-    pub fn up_to(horizon: f64) -> Option<Self> {
-        let exponent = (horizon.to_bits() >> 52) as i32 - 1022 - LEVELS as i32;
-        HORIZONS.contains(&horizon).then_some(Self { exponent })
+    /// The shortest ticks that can count up to `horizon`, for the tests of these `modules`.
+    pub fn up_to<'a>(horizon: f64, modules: impl Iterator<Item = &'a Explored>) -> Option<Self> {
+        let mut divisor: u64 = 1;
+        for phase in modules.flat_map(|module| &module.cycle) {
+            let denominator = phase.length.denominator();
+            let odd = u64::try_from(denominator >> denominator.trailing_zeros()?).ok()?;
+            divisor = (divisor / divisor.gcd(odd)).checked_mul(odd)?;
+        }
+        let bits = divisor.checked_next_power_of_two()?.ilog2();
+        let exponent = (horizon.to_bits() >> 52) as i32 - 1022 - (LEVELS - bits) as i32;
+        (HORIZONS.contains(&horizon) && bits <= f64::MANTISSA_DIGITS)
+            .then_some(Self { exponent, divisor })
     }
 
-    /// The time that `2^level` ticks take.
-    pub fn length(self, level: u32) -> f64 {
-        power_of_two(self.exponent + level as i32)
+    /// Encloses the time that `2^level` ticks take.
+    pub fn length(self, level: u32) -> Enclosure {
+        Enclosure::point(power_of_two(self.exponent + level as i32)).over(self.divisor as f64)
     }
 
-    /// The ticks in `time`, if that is a whole number. They stop at [`NEVER`].
+    /// The ticks in a finite `time`, if that is a whole number. They stop at [`NEVER`].
     pub fn count(self, time: f64) -> Option<u128> {
-        let count = (time / self.length(0)).min(NEVER as f64);
-        (time == 0.0 || (count >= 1.0 && count.fract() == 0.0)).then_some(count as u128)
+        self.count_exactly(&RBig::try_from(time).ok()?)
+    }
+
+    /// The same for a fraction.
+    pub fn count_exactly(self, time: &RBig) -> Option<u128> {
+        let count =
+            time * RBig::from(self.divisor) / RBig::try_from(power_of_two(self.exponent)).ok()?;
+        count
+            .is_int()
+            .then(|| u128::try_from(count.numerator()).map_or(NEVER, |count| count.min(NEVER)))
     }
 
     /// Encloses the time that `count` ticks take.
     pub fn time(self, count: u128) -> Enclosure {
-        enclosed(count).times(self.length(0))
+        enclosed(count).product_with(self.length(0))
     }
 }
 

@@ -10,7 +10,7 @@ use super::split::Split;
 use crate::error::{ErrorKind, Result};
 use crate::runtime::Halt;
 use crate::system::diagram::Polarity;
-use crate::system::product::MOST_PRODUCT_STATES;
+use crate::system::product::{Explored, MOST_PRODUCT_STATES};
 
 /// Bounds within this relative error serve most purposes, so only a small product is solved to
 /// narrow them.
@@ -96,7 +96,7 @@ fn product_size(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> f64 {
             Life::Fixed(_) => 2.0,
             Life::Markov(markov) => match markov.merged(ranges, SMALL_PRODUCT as usize) {
                 Ok(explored) => {
-                    phases += phases_until(&explored.cycle, horizon);
+                    phases += phases_until(&explored, horizon);
                     explored.states() as f64
                 }
                 Err(_) => return f64::INFINITY,
@@ -122,11 +122,10 @@ fn affordable_size(inquiry: &Inquiry, findings: &Findings) -> f64 {
     }
 }
 
-/// About how many phases of a `cycle` a solver crosses on its way to the `horizon`.
-fn phases_until(cycle: &[(f64, Option<usize>)], horizon: f64) -> f64 {
+/// About how many phases of a `module` a solver crosses on its way to the `horizon`.
+fn phases_until(module: &Explored, horizon: f64) -> f64 {
     /// An endless horizon takes about so many cycles.
     const ENDLESS: f64 = 30.0;
-    let period: f64 = cycle.iter().map(|&(duration, _)| duration).sum();
-    let cycles = if horizon == f64::INFINITY { ENDLESS } else { horizon / period };
-    if cycle.is_empty() { 0.0 } else { cycles * cycle.len() as f64 }
+    let cycles = if horizon == f64::INFINITY { ENDLESS } else { horizon / module.period() };
+    if module.cycle.is_empty() { 0.0 } else { cycles * module.cycle.len() as f64 }
 }

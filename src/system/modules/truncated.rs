@@ -1,5 +1,8 @@
 //! Solves a module on more and more of its states, until the rest no longer matter.
 
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
+
 use super::corner::{corner, pinned};
 use super::findings::{Findings, Inquiry, Statistic};
 use crate::error::Result;
@@ -12,8 +15,10 @@ use crate::system::truncation::{Abridged, KeptRegion, ReturnTimes, longest_retur
 const SOLVER_PART: f64 = 0.1;
 const CUT_PART: f64 = 0.7;
 
-/// Under a time limit a first round has this relative tolerance, which leaves useful bounds.
-const ROUGH: f64 = 0.5;
+/// Under a time limit the first round keeps about so many states, and each later one so many times
+/// more, so that there are useful bounds whenever the time runs out.
+const FIRST_ROOM: usize = 2_000;
+const GROWTH_OF_ROOM: usize = 4;
 
 /// No round lowers the aim by more than this factor.
 const MOST_GAIN: f64 = 1e6;
@@ -53,21 +58,16 @@ pub(super) fn truncated(
     inquiry: &Inquiry,
 ) -> Result<Findings> {
     let mut findings = inquiry.open();
-    let mut rough = inquiry.clone();
-    rough.options.rtol = rough.options.rtol.max(ROUGH);
-    let mut sides = Vec::new();
-    for &side in inquiry.options.sides() {
-        let Some(mut truncation) =
-            inquiry.in_time(|| TruncatedSide::new(circuit, plan, ranges, side, inquiry))?
-        else {
-            return Ok(Findings { halt: Some(Halt::TimeLimit), ..findings });
-        };
-        if inquiry.options.max_seconds.is_some() {
-            truncation.narrow(&mut findings, &rough)?;
+    let side = |&side: &Side| TruncatedSide::new(circuit, plan, ranges, side, inquiry);
+    let sides = inquiry.in_time(|| inquiry.options.sides().iter().map(side).collect())?;
+    let Some(mut sides): Option<VecDeque<TruncatedSide>> = sides else {
+        return Ok(inquiry.nothing(Halt::TimeLimit));
+    };
+    while let Some(mut side) = sides.pop_front() {
+        if side.narrow(&mut findings, inquiry)?.is_continue() {
+            sides.push_back(side);
         }
-        sides.push(truncation);
     }
-    sides.into_iter().try_for_each(|mut truncation| truncation.narrow(&mut findings, inquiry))?;
     Ok(findings)
 }
 
@@ -93,35 +93,40 @@ impl<'a> TruncatedSide<'a> {
         })
     }
 
-    /// Grows the region until the `findings` on its side meet the tolerance, or can't.
-    fn narrow(&mut self, findings: &mut Findings, inquiry: &Inquiry) -> Result<()> {
-        while inquiry.miss_on(findings, self.side) > 1.0 {
-            let kept = self.region.kept.len();
-            if inquiry.in_time(|| self.grow(inquiry))?.is_none() {
-                findings.halt = Some(Halt::TimeLimit);
-                break;
-            }
-            let is_last = self.region.is_whole() || self.region.is_full();
-            if is_last || self.region.kept.len() > kept {
-                let (solved, earlier) = (self.solve(inquiry)?, findings.halt);
-                let gave_up = solved.halt.is_some();
-                findings.narrow(solved);
-                findings.halt =
-                    findings.halt.or(earlier).or(self.region.is_full().then_some(Halt::WorkLimit));
-                if is_last || gave_up {
-                    break;
-                }
-            }
-            let miss = inquiry.miss_on(findings, self.side);
-            if miss > 1.0 {
-                self.aim /= (miss / CUT_PART).min(MOST_GAIN);
+    /// One round, in which the region grows and is solved. It breaks once the `findings` on its side
+    /// meet the tolerance, or can't.
+    fn narrow(&mut self, findings: &mut Findings, inquiry: &Inquiry) -> Result<ControlFlow<()>> {
+        let kept = self.region.kept.len();
+        let room = match inquiry.options.max_seconds {
+            Some(_) => FIRST_ROOM.max(GROWTH_OF_ROOM * kept),
+            None => usize::MAX,
+        };
+        if inquiry.in_time(|| self.grow(room, inquiry))?.is_none() {
+            findings.halt = Some(Halt::TimeLimit);
+            return Ok(ControlFlow::Break(()));
+        }
+        let is_last = self.region.is_whole() || self.region.is_full();
+        if is_last || self.region.kept.len() > kept {
+            let (solved, earlier) = (self.solve(inquiry)?, findings.halt);
+            let gave_up = solved.halt.is_some();
+            findings.narrow(solved);
+            findings.halt =
+                findings.halt.or(earlier).or(self.region.is_full().then_some(Halt::WorkLimit));
+            if is_last || gave_up {
+                return Ok(ControlFlow::Break(()));
             }
         }
-        Ok(())
+        let miss = inquiry.miss_on(findings, self.side);
+        if miss <= 1.0 {
+            return Ok(ControlFlow::Break(()));
+        } else if self.region.kept.len() < room {
+            self.aim /= (miss / CUT_PART).min(MOST_GAIN);
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
-    /// A leak costs as much as the process may then spend failed.
-    fn grow(&mut self, inquiry: &Inquiry) -> Result<()> {
+    /// Up to about `room` states. A leak costs as much as the process may then spend failed.
+    fn grow(&mut self, room: usize, inquiry: &Inquiry) -> Result<()> {
         let horizon =
             inquiry.times.iter().copied().filter(|time| time.is_finite()).fold(0.0, f64::max);
         for _ in 0..2 {
@@ -132,7 +137,7 @@ impl<'a> TruncatedSide<'a> {
                 Span::Whole => horizon.max(longest.unwrap_or(0.0)),
             };
             self.aim = self.aim.min(CUT_PART * inquiry.options.rtol / cost.max(f64::MIN_POSITIVE));
-            self.region.grow(self.aim)?;
+            self.region.grow(self.aim, room)?;
         }
         Ok(())
     }

@@ -2,6 +2,8 @@
 
 use std::iter::repeat_n;
 
+use dashu_ratio::RBig;
+
 use crate::error::Result;
 use crate::model::{Chain, Homogeneous, Parameter, Phase, UnknownMatrix};
 use crate::numeric::DoubleDouble;
@@ -22,14 +24,27 @@ pub(crate) struct Explored {
     pub start: Vec<(usize, Expression)>,
     /// The distinct matrices of probabilities by which proof tests move it.
     pub jumps: Vec<Rows<u32>>,
-    /// Each time without tests, and the jump that ends it. They repeat for ever, and there are none
-    /// without tests.
-    pub cycle: Vec<(f64, Option<usize>)>,
+    /// They repeat for ever, and there are none without tests.
+    pub cycle: Vec<CyclePhase>,
     /// The states in which each of the events that were asked for holds.
     pub events: Vec<Vec<bool>>,
     /// So many more parameters follow those of the tree. Each lies in `[0, 1]`, and chooses between
     /// orders of simultaneous failures.
     pub choices: usize,
+}
+
+/// A time without tests, and the jump that ends it.
+#[derive(Debug, Clone)]
+pub(crate) struct CyclePhase {
+    pub length: RBig,
+    pub jump: Option<usize>,
+}
+
+impl CyclePhase {
+    /// The float nearest to its length.
+    pub fn duration(&self) -> f64 {
+        self.length.to_f64().value()
+    }
 }
 
 /// One matrix of the chain, with its duration. A jump has none.
@@ -55,6 +70,11 @@ impl Explored {
     /// initial laws can't say that the components start independently, but a jump can.
     pub fn has_prelude(&self) -> bool {
         self.start.len() > 1
+    }
+
+    /// About the length of its cycle, which is 0 without tests.
+    pub fn period(&self) -> f64 {
+        self.cycle.iter().map(CyclePhase::duration).sum()
     }
 
     /// Where its chains start.
@@ -149,7 +169,8 @@ impl Explored {
             terms.push(matrix(Time::Discrete, None, &self.start));
         }
         let run = |duration| Sojourn { matrix: 0, duration: Some(duration) };
-        for &(duration, jump) in &self.cycle {
+        for phase in &self.cycle {
+            let (duration, jump) = (phase.duration(), phase.jump);
             phases.push(run(duration));
             phases.extend(jump.map(|jump| Sojourn { matrix: 1 + jump, duration: None }));
         }

@@ -1,7 +1,7 @@
 //! Collects the rows of a product chain, state by state.
 
 use super::circuit::Circuit;
-use super::explored::Explored;
+use super::explored::{CyclePhase, Explored};
 use super::explorer::{CERTAIN, Explorer};
 use super::schedule::cycle;
 use crate::error::Result;
@@ -14,7 +14,7 @@ pub(crate) struct Listing<'a> {
     start: Vec<(u32, Expression)>,
     /// The components that each distinct jump tests.
     pub tests: Vec<Vec<(usize, &'a LocalTest)>>,
-    cycle: Vec<(f64, Option<usize>)>,
+    cycle: Vec<CyclePhase>,
     pub rates: Rows<u32>,
     pub jumps: Vec<Rows<u32>>,
     pub events: Vec<Vec<bool>>,
@@ -35,7 +35,7 @@ impl<'a> Listing<'a> {
                     distinct.len() - 1
                 })
             });
-            (gap.duration, jump)
+            CyclePhase { length: gap.length, jump }
         });
         Ok(Self {
             circuit,

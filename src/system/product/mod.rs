@@ -16,9 +16,9 @@ mod symmetry;
 mod whole;
 
 pub(crate) use circuit::{Circuit, Watched};
-pub(crate) use explored::Explored;
 #[cfg(feature = "python")]
 pub(crate) use explored::Matrices;
+pub(crate) use explored::{CyclePhase, Explored};
 pub(crate) use explorer::{Explorer, Span};
 pub(crate) use listing::Listing;
 pub(crate) use remarks::Remarks;

@@ -15,8 +15,7 @@ const MOST_TESTS: usize = 100_000;
 /// A time without tests, and the tests that end it.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Gap {
-    /// The float nearest to the exact length.
-    pub duration: f64,
+    pub length: RBig,
     /// Indices into the list of timings. The last gap of a cycle may end without any.
     pub tests: Vec<usize>,
 }
@@ -45,9 +44,9 @@ pub(crate) fn cycle(timings: &[&Timing]) -> Result<Vec<Gap>> {
     }
     let mut start = RBig::ZERO;
     let gap = |(end, tests): (RBig, Vec<usize>)| {
-        let duration = (&end - &start).to_f64().value();
+        let length = &end - &start;
         start = end;
-        Gap { duration, tests }
+        Gap { length, tests }
     };
     Ok(tests_at.into_iter().map(gap).collect())
 }

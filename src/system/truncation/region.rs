@@ -95,9 +95,10 @@ impl<'a> KeptRegion<'a> {
     }
 
     /// Grows until the process leaves the region less than `aim` times for each unit of time that
-    /// it spends in the rare states, or for each visit if those are never left.
-    pub fn grow(&mut self, aim: f64) -> Result<()> {
-        while !self.is_whole() && !self.is_full() {
+    /// it spends in the rare states, or for each visit if those are never left. It also stops once
+    /// it has filled the `room`.
+    pub fn grow(&mut self, aim: f64, room: usize) -> Result<()> {
+        while !self.is_whole() && !self.is_full() && self.kept.len() < room {
             let unfollowed = self.visits.iter().filter(|visits| visits.passed == 0.0);
             let leak: f64 = unfollowed.map(|visits| visits.waiting).sum();
             let allowed = aim * self.rare_time();

@@ -7,7 +7,7 @@ use crate::runtime::Runtime;
 use crate::sets::Rows;
 use crate::system::curves::{Curve, Integral, Quadrature, Untied};
 use crate::system::diagram::{Connective, Diagram, Formula};
-use crate::system::product::Explored;
+use crate::system::product::{CyclePhase, Explored};
 use crate::system::tree::Expression;
 
 pub type Moves = Vec<(usize, usize, Expression)>;
@@ -37,7 +37,17 @@ pub fn module(
     };
     let (rates, jumps) = (rows(rates), jumps.into_iter().map(staying).map(rows).collect());
     let (start, events) = (vec![(0, 1.0.into())], vec![failed.to_vec()]);
-    Explored { expressions, rates, start, jumps, cycle: cycle.to_vec(), events, choices: 0 }
+    let phase =
+        |&(duration, jump): &(f64, _)| CyclePhase { length: duration.try_into().unwrap(), jump };
+    Explored {
+        expressions,
+        rates,
+        start,
+        jumps,
+        cycle: cycle.iter().map(phase).collect(),
+        events,
+        choices: 0,
+    }
 }
 
 /// Modules with their parameters.

@@ -121,7 +121,7 @@ impl Recipe {
             let second = together(row(&a, None, x), row(&b, Some(&b.rates), y));
             rates.extend(first.into_iter().chain(second).map(|(to, rate)| (from, to, rate)));
             for (phase, jump) in jumps.iter_mut().enumerate() {
-                let test = |m: &Explored, x| row(m, m.cycle[phase].1.map(|j| &m.jumps[j]), x);
+                let test = |m: &Explored, x| row(m, m.cycle[phase].jump.map(|j| &m.jumps[j]), x);
                 let moves = together(test(&a, x), test(&b, y)).into_iter();
                 jump.extend(moves.filter(|&(to, _)| to != from).map(|(to, p)| (from, to, p)));
             }
@@ -212,7 +212,7 @@ fn mean_times_hold_those_of_the_product_and_of_their_members() {
 #[test]
 fn a_regret_reaches_the_end_of_the_band_at_every_time() {
     let times = [0.0, 0.001, 0.11, 0.26, 0.31, 0.58, 1.09, 1.12, 2.3, 3.33, 3.99];
-    let (ticks, mut tight) = (Ticks::up_to(4.0).unwrap(), 0);
+    let (ticks, mut tight) = (Ticks::up_to(4.0, std::iter::empty()).unwrap(), 0);
     for seed in seeds(10) {
         let sizes: [&[f64]; 3] =
             [&[0.3, 1.0, 12.0], &[0.003, 0.03, 0.03, 50.0], &[0.01, 0.1, 900.0]];
