@@ -47,7 +47,7 @@ def dynamic_trees():
     except ImportError:
         raise Skip("stormpy isn't installed") from None
     for name, speedup in TREES.items():
-        path = str(reference_data.folder() / "public" / "trees" / f"{name}.dft")
+        path = str(reference_data.folder().parent / "public" / "trees" / f"{name}.dft")
         ours, bounds = timed(
             lambda path=path: im.read(path, factor=3).hitting_probability("failed", 1)
         )

@@ -184,6 +184,7 @@ def test_a_chain_of_ten_thousand_gates_is_solved_and_a_cycle_of_them_is_named():
         ("T and a; toplevel a;", "'toplevel' is already defined"),
         ("T and a\nU or a;", "runs into the next"),
         ("T and a", "ends within this statement"),
+        ("T or X Y; X csp b a; Y csp b a; b lambda=1;", "two spare gates would start"),
         ("T nand a;", "unknown gate 'nand'"),
         ("T and;", "has no inputs"),
         ("T 2of3 a a;", "is 2of3, but has 2 inputs"),

@@ -23,10 +23,10 @@ def warn_if_wide(bounds: Bounds, only: Side | None) -> None:
     if (shortfall := bounds._shortfall) is None or not WARN_IF_WIDE.get():
         return
     if not bounds.converged:
+        effort = f" after {bounds.evaluations:,} evaluations" if bounds.evaluations else ""
         problem = (
             f"the bounds are valid, but missed the tolerance because {shortfall.reason}: the "
-            f"largest error is {_largest_error(bounds, only):.3g} after "
-            f"{bounds.evaluations:,} evaluations; accept them"
+            f"largest error is {_largest_error(bounds, only):.3g}{effort}; accept them"
         )
     elif any(witness is None for witness in bounds._witnesses()):
         problem = (

@@ -184,7 +184,7 @@ def read(
     try:
         return System(tree.top, others=tree.others, crews=crews, time_unit=tree.time_unit)
     except ModelError as error:
-        raise file.fault(error) from None
+        raise (tree.place_of(error) or file).fault(error) from None
 
 
 def _paths(given: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:

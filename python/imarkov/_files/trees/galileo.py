@@ -71,7 +71,8 @@ def read(file: InputFile, request: Request) -> FaultTree:
             built[name] = text.gate(name, names[name], [built[x] for x in below], quantities)
     used = {top}.union(*inputs.values())
     others = [built[name] for name in text.keywords if name not in used]
-    return FaultTree(built[top], others, file.time_unit)
+    places = {names[name]: text.statements[name].place for name in built}
+    return FaultTree(built[top], others, file.time_unit, places)
 
 
 class _Definitions:

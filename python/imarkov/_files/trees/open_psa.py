@@ -46,7 +46,7 @@ def read(files: Sequence[InputFile], request: Request) -> FaultTree:
         if gate in references:
             referred = {tag: built[each] for tag, each in references[gate].items()}
             built[gate] = formulas.gate(gate.tag, gate.name, referred)
-    return FaultTree(built[top], (), time_unit)
+    return FaultTree(built[top], (), time_unit, {each.name: each.tag.place for each in inputs})
 
 
 def _roots(names: Names, top: str | None, file: InputFile) -> list[Definition]:

@@ -1,5 +1,6 @@
 """What the caller says about a fault tree, where its parts are defined, and what is read."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -22,12 +23,6 @@ class Request(NamedTuple):
     top: str | None
 
 
-class FaultTree(NamedTuple):
-    top: Element
-    others: Sequence[Element]
-    time_unit: TimeUnit | None
-
-
 class Place(NamedTuple):
     file: InputFile
     line: int
@@ -46,6 +41,19 @@ class Place(NamedTuple):
             name += "_event"
         self.file.caution(f"{FAILED!r} names the top event, so this one is {name!r}", self.line)
         return name
+
+
+class FaultTree(NamedTuple):
+    top: Element
+    others: Sequence[Element]
+    time_unit: TimeUnit | None
+    #: Where each named element is defined.
+    places: Mapping[str, Place]
+
+    def place_of(self, error: ModelError) -> Place | None:
+        """That of the element which a system's refusal starts by naming."""
+        named = re.match(r"\w+ '(.*?)': ", str(error))
+        return self.places.get(named[1]) if named else None
 
 
 def inputs_first(
