@@ -24,8 +24,7 @@ def storm_unreliability(path):
 
     start = time.perf_counter()
     tree = stormpy.dft.prepare_for_analysis(stormpy.dft.load_dft_galileo_file(path))
-    formula = stormpy.parse_properties('P=? [F<=1 "failed"]')[0].raw_formula
-    (value,) = stormpy.dft.analyze_dft(tree, [formula])
+    (value,) = stormpy.dft.analyze_dft(tree, stormpy.parse_property('Pmax=? [F<=1 "failed"]'))
     return time.perf_counter() - start, value
 
 
