@@ -1,6 +1,7 @@
 #![doc = include_str!("../README-CRATE.md")]
 
 mod certify;
+mod decisions;
 mod error;
 mod model;
 mod numeric;
@@ -15,6 +16,7 @@ mod system;
 
 pub use certify::homogeneous::{HomogeneousBounds, Member};
 pub use certify::witness::{Piece, Witness};
+pub use decisions::{Controller, DecisionBounds, Decisions, Policy};
 pub use error::{Error, ErrorKind, LARGEST, Result};
 pub use model::{Chain, Homogeneous, Parameter, Phase, PhaseEnd, UnknownMatrix};
 pub use numeric::Enclosure;

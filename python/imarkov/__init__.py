@@ -19,17 +19,20 @@ from . import typing as typing
 from ._base.errors import ModelError, ModelWarning, ToleranceWarning
 from ._chains.across import ChainGrid
 from ._chains.chain import Chain
+from ._chains.controller import Controller
+from ._chains.decisions import ContinuousDecisions, Decisions, DiscreteDecisions
 from ._chains.homogeneous import HomogeneousChain
 from ._chains.phased import PhasedChain
 from ._chains.plain import ContinuousChain, DiscreteChain
 from ._drawings.drawing import Drawing
 from ._input.parameters import Expression, Parameter
-from ._input.rewards import Jumps, Not, Reward
+from ._input.rewards import ActionReward, Jumps, Not, Reward
 from ._reading.models import read
 from ._reading.parts import components
 from ._results.bounds import Bounds, Verdict
 from ._results.cut_sets import CutSets
 from ._results.importance import EventImportance, Importance
+from ._results.policies import DecisionBounds, Policy, Schedule
 from ._results.sensitivity import Effect, Sensitivity
 from ._results.sweep import Sweep, SweepError
 from ._results.witness import Witness
@@ -55,6 +58,7 @@ from ._trees.elements import (
 __version__ = version("imarkov")
 
 __all__ = [
+    "ActionReward",
     "And",
     "AtLeast",
     "Bounds",
@@ -62,9 +66,14 @@ __all__ = [
     "ChainGrid",
     "Component",
     "ContinuousChain",
+    "ContinuousDecisions",
+    "Controller",
     "CutSets",
+    "DecisionBounds",
+    "Decisions",
     "Dependency",
     "DiscreteChain",
+    "DiscreteDecisions",
     "Drawing",
     "Effect",
     "Element",
@@ -81,10 +90,12 @@ __all__ = [
     "Or",
     "Parameter",
     "PhasedChain",
+    "Policy",
     "PriorityAnd",
     "PriorityOr",
     "ProofTest",
     "Reward",
+    "Schedule",
     "Sensitivity",
     "Spare",
     "Sweep",

@@ -12,6 +12,8 @@ __all__ = [
     "Collected",
     "CutSetIterator",
     "CutSets",
+    "DecisionBounds",
+    "Decisions",
     "DistinctCells",
     "ErrorKind",
     "Family",
@@ -28,6 +30,7 @@ __all__ = [
     "Parametric",
     "PhaseEnd",
     "Piece",
+    "Policy",
     "Product",
     "Query",
     "Refusal",
@@ -125,7 +128,19 @@ class _JumpPhase(Protocol):
     @property
     def jumps(self) -> Sequence[_JumpsBetween | _ListedJumps]: ...
 
+class _ActionAmounts(Protocol):
+    @property
+    def states(self) -> _Indices: ...
+    @property
+    def actions(self) -> _Indices: ...
+    @property
+    def targets(self) -> _Indices | None: ...
+    @property
+    def amounts(self) -> _Floats: ...
+
 class _Reward(Protocol):
+    @property
+    def by_action(self) -> Sequence[_ActionAmounts]: ...
     @property
     def rates(self) -> _Floats: ...
     @property
@@ -352,6 +367,37 @@ class Chain:
     def duration(self) -> float: ...
     def phase_ends(self, until: float, most: int) -> list[PhaseEnd]: ...
     def joint_entries(self, count: int) -> int: ...
+    def reached_among(self, marked: _Mask) -> _Indices: ...
+
+@final
+class Decisions:
+    def __new__(
+        cls,
+        states: int,
+        chains: Sequence[Chain],
+        owners: _Indices,
+        actions: _Indices,
+        sets: _Indices,
+        rows: _Indices,
+    ) -> Self: ...
+    def under(self, actions: _Indices) -> Chain: ...
+    def answer(
+        self, goal: Side, query: Query, times: Sequence[float], options: Options
+    ) -> DecisionBounds: ...
+
+@final
+class Policy:
+    def piece_count(self) -> int: ...
+    def pieces(self) -> list[tuple[float, _Indices]]: ...
+
+@final
+class DecisionBounds:
+    @property
+    def bounds(self) -> Bounds: ...
+    @property
+    def lower(self) -> list[Policy]: ...
+    @property
+    def upper(self) -> list[Policy]: ...
 
 @final
 class Parametric:

@@ -9,6 +9,7 @@ from ._base.docstrings import expanded
 from ._base.durations import TimeUnit
 from ._chains.phased import PhaseLike
 from ._input.aliases import (
+    ActionTransitions,
     AnyName,
     Blocks,
     ByState,
@@ -24,6 +25,7 @@ from ._input.aliases import (
     Observations,
     ParameterGrid,
     ParameterRanges,
+    PolicyLike,
     Rate,
     Times,
     Transitions,
@@ -32,10 +34,12 @@ from ._input.options import ChainOptions
 from ._plots.axes import Axis
 from ._queries.options import QueryOptions
 from ._results.bounds import ParameterValues, Verdicts, Witnesses
+from ._results.policies import Policies
 from ._results.values import Values
 from ._studies.workers import DaskClient
 
 __all__ = [
+    "ActionTransitions",
     "AnyName",
     "Axis",
     "Blocks",
@@ -58,6 +62,8 @@ __all__ = [
     "ParameterRanges",
     "ParameterValues",
     "PhaseLike",
+    "Policies",
+    "PolicyLike",
     "QueryOptions",
     "Rate",
     "TimeUnit",

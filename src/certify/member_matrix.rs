@@ -2,12 +2,12 @@
 //!
 //! A set offers no test of membership, so a matrix is known to be in it only by where its rows came
 //! from. The types here are made only from rows that the set itself has written, either just now
-//! or when a [`Policy`] adopted them.
+//! or when a [`RowPolicy`] adopted them.
 
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::model::policy::{Policy, entries};
+use crate::model::policy::{RowPolicy, entries};
 use crate::model::{Dynamics, Model};
 use crate::sets::{Intervals, RowSet, Rows, Scratch, Time};
 
@@ -90,7 +90,7 @@ impl MemberMatrix {
 
     /// Adds the row that `policy`, of the same set, has for the next state. If that isn't known to
     /// be in the set, as for a stopped state, it adds the row of `fallback`.
-    pub fn push_from_policy(&mut self, policy: &Policy, fallback: &Self) {
+    pub fn push_from_policy(&mut self, policy: &RowPolicy, fallback: &Self) {
         assert!(Arc::ptr_eq(&self.set, &policy.model().set), "the row is from another set");
         let state = self.rows.states();
         if policy.is_in_set(state) {
@@ -127,6 +127,11 @@ impl MemberMatrix {
         &self.rows
     }
 
+    /// The set of this one matrix, whose enclosures hold for the exact member.
+    pub fn into_model(self) -> Result<Arc<Model>> {
+        precise_set(self.time(), self.rows)
+    }
+
     pub fn into_rows(self) -> Rows<f64> {
         self.rows
     }
@@ -148,12 +153,12 @@ mod tests {
         let rates = Rows::new(2, [(0, 1, [1.0, 2.0])]).unwrap();
         let model = Model::new(Arc::new(Intervals::new(Time::Continuous, rates).unwrap())).unwrap();
         let slowest = MemberMatrix::least(&model, |_, _| 1.0);
-        let rate_under = |policy: &Policy| {
+        let rate_under = |policy: &RowPolicy| {
             let mut matrix = MemberMatrix::empty(&model);
             matrix.push_from_policy(policy, &slowest);
             matrix.rows().row(0).1.to_vec()
         };
-        let mut policy = Policy::new(&model);
+        let mut policy = RowPolicy::new(&model);
         assert_eq!(rate_under(&policy), [1.0]);
 
         let mut choice = Choice::default();

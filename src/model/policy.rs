@@ -82,7 +82,7 @@ impl Choice {
 
 /// For each state, a [`Choice`] that it has adopted, or else an empty row.
 #[derive(Clone)]
-pub(crate) struct Policy<'a> {
+pub(crate) struct RowPolicy<'a> {
     model: &'a Model,
     offsets: Vec<usize>,
     masses: Vec<f64>,
@@ -100,7 +100,7 @@ pub(crate) enum Change {
     Support,
 }
 
-impl<'a> Policy<'a> {
+impl<'a> RowPolicy<'a> {
     /// Every row starts empty, and must be adopted before use.
     pub fn new(model: &'a Model) -> Self {
         let mut offsets = vec![0; model.states + 1];

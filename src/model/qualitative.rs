@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::graph::Graph;
-use super::policy::{Choice, Policy};
+use super::policy::{Choice, RowPolicy};
 use super::{Dynamics, JumpRewards};
 use crate::runtime::{Halting, Runtime};
 
@@ -143,7 +143,7 @@ impl<'a> Qualitative<'a> {
         goal: &mut [bool],
         states: impl Iterator<Item = usize>,
         inside: impl Fn(usize) -> bool,
-        mut policy: Option<&mut Policy>,
+        mut policy: Option<&mut RowPolicy>,
     ) -> Halting {
         let model = self.dynamics.model;
         let anywhere = model.states;

@@ -64,6 +64,35 @@ impl Model {
             .get_or_init(|| Graph::new(self.states + 1, (0..self.states).flat_map(edges)))
     }
 
+    /// For each state, one of the `marked` to which its rows can lead in any number of moves.
+    #[cfg(feature = "python")]
+    pub fn reached_among(&self, marked: &[bool]) -> Vec<Option<usize>> {
+        let mut edges = Vec::new();
+        for x in 0..self.states {
+            let targets = self.set.targets(x);
+            let mut has_mass = vec![false; targets.len()];
+            self.set.support(x, &vec![true; targets.len()], &mut has_mass);
+            edges.extend(
+                targets.iter().zip(has_mass).filter(|entry| entry.1).map(|(&y, _)| (y, x as u32)),
+            );
+        }
+        let sources = Graph::new(self.states + 1, edges.into_iter());
+        let mut reached: Vec<Option<usize>> =
+            (0..self.states).map(|x| marked[x].then_some(x)).collect();
+        reached.push(reached.iter().find_map(|&found| found));
+        let mut open: Vec<usize> = (0..reached.len()).filter(|&y| reached[y].is_some()).collect();
+        while let Some(y) = open.pop() {
+            for x in sources.next(y) {
+                if reached[x].is_none() {
+                    reached[x] = reached[y];
+                    open.push(x);
+                }
+            }
+        }
+        reached.truncate(self.states);
+        reached
+    }
+
     /// Adds to `marked` each state that may reach it through states that pass `through`.
     pub fn mark_ancestors(&self, marked: &mut Vec<bool>, through: impl Fn(usize) -> bool) {
         if marked.contains(&false) {

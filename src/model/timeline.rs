@@ -206,7 +206,7 @@ impl Timeline {
     }
 }
 
-pub(super) fn check_time(kind: Time, what: &str, time: f64) -> Result<()> {
+pub(crate) fn check_time(kind: Time, what: &str, time: f64) -> Result<()> {
     check_amount(what, time)?;
     match kind {
         Time::Discrete if time.fract() != 0.0 => Err(Error::new(

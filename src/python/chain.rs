@@ -89,6 +89,13 @@ impl PyChain {
         Ok(ends.map(|end| PyPhaseEnd { time: end.time, just_before: end.just_before }).collect())
     }
 
+    /// For each state, one of the `marked` that some process can reach from it, or else −1.
+    fn reached_among(&self, py: Python, marked: Array<bool>) -> PyResult<Column<i32>> {
+        let (model, marked) = (self.0.plain("a search")?, copied(&marked));
+        let reached = interruptible(py, || PyResult::Ok(model.reached_among(&marked)))?;
+        Ok(column(py, reached.into_iter().map(|state| state.map_or(-1, |x| x as i32)).collect()))
+    }
+
     fn joint_entries(&self, count: usize) -> PyResult<usize> {
         Ok(self.0.joint_entries(count)?)
     }

@@ -9,6 +9,7 @@ mod cells;
 mod chain;
 mod collect;
 mod contributors;
+mod decisions;
 mod delimited;
 mod enums;
 mod exact;
@@ -37,6 +38,7 @@ mod _core {
         chain::{PyChain, PyPhaseEnd, phased},
         collect::{Collected, collect, explore},
         contributors::{PyCutSetIterator, PyCutSets, PyImportances},
+        decisions::{PyDecisionBounds, PyDecisions, PyPolicy},
         delimited::{SplitRows, split_rows},
         enums::{PyErrorKind, PyMeasure, PySide, PyStop, PyTime},
         exact::{Rounded, weighted_sum},

@@ -15,6 +15,15 @@ enum Jumps<'py> {
     Listed { sources: Array<'py, i32>, targets: Array<'py, i32>, amounts: Array<'py, f64> },
 }
 
+/// What some actions of some states earn: in place of their state's rate, or else on reaching `targets`.
+#[derive(FromPyObject)]
+struct ActionAmounts<'py> {
+    states: Array<'py, i32>,
+    actions: Array<'py, i32>,
+    targets: Option<Array<'py, i32>>,
+    amounts: Array<'py, f64>,
+}
+
 /// A phase that is a jump, and what it earns in place of the usual reward.
 #[derive(FromPyObject)]
 struct JumpPhase<'py> {
@@ -27,6 +36,7 @@ struct GivenReward<'py> {
     rates: Array<'py, f64>,
     jumps: Vec<Jumps<'py>>,
     jump_phases: Vec<JumpPhase<'py>>,
+    by_action: Vec<ActionAmounts<'py>>,
 }
 
 impl GivenReward<'_> {
@@ -35,6 +45,20 @@ impl GivenReward<'_> {
         let mut reward = with_jumps(copied(&self.rates), &self.jumps);
         for JumpPhase { phase, jumps } in &self.jump_phases {
             reward = reward.with_jump_phase(*phase, with_jumps(vec![0.0; states], jumps));
+        }
+        for ActionAmounts { states, actions, targets, amounts } in &self.by_action {
+            let choices = copied(states).into_iter().zip(copied(actions));
+            let listed = choices
+                .zip(copied(amounts))
+                .map(|((x, a), amount)| (x as usize, a as usize, amount));
+            reward = match targets {
+                None => reward.with_actions(listed),
+                Some(targets) => reward.with_outcomes(
+                    listed
+                        .zip(copied(targets))
+                        .map(|((x, a, amount), y)| (x, a, y as usize, amount)),
+                ),
+            };
         }
         reward
     }

@@ -1,6 +1,6 @@
 //! Rewards for time in a state, and for jumps.
 
-use crate::error::{Result, check_each, check_finite, check_length};
+use crate::error::{Error, ErrorKind, Result, check_each, check_finite, check_length};
 use crate::model::JumpRewards;
 use crate::model::jump_rewards::Jumps;
 
@@ -8,8 +8,10 @@ use crate::model::jump_rewards::Jumps;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reward {
     pub(crate) rates: Vec<f64>,
-    jumps: Vec<Jumps>,
-    transitions: Vec<(usize, usize, f64)>,
+    pub(crate) jumps: Vec<Jumps>,
+    pub(crate) transitions: Vec<(usize, usize, f64)>,
+    pub(crate) actions: Vec<(usize, usize, f64)>,
+    pub(crate) outcomes: Vec<(usize, usize, usize, f64)>,
     /// The phases that are jumps with a reward of their own.
     pub(crate) at_jumps: Vec<(usize, Reward)>,
 }
@@ -17,7 +19,8 @@ pub struct Reward {
 impl Reward {
     /// Earns `rates[x]` for each unit of time, or each step, in state `x`.
     pub fn new(rates: Vec<f64>) -> Self {
-        Self { rates, jumps: Vec::new(), transitions: Vec::new(), at_jumps: Vec::new() }
+        let (jumps, transitions, at_jumps) = Default::default();
+        Self { rates, jumps, transitions, actions: Vec::new(), outcomes: Vec::new(), at_jumps }
     }
 
     /// Also earns `amount` at each transition from a state in `sources` to one in `targets`.
@@ -32,6 +35,23 @@ impl Reward {
         self
     }
 
+    /// In a [decision process](crate::Decisions), earns `rate` in place of the state's own while an action
+    /// is taken, for each `(state, action, rate)`.
+    pub fn with_actions(mut self, list: impl IntoIterator<Item = (usize, usize, f64)>) -> Self {
+        self.actions.extend(list);
+        self
+    }
+
+    /// In a decision process, also earns `amount` when an action leads to a target, for each
+    /// `(state, action, target, amount)`.
+    pub fn with_outcomes(
+        mut self,
+        list: impl IntoIterator<Item = (usize, usize, usize, f64)>,
+    ) -> Self {
+        self.outcomes.extend(list);
+        self
+    }
+
     /// Earns `reward` instead at one [`Phase::Jump`](crate::Phase::Jump), whose index among all the
     /// phases is `phase`. A jump takes no time, so the rates of `reward` must be 0.
     pub fn with_jump_phase(mut self, phase: usize, reward: Self) -> Self {
@@ -41,6 +61,11 @@ impl Reward {
 
     /// Checks the reward, and tabulates its jumps if it has any.
     pub(crate) fn jump_rewards(&self, states: usize) -> Result<Option<JumpRewards>> {
+        if !self.actions.is_empty() || !self.outcomes.is_empty() {
+            let problem = "the reward depends on actions, which a chain doesn't have; ask a decision \
+                           process, or restate the query for its policy";
+            return Err(Error::new(ErrorKind::Mismatch, problem));
+        }
         check_each("reward", &self.rates, states, check_finite)?;
         for jumps in &self.jumps {
             check_finite("reward for a jump", jumps.amount)?;

@@ -16,6 +16,8 @@ pub struct Request<'a> {
     /// How many lanes are in use. The rest may receive anything finite.
     pub(crate) lanes: usize,
     pub(crate) hints: &'a Hints,
+    /// The place among them of the set's first row, if it is a part of another set.
+    pub(crate) first_hint: usize,
 }
 
 /// The input of a pass.

@@ -4,6 +4,7 @@
 //! once it is built: [`validation`] refuses or repairs the given numbers, and [`last_bits`] says
 //! which set they then stand for. What [`speed`] decides changes no bound's validity.
 
+mod alternatives;
 mod ball;
 mod estimate;
 mod hints;
@@ -27,6 +28,7 @@ mod total;
 mod union;
 mod validation;
 
+pub(crate) use alternatives::Alternatives;
 pub use ball::{Ball, Zeros};
 pub use estimate::Estimate;
 pub(crate) use hints::Hints;

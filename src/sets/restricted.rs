@@ -60,6 +60,14 @@ impl RowSet for Restricted {
         self.whole.minimise_for(wanted, self.source(state), costs, row)
     }
 
+    fn support(&self, state: usize, allowed: &[bool], reached: &mut [bool]) -> bool {
+        self.whole.support(self.source(state), allowed, reached)
+    }
+
+    fn is_merged(&self, state: usize) -> bool {
+        self.whole.is_merged(self.source(state))
+    }
+
     fn hinted_rows(&self) -> usize {
         self.whole.hinted_rows()
     }

@@ -134,11 +134,11 @@ impl Chain {
 
     /// The distinct `times` in increasing order, and the place of each given time among them.
     pub(crate) fn distinct(
-        &self,
         times: &[f64],
+        states: usize,
         options: &Options,
     ) -> Result<(Vec<f64>, Vec<usize>)> {
-        check_answers(times.len(), if options.start.is_some() { 1 } else { self.states() })?;
+        check_answers(times.len(), if options.start.is_some() { 1 } else { states })?;
         let mut sorted: Vec<(f64, usize)> = times.iter().map(|time| time + 0.0).zip(0..).collect();
         sorted.sort_unstable_by(|a, b| {
             checkpoint(1);
@@ -163,7 +163,7 @@ impl Chain {
     ) -> Result<Bounds> {
         let started = Instant::now();
         options.check(self.states())?;
-        let (mut distinct, order) = self.distinct(times, options)?;
+        let (mut distinct, order) = Self::distinct(times, self.states(), options)?;
         let at_infinity = distinct.pop_if(|time| *time == f64::INFINITY).is_some();
         let moments =
             distinct.iter().map(|&time| self.timeline.locate(time)).collect::<Result<Vec<_>>>()?;
@@ -185,7 +185,7 @@ impl Chain {
     }
 
     /// Refuses jump rewards whose sums could overflow, or that a lumped chain can't see.
-    fn check_scale(&self, question: Question, horizon: f64) -> Result<()> {
+    pub(crate) fn check_scale(&self, question: Question, horizon: f64) -> Result<()> {
         let jump_rewards = || question.definitions.iter().filter_map(|each| each.jump_rewards());
         if jump_rewards().next().is_none() {
             return Ok(());

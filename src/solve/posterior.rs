@@ -39,7 +39,7 @@ impl Chain {
         let timeline = &self.timeline;
         check_function("function", f, self.states())?;
         options.check(self.states())?;
-        let (distinct, order) = self.distinct(times, options)?;
+        let (distinct, order) = Self::distinct(times, self.states(), options)?;
         observations.iter().try_for_each(|each| check_likelihood(each, self.states()))?;
         let record = Record::new(timeline, observations, &distinct)?;
         Runtime::run(options.limits(), timeline.size(), |runtime| {

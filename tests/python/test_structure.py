@@ -12,7 +12,7 @@ SOURCE, METHODS = ROOT / "src", ROOT / "docs" / "methods"
 #: Each may import only from those before it.
 LAYERS = [
     *("error", "numeric", "runtime", "sets", "model", "query"),
-    *("certify", "propose", "solve", "system", "python"),
+    *("certify", "propose", "solve", "system", "decisions", "python"),
 ]
 USE = re.compile(r"^\s*(pub(?:\([^)]*\))? )?use ([^;]+);", re.MULTILINE)
 PATH_IN_CODE = re.compile(r"\b(?:crate|super)(?:::\w+)+")

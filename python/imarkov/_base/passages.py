@@ -35,6 +35,19 @@ TYPE_MEANINGS = {
         dict of dicts, or a data frame with the headings of a table that `read` takes. A value is
         a number, a ``(low, high)`` pair, or an `Expression` in parameters.
     """,
+    "ActionTransitions": """
+        ``(source, action, target, value)`` tuples, a dict ``{source: {action: {target: value}}}``, or
+        a data frame with the headings of a table that `read` takes. A value is a number, a
+        ``(low, high)`` pair, or an `Expression` in parameters.
+    """,
+    "PolicyLike": """
+        A ``{state: action}`` dict or series, a function of the state, or a list of
+        ``(duration, policy)`` pairs in forward time. A state with one action needs no entry.
+    """,
+    "Policies": """
+        A `Policy`, or a `Schedule` if the actions change with time. A sequence of times gives a
+        tuple of them.
+    """,
     "MatrixLike": """
         Nested lists, a NumPy array, a SciPy sparse matrix, a data frame, a dict of dicts, or a
         dict over ``(source, target)`` pairs. Rows are sources. Labels are matched by name.
@@ -114,6 +127,25 @@ _SECTIONS = {
         ModelError
             If the input is invalid, or no matrix fits it. The message names the state at fault.
     """,
+    "controller_result": """
+        Returns
+        -------
+        DecisionBounds
+            Bounds in the shape that a chain gives, with the policies that attain them.
+
+        $query_failures
+    """,
+    "built_decisions": """
+        Returns
+        -------
+        ContinuousDecisions or DiscreteDecisions
+            A process of the class on which this is called.
+
+        Raises
+        ------
+        ModelError
+            If the input is invalid. The message names the state and the action at fault.
+    """,
     "plot_parameters": """
         ax : matplotlib.axes.Axes, optional
             Where to draw; a new figure by default.
@@ -149,6 +181,28 @@ _EXAMPLES = {
         >>> pump = im.ContinuousChain.from_transitions(
         ...     [("up", "down", (0.01, 0.02)), ("down", "up", (0.5, 1))], initial="up"
         ... )
+    """,
+    "machine": """
+        >>> import math
+        >>> import imarkov as im
+        >>> machine = im.ContinuousDecisions.from_transitions(
+        ...     [
+        ...         ("new", "run", "worn", (0.1, 0.2)),
+        ...         ("worn", "run", "broken", (0.1, 0.5)),
+        ...         ("worn", "replace", "new", 2),
+        ...         ("broken", "replace", "new", (0.2, 0.4)),
+        ...     ],
+        ...     initial="new",
+        ... )
+        >>> cost = 10 * im.Reward("broken") + im.ActionReward({("worn", "replace"): 30})
+    """,
+    "best_policy": """
+        $machine
+        >>> policy = machine.minimise().time_average(cost, math.inf).policy
+    """,
+    "best_schedule": """
+        $machine
+        >>> schedule = machine.minimise().accumulated(cost, 20).policy
     """,
     "gate_parameters": """
         *inputs : Element

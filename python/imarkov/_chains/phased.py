@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 from .._base import limits
 from .._base.docstrings import documented
 from .._input.aliases import AnyName, Duration, Labelled
+from .._models.model import Model
 from .._models.phases import Run, phased_model
 from .chain import Chain
 from .homogeneous import HomogeneousChain
@@ -57,6 +58,12 @@ class PhasedChain(Chain):
     def __init__(self, phases: Iterable[PhaseLike], repeat: float = 1) -> None:
         given = limits.PHASES.checked("the chain", phases) if isinstance(phases, Iterable) else []
         super().__init__(phased_model([_unwrapped(phase) for phase in given], repeat))
+
+    @classmethod
+    def _of(cls, model: Model) -> Self:
+        chain = cls.__new__(cls)
+        chain._model = model
+        return chain
 
     def homogeneous(self) -> HomogeneousChain:
         return HomogeneousChain(self)

@@ -60,6 +60,14 @@ class FileReward(NamedTuple):
     jumps: tuple[Term[Between], ...] = ()
 
 
+class FileChoices(NamedTuple):
+    """The pairs of a state and an action in a decision process. A state may have none."""
+
+    owners: Indices
+    #: The name of each one's action. Those of one state differ.
+    actions: Sequence[Hashable]
+
+
 @dataclass
 class Contents:
     discrete: bool
@@ -78,6 +86,9 @@ class Contents:
     is_hand_written: bool = False
     #: Whether the entries that aren't listed were written as zeros.
     is_matrix: bool = False
+    #: Those of a decision process. The sources of the entries, and the columns of each reward's
+    #: `actions`, then number these, and not the states.
+    choices: FileChoices | None = None
 
     def initial(self) -> InitialDistribution | None:
         """Several start states allow any law over them, and all of them mean none in particular."""

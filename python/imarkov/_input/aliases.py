@@ -79,6 +79,13 @@ Transitions: TypeAlias = (
     | Mapping[AnyName, Rate | Mapping[AnyName, Rate]]
     | Labelled
 )
+ActionTransitions: TypeAlias = (
+    Iterable[tuple[Hashable, Hashable, Hashable, Rate]]
+    | Mapping[AnyName, Mapping[AnyName, Mapping[AnyName, Rate]]]
+    | Labelled
+)
+_Stationary: TypeAlias = Mapping[AnyName, Hashable] | Callable[[AnyName], Hashable] | Labelled
+PolicyLike: TypeAlias = _Stationary | Sequence[tuple[Duration, _Stationary]]
 ParameterRanges: TypeAlias = Mapping[AnyName, Interval] | Labelled
 ParameterGrid: TypeAlias = Mapping[str, Iterable[Interval] | Reals]
 ExitRates: TypeAlias = (

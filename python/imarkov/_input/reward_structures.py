@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 from .._base.arrays import Floats, Indices, Mask
 from .._base.errors import ModelError
+from .actions import Choices
 
 Part_co = TypeVar("Part_co", covariant=True)
 
@@ -46,7 +47,23 @@ class OnTransitions(NamedTuple):
     detail: "OnTransitions | None" = None
 
 
-Part: TypeAlias = InStates | OnActions | Between | OnTransitions
+class OnChoices(NamedTuple):
+    """In a decision process, earns ``f[c]`` for each unit of time in which the choice c is in force."""
+
+    choices: Choices
+    f: Floats
+
+
+class OnOutcomes(NamedTuple):
+    """In a decision process, earns an amount of its own when a listed choice leads to a listed state."""
+
+    choices: Choices
+    sources: Indices
+    targets: Indices
+    amounts: Floats
+
+
+Part: TypeAlias = InStates | OnActions | Between | OnTransitions | OnChoices | OnOutcomes
 
 
 class Term(NamedTuple, Generic[Part_co]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
@@ -13,8 +13,19 @@ import numpy as np
 
 from .._base.docstrings import documented
 from .._base.errors import ModelError
-from .aliases import Event, Function
-from .reward_structures import Between, InStates, OnActions, OnTransitions, Part, Term, scaled_terms
+from .aliases import AnyName, Event, Function, Labelled
+from .labelled import by_name
+from .reward_structures import (
+    Between,
+    InStates,
+    OnActions,
+    OnChoices,
+    OnOutcomes,
+    OnTransitions,
+    Part,
+    Term,
+    scaled_terms,
+)
 
 
 @documented()
@@ -50,8 +61,14 @@ class GivenEvents(NamedTuple):
     target: Event
 
 
+class GivenActions(NamedTuple):
+    """What `ActionReward` was given, which only a decision process can make into `OnChoices`."""
+
+    amounts: Mapping[Hashable, object] | Callable[[AnyName, AnyName], float]
+
+
 #: A reward that was taken from a chain holds that chain's arrays.
-GivenPart: TypeAlias = GivenFunction | GivenEvents | Part
+GivenPart: TypeAlias = GivenFunction | GivenEvents | GivenActions | Part
 
 
 @documented()
@@ -148,6 +165,36 @@ class Jumps(Reward):
         self._terms = (Term(Fraction(1), GivenEvents(source, target)),)
 
 
+@documented()
+class ActionReward(Reward):
+    """Earns an amount for each step, or each unit of time, in which an action is taken.
+
+    It is a `Reward`, for a `Controller` and for the chain under a policy.
+
+    Parameters
+    ----------
+    amounts : Mapping or Callable
+        A dict from ``(state, action)`` pairs, or from actions for all their states. A pair overrules its
+        action, and the others earn 0. Or a function of the state and the action.
+
+    Examples
+    --------
+    $machine
+    >>> fee = im.ActionReward({"replace": 1, ("worn", "replace"): 3})
+    >>> machine.maximise().accumulated(fee, 10)
+    [0, 0]
+    """
+
+    def __init__(
+        self, amounts: Mapping[AnyName, float] | Callable[[AnyName, AnyName], float] | Labelled
+    ) -> None:
+        given = amounts if callable(amounts) else by_name("the reward", amounts)
+        if given is None:
+            form = "{(state, action): amount}, {action: amount} or a function of both"
+            raise ModelError(f"the reward on actions is a {type(amounts).__name__}; give {form}")
+        self._terms = (Term(Fraction(1), GivenActions(given if callable(given) else dict(given))),)
+
+
 def _exact(factor: float | Fraction) -> Fraction:
     if isinstance(factor, np.timedelta64) or not -math.inf < factor < math.inf:
         raise ModelError(f"a reward is scaled by {factor!r}; give a finite number")
@@ -162,7 +209,9 @@ def _spelled(part: GivenPart) -> str:
             return f"Reward({f!r})"
         case GivenEvents(source, target) | Between(source, target):
             return f"Jumps({source!r}, {target!r})"
-        case OnActions():
+        case GivenActions(amounts):
+            return f"ActionReward({amounts!r})"
+        case OnActions() | OnChoices():
             return "<actions>"
-        case OnTransitions():
+        case OnTransitions() | OnOutcomes():
             return f"<{len(part.sources):,} transitions>"

@@ -11,6 +11,7 @@ from .._input.aliases import InitialDistribution
 from .._input.options import ChainOptions
 from .._sets.kinds import MatrixSet
 from .._sets.transitions import listed_set, warn_of_unreachable
+from .control import Control
 from .initial_laws import ParsedLaw, parse_law
 from .phase_names import PhaseNames
 from .state_space import StateSpace
@@ -48,13 +49,19 @@ class Model:
 
     @classmethod
     def of(
-        cls, matrices: MatrixSet, states: States, options: ChainOptions, *, discrete: bool
+        cls,
+        matrices: MatrixSet,
+        states: States,
+        options: ChainOptions,
+        control: Control | None = None,
+        *,
+        discrete: bool,
     ) -> "Model":
         """The model with the labels, rewards, initial law and unit that a user gives."""
         if stray := options.keys() - ChainOptions.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(stray)!r}")
         labels, rewards = options.get("labels"), options.get("rewards")
-        space = StateSpace(states, labels, rewards, options.get("time_unit"))
+        space = StateSpace(states, labels, rewards, options.get("time_unit"), control)
         return cls.build(matrices, space, discrete=discrete).with_initial(options.get("initial"))
 
     @classmethod

@@ -73,7 +73,7 @@ def phase_names(
     the states and the unit of time of `blank`.
     """
     phases = dict(sorted({**running, **jumps}.items()))
-    renumbered = {space: _definitions(space, blank) for space in dict.fromkeys(phases.values())}
+    renumbered = {space: definitions_of(space, blank) for space in dict.fromkeys(phases.values())}
     common: dict[Hashable, Definition] = {}
     in_force: dict[StateSpace, dict[Hashable, Definition]] = {
         space: {} for space in running.values()
@@ -133,7 +133,7 @@ class _Meaning:
     def _disagreement(self, definitions: dict[int, Definition]) -> str | None:
         (first, definition), *others = definitions.items()
         for i, other in others:
-            if not _agree(definition, other, self._size):
+            if not agree(definition, other, self._size):
                 return f"phases {first} and {i} define it differently"
         return None
 
@@ -154,7 +154,7 @@ class _Meaning:
         """A jump may repeat what a running phase defines, since one chain often serves for both."""
         runs = list(self._runs.values())
         if not isinstance(own, RewardStructure):
-            if not runs or any(_agree(own, label, self._size) for label in runs):
+            if not runs or any(agree(own, label, self._size) for label in runs):
                 return None
             return (
                 f"phase {phase} defines it in its own way, but a jump has the labels of the phase "
@@ -195,7 +195,7 @@ def _pays_for_staying(reward: RewardStructure) -> bool:
     return any(weight and has_loop(part) for weight, part in reward.terms)
 
 
-def _agree(one: Definition, other: Definition, size: int) -> bool:
+def agree(one: Definition, other: Definition, size: int) -> bool:
     if one is other:
         return True
     if isinstance(one, RewardStructure) and isinstance(other, RewardStructure):
@@ -232,7 +232,7 @@ def _same_part(one: Part, other: Part) -> bool:
     return all(a is b or np.array_equal(a, b) for a, b in pairs)
 
 
-def _definitions(space: StateSpace, blank: StateSpace) -> dict[Hashable, Definition]:
+def definitions_of(space: StateSpace, blank: StateSpace) -> dict[Hashable, Definition]:
     """The names of `space`, over the same states in the order of `blank`."""
     order = space.states.indices(blank.states.names)
     definitions: dict[Hashable, Definition] = dict(space.unusable)

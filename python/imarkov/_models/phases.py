@@ -35,7 +35,7 @@ def phased_model(phases: Sequence[object], repeat: float) -> Model:
     if not runs:
         raise ModelError("the phases must be a list with at least one (chain, duration) pair")
     first = next(iter(runs.values()))
-    blank = StateSpace(first.space.states, time_unit=_shared_unit(runs.values()))
+    blank = StateSpace(first.space.states, time_unit=shared_unit(runs.values(), "phases"))
     sets = []
     for i, phase in enumerate(phases):
         try:
@@ -51,10 +51,10 @@ def phased_model(phases: Sequence[object], repeat: float) -> Model:
     return replace(model, initial=first.initial, law=first.law)
 
 
-def _shared_unit(models: Iterable[Model]) -> TimeUnit | None:
+def shared_unit(models: Iterable[Model], what: str) -> TimeUnit | None:
     units = list(dict.fromkeys(model.space.time_unit for model in models if model.space.time_unit))
     if len(units) > 1:
-        raise ModelError(f"the phases have the units of time {listed(units)}; build them in one")
+        raise ModelError(f"the {what} have the units of time {listed(units)}; build them in one")
     return units[0] if units else None
 
 
@@ -70,10 +70,10 @@ def _with_distinct_names(matrices: PhasedSet) -> PhasedSet:
 def _phase(phase: object, space: StateSpace) -> Phase:
     states = space.states
     if isinstance(phase, Run):
-        matrices = _renumbered(phase.model, states)
+        matrices = renumbered(phase.model, states)
         return Phase(matrices, duration("the duration", phase.duration, space.time_unit))
     if isinstance(phase, Model):
-        return Phase(_renumbered(phase, states), None)
+        return Phase(renumbered(phase, states), None)
     return Phase(_deterministic_jump(phase, states), None)
 
 
@@ -92,12 +92,12 @@ def _deterministic_jump(jump: object, states: States) -> IntervalSet:
     return precise_set(Matrix(one_in_each_row, np.ones(len(states))), discrete=True)
 
 
-def _renumbered(model: Model, states: States) -> MatrixSet:
+def renumbered(model: Model, states: States) -> MatrixSet:
     """The set of `model`, numbered as `states` are."""
     positions = [states.index(state) for state in model.state_names]
     if len(positions) < len(states):
         missing = states.names[min(set(range(len(states))) - set(positions))]
-        raise ModelError(f"it lacks the state {missing!r}; build every phase with the same states=")
+        raise ModelError(f"it lacks the state {missing!r}; build every chain with the same states=")
     return (
         model.matrices if positions == sorted(positions) else LumpedSet(model.matrices, positions)
     )

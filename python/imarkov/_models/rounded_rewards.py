@@ -13,7 +13,16 @@ import numpy as np
 from .. import _core
 from .._base.arrays import Floats, Indices, Mask
 from .._base.errors import ModelError
-from .._input.reward_structures import Between, InStates, OnActions, OnTransitions, RewardStructure
+from .._input.actions import Choices
+from .._input.reward_structures import (
+    Between,
+    InStates,
+    OnActions,
+    OnChoices,
+    OnOutcomes,
+    OnTransitions,
+    RewardStructure,
+)
 
 
 class JumpsBetween(NamedTuple):
@@ -43,6 +52,15 @@ class JumpPhase(NamedTuple):
     jumps: JumpRewards
 
 
+class ActionAmounts(NamedTuple):
+    """What some actions of some states earn: in place of their state's rate, or else on reaching `targets`."""
+
+    states: Indices
+    actions: Indices
+    targets: Indices | None
+    amounts: Floats
+
+
 class Enclosure(NamedTuple):
     """Exact numbers, rounded to floats in each way."""
 
@@ -61,6 +79,7 @@ class FloatReward(NamedTuple):
     #: What each state earns in a unit of time.
     rates: Floats
     jumps: JumpRewards
+    by_action: list[ActionAmounts]
     jump_phases: Sequence[JumpPhase] = ()
 
 
@@ -81,6 +100,16 @@ def reward_rates(
     return weighted_sum(terms, size)
 
 
+def _choice_rates(reward: RewardStructure, choices: Choices) -> Enclosure:
+    """What each of the `choices` earns in a unit of time, with what its state does."""
+    terms = [
+        (weight, part.f if isinstance(part, OnChoices) else part.f[choices.owners])
+        for weight, part in reward.terms
+        if isinstance(part, InStates | OnActions | OnChoices)
+    ]
+    return weighted_sum(terms, len(choices.owners))
+
+
 def state_values(reward: RewardStructure, size: int) -> Enclosure:
     """The value of each state at one time. Actions and transitions have none, as in PRISM."""
     if any(isinstance(part, Between) for _, part in reward.terms):
@@ -91,7 +120,18 @@ def state_values(reward: RewardStructure, size: int) -> Enclosure:
 def rounded_both_ways(reward: RewardStructure, size: int) -> tuple[FloatReward, FloatReward | None]:
     """The reward rounded down, and rounded up if that differs."""
     rates = reward_rates(reward, size, InStates, OnActions)
-    down, up, is_exact = FloatReward(rates.down, []), FloatReward(rates.up, []), rates.is_exact
+    down, up, is_exact = (
+        FloatReward(rates.down, [], []),
+        FloatReward(rates.up, [], []),
+        rates.is_exact,
+    )
+    if choices := next(
+        (part.choices for _, part in reward.terms if isinstance(part, OnChoices)), None
+    ):
+        amounts = _choice_rates(reward, choices)
+        down.by_action.append(ActionAmounts(choices.owners, choices.actions, None, amounts.down))
+        up.by_action.append(ActionAmounts(choices.owners, choices.actions, None, amounts.up))
+        is_exact = amounts.is_exact
     for weight, part in reward.terms:
         if isinstance(part, Between):
             amounts = weighted_sum([(weight, np.ones(1))], 1)
@@ -107,6 +147,15 @@ def rounded_both_ways(reward: RewardStructure, size: int) -> tuple[FloatReward, 
             amounts = weighted_sum([(weight, part.amounts)], len(part.amounts))
             down.jumps.append(ListedJumps(part.sources, part.targets, amounts.down))
             up.jumps.append(ListedJumps(part.sources, part.targets, amounts.up))
+        elif isinstance(part, OnOutcomes):
+            amounts = weighted_sum([(weight, part.amounts)], len(part.amounts))
+            ends = (
+                part.choices.owners[part.sources],
+                part.choices.actions[part.sources],
+                part.targets,
+            )
+            down.by_action.append(ActionAmounts(*ends, amounts.down))
+            up.by_action.append(ActionAmounts(*ends, amounts.up))
         else:
             continue
         is_exact &= amounts.is_exact

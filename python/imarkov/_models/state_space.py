@@ -19,13 +19,16 @@ from .._input.reward_structures import (
     Between,
     InStates,
     OnActions,
+    OnChoices,
+    OnOutcomes,
     OnTransitions,
     Part,
     RewardStructure,
     Term,
     scaled_terms,
 )
-from .._input.rewards import GivenEvents, GivenFunction, GivenPart, Not, Reward
+from .._input.rewards import GivenActions, GivenEvents, GivenFunction, GivenPart, Not, Reward
+from .control import Control
 from .rounded_rewards import Enclosure, reward_rates, state_values
 
 
@@ -46,8 +49,9 @@ class StateSpace:
         labels: object = None,
         rewards: object = None,
         time_unit: TimeUnit | None = None,
+        control: Control | None = None,
     ) -> None:
-        self.states, self.time_unit = states, checked_unit(time_unit)
+        self.states, self.time_unit, self.control = states, checked_unit(time_unit), control
         self.labels: dict[Hashable, Mask] = {}
         self.rewards: dict[Hashable, RewardStructure] = {}
         self.unusable: dict[Hashable, Unusable] = {}
@@ -128,6 +132,8 @@ class StateSpace:
 
     def rounded_function(self, f: object) -> Enclosure:
         """The values of `f`, which floats may be unable to hold if it is a sum of rewards."""
+        if isinstance(f, Reward) and any(isinstance(part, GivenActions) for _, part in f._terms):
+            raise ModelError("actions have no value at one time; use accumulated or time_average")
         if isinstance(f, Reward | RewardStructure) or self._names_reward(f):
             return state_values(self.reward(f), len(self.states))
         values = self._values(f)
@@ -188,6 +194,13 @@ class StateSpace:
                     terms.append(Term(weight, masks))
                 case OnTransitions():
                     terms.append(Term(weight, self._renumbered(part)))
+                case GivenActions() | OnChoices() | OnOutcomes():
+                    if self.control is None:
+                        raise ModelError(
+                            "the reward is on actions, which this chain doesn't have; ask a "
+                            "decision process, or the chain that its under() gives"
+                        )
+                    terms.append(Term(weight, self.control.resolved(part)))
         return RewardStructure(terms)
 
     def _renumbered(self, part: OnTransitions) -> OnTransitions:

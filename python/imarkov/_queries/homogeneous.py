@@ -16,6 +16,7 @@ from .._models.model import Model
 from .._results.bounds import Bounds, ParameterValues, Witnesses
 from .._results.shortfall import Shortfall
 from .._results.witness import Witness
+from .._sets.choices import PolicySet
 from .._sets.kinds import (
     NO_MONOMIAL,
     IntervalSet,
@@ -132,6 +133,8 @@ def core_model(model: Model) -> _core.Homogeneous:
         key = contents, None if order is None else tuple(order)
         if key in distinct:
             return distinct[key]
+        if isinstance(plain, PolicySet):
+            plain.check_shares_no_parameters()
         if (terms := _splittable(plain)) is None:
             matrix = _core.UnknownMatrix.within(model.core if rows is matrices else rows.build())
         else:

@@ -40,7 +40,10 @@ def ask(model: Model, question: Question, options: QueryOptions, solver: Solver)
 
 def law_of(model: Model, options: QueryOptions) -> ParsedLaw | None:
     initial = options.get("initial")
-    return model.law if initial is None else parse_law(initial, model.space.states)
+    law = model.law if initial is None else parse_law(initial, model.space.states)
+    if control := model.space.control:
+        control.check_starts(law and law.states)
+    return law
 
 
 def solve(model: Model, question: Question, law: ParsedLaw | None, options: QueryOptions) -> Bounds:

@@ -12,6 +12,7 @@ from .._base.errors import ModelError, ModelWarning, check_nesting, warn
 from .._base.refusals import NamedRefusals
 from .._base.states import States, ordered
 from .._base.text import MOST_LISTED, listed
+from .._input.actions import Choices
 from .._input.aliases import AnyName
 from .._input.labelled import is_reversed, is_series
 from .._input.named_matrices import by_pair, triples_of
@@ -94,25 +95,68 @@ def _numbered(
     collected: _core.Collected, order: Iterable[Hashable] | None, *, discrete: bool
 ) -> tuple[IntervalSet | ParametricSet, States]:
     states, position = ordered(collected.states, order)
-    sources, targets = position[collected.sources], position[collected.targets]
-    low, high = collected.low, collected.high
+    rows = _set(*_columns(collected, position), len(states), discrete=discrete)
+    if isinstance(rows, IntervalSet):
+        check_diagonals(rows, states, is_matrix=False)
+    return rows, states
+
+
+def long_set(
+    collected: _core.Collected, position: Indices, choices: Choices, *, discrete: bool
+) -> IntervalSet | ParametricSet:
+    """The set with a row for each choice after those of the states, given the `position` of each name.
+
+    The choices that no transition has are those of states that stay.
+    """
+    columns, expressions = _columns(collected, position)
+    size, listed = len(choices.states), int(position.max(initial=0)) + 1
+    if discrete:
+        stays = np.arange(max(listed, size), size + len(choices.owners), dtype=np.int32)
+        loops = _Columns(stays, choices.owners[stays - size], *np.ones((2, len(stays))))
+        columns = _Columns(*map(np.concatenate, zip(columns, loops, strict=True)))
+        has_mass = columns.high != 0
+        has_mass[list(expressions)] = True
+        check_transitions(columns.sources[has_mass] - size, choices)
+    return _set(columns, expressions, size + len(choices.owners), discrete=discrete)
+
+
+def check_transitions(sources: Indices, choices: Choices) -> None:
+    """Refuse one of the `choices` of a discrete process that is the source of no transition."""
+    if not (counts := np.bincount(sources, minlength=len(choices.owners))).all():
+        name = choices.name(int(np.argmin(counts)))
+        raise ModelError(
+            f"state {name.state!r}: the action {name.action!r} has no transitions; give it "
+            "probabilities that sum to 1, or leave it out"
+        )
+
+
+def _columns(
+    collected: _core.Collected, position: Indices
+) -> tuple[_Columns, dict[int, Expression]]:
+    """The transitions between the `position` of each name, and those that are expressions."""
     expressions: dict[int, Expression] = {}
     for at, value in collected.others:
         if not isinstance(value, Expression):
             check_nesting("the value of a transition", value)
-            source, target = states.names[sources[at]], states.names[targets[at]]
+            source, target = (
+                collected.states[ends[at]] for ends in (collected.sources, collected.targets)
+            )
             raise ModelError(
                 f"transition {source!r} -> {target!r}: the value is {value!r}; give a number, a "
                 "(low, high) pair or an expression in Parameters"
             )
         expressions[at] = value
+    sources, targets = position[collected.sources], position[collected.targets]
+    return _Columns(sources, targets, collected.low, collected.high), expressions
+
+
+def _set(
+    columns: _Columns, expressions: dict[int, Expression], size: int, *, discrete: bool
+) -> IntervalSet | ParametricSet:
     if expressions:
-        columns = _Columns(sources, targets, low, high)
-        return _parametric(columns, expressions, len(states), discrete=discrete), states
-    pattern, by_row = Pattern.of(len(states), sources, targets)
-    rows = IntervalSet(discrete, pattern, low[by_row], high[by_row])
-    check_diagonals(rows, states, is_matrix=False)
-    return rows, states
+        return _parametric(columns, expressions, size, discrete=discrete)
+    pattern, by_row = Pattern.of(size, columns.sources, columns.targets)
+    return IntervalSet(discrete, pattern, columns.low[by_row], columns.high[by_row])
 
 
 def _parametric(

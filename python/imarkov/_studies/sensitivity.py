@@ -9,11 +9,11 @@ import numpy as np
 
 from .._base.docstrings import documented
 from .._base.errors import ModelError
-from .._chains.chain import Chain
+from .._chains.holder import ModelHolder
 from .._results.bounds import Bounds
 from .._results.sensitivity import Effect, Sensitivity, share_of_width, width
 
-ChainT = TypeVar("ChainT", bound=Chain)
+ChainT = TypeVar("ChainT", bound=ModelHolder)
 
 
 @documented()
@@ -27,7 +27,7 @@ def sensitivity(query: Callable[[ChainT], Bounds], chain: ChainT) -> Sensitivity
     ----------
     query : Callable[[Chain], Bounds]
         It must give one pair of bounds. It runs twice for each parameter, and twice more.
-    chain : Chain
+    chain : Chain or Decisions
         For constant unknowns, pass ``chain.homogeneous()``.
 
     Returns
@@ -48,7 +48,7 @@ def sensitivity(query: Callable[[ChainT], Bounds], chain: ChainT) -> Sensitivity
     fail       35.3%           [0.00990099, 0.0196079]  [0.00744416, 0.0291261]
     all uncertain: [0.00497512, 0.0384614]; all nominal: [0.0147783, 0.0147784]
     """
-    if not callable(query) or not isinstance(chain, Chain):
+    if not callable(query) or not isinstance(chain, ModelHolder):
         raise ModelError(
             "give a function from a chain to Bounds, and then the chain, as in "
             "sensitivity(lambda c: c.probability('down', t=1), chain)"

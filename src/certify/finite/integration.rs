@@ -205,7 +205,8 @@ impl<'a> Integration<'a> {
     }
 
     pub fn uniformisation(&self) -> Uniformisation<'a> {
-        Uniformisation::new(self.dynamics, self.layout, self.runtime, self.rate())
+        let operator = Operator::new(self.dynamics, self.layout.roles(), self.runtime);
+        Uniformisation::new(operator, self.layout, self.rate())
     }
 
     /// Takes one step of uniformisation to the time `end`, with `ticks` ticks or as many more as

@@ -16,13 +16,13 @@ use std::sync::Arc;
 
 use super::poisson::{LARGEST_MEAN, Poisson, Tail};
 use crate::certify::operator::{Layout, Operator, RewardFactor, envelope};
-use crate::model::{Dynamics, JumpRewards};
+use crate::model::JumpRewards;
 use crate::numeric::rounding::finite::{
     CURVATURE_INFLATION, LAST_SUM, OUTWARD_SUM, POISSON_DROPPED, TICK_PRODUCT, TICKS_INFLATION,
 };
 use crate::numeric::{Enclosure, Lanes, UNDERFLOW, vectorised};
 use crate::query::Side;
-use crate::runtime::{Halt, Halting, Runtime};
+use crate::runtime::{Halt, Halting};
 
 /// No smaller `d λ` enters a curvature. Any product that has lost digits to underflow is below half
 /// of this, since `λ < 1e101`.
@@ -46,7 +46,8 @@ pub(crate) struct Uniformisation<'a> {
     operator: Operator<'a>,
     layout: Layout,
     clock: PoissonClock,
-    /// The greatest magnitude of a jump reward.
+    /// The greatest magnitude of a reward that a controller can pass over, and of a jump reward.
+    largest_action_reward: f64,
     largest_jump_reward: f64,
     /// The operator's bound on `G` at the iterates, and then the next iterates.
     next: Vec<Lanes>,
@@ -55,19 +56,19 @@ pub(crate) struct Uniformisation<'a> {
 }
 
 impl<'a> Uniformisation<'a> {
-    /// `rate` is `λ`.
-    pub(super) fn new(
-        dynamics: Dynamics<'a>,
-        layout: Layout,
-        runtime: &'a Runtime<'a>,
-        rate: f64,
-    ) -> Self {
+    /// `rate` is `λ`, and the `operator` has the roles of the `layout`.
+    pub fn new(operator: Operator<'a>, layout: Layout, rate: f64) -> Self {
+        let dynamics = operator.dynamics;
         let states = dynamics.model.states;
         let discounts = dynamics.discount > 0.0;
         let jump_rewards = dynamics.jump_rewards.map(JumpRewards::range);
+        let action_rewards =
+            dynamics.rewards.filter(|_| operator.is_choosing()).unwrap_or_default();
+        let largest_action_reward = action_rewards.iter().map(|r| r.abs()).fold(0.0, f64::max);
         Self {
-            operator: Operator::new(dynamics, layout.roles(), runtime),
+            operator,
             layout,
+            largest_action_reward,
             largest_jump_reward: jump_rewards.map_or(0.0, Enclosure::magnitude),
             clock: PoissonClock { rate, discounts, poisson: Poisson::of(1), tick: 0.0 },
             next: vec![Lanes::ZERO; states + 1],
@@ -77,7 +78,7 @@ impl<'a> Uniformisation<'a> {
 
     /// Advances `values` by a `length` that is known within three roundings. `ticks` proposes `N`.
     /// `terms` proposes `K`, from the weights and the greatest curvature.
-    pub(super) fn step(
+    pub fn step(
         &mut self,
         values: &mut Vec<Lanes>,
         length: f64,
@@ -97,7 +98,8 @@ impl<'a> Uniformisation<'a> {
         let poisson = &self.clock.poisson;
         let terms = terms(poisson, greatest).clamp(1, poisson.weights.len() - 1);
 
-        let size = dropped_size(&values[..states], slopes, length, self.largest_jump_reward);
+        let unseen = self.largest_jump_reward + self.largest_action_reward * length;
+        let size = dropped_size(&values[..states], slopes, length, unseen);
         self.first_terms(values, self.clock.remainder(terms, curvature));
         self.check_size(&self.next[..states])?;
         for k in 1..=terms {
@@ -236,11 +238,11 @@ impl PoissonClock {
 
 /// The scale of the terms whose weights are dropped, in a step of this `length` from `values` whose
 /// slopes have this envelope.
-fn dropped_size(values: &[Lanes], slopes: [Lanes; 2], length: f64, jump_reward: f64) -> Lanes {
+fn dropped_size(values: &[Lanes], slopes: [Lanes; 2], length: f64, unseen: f64) -> Lanes {
     let value_error = magnitude(envelope(values));
     let slope_error = magnitude(slopes) * length;
-    // The nested sum may use rows whose jump rewards show in neither the values nor the slopes.
-    let jump_error = Lanes::splat(jump_reward);
+    // The nested sum may use rows whose rewards show in neither the values nor the slopes.
+    let jump_error = Lanes::splat(unseen);
     (value_error + slope_error).max(jump_error)
 }
 

@@ -27,10 +27,15 @@ pub(crate) struct Operator<'a> {
     pub roles: Roles,
     pub runtime: &'a Runtime<'a>,
     rewarded: Option<RewardedRows>,
+    /// Where the rows are the choices of a controller, it gives each the result of its state.
+    choose: Option<&'a Choose<'a>>,
     hints: Hints,
     /// The rows of one vector that have been bounded apart, and not yet counted as an evaluation.
     uncounted_rows: usize,
 }
+
+/// Replaces the results of all choices of each state by that of one of them, or by their least.
+pub(crate) type Choose<'a> = dyn Fn(&mut [Lanes]) + Sync + 'a;
 
 /// What the blocks of one pass have in common.
 struct Pass<'a> {
@@ -48,13 +53,40 @@ impl<'a> Operator<'a> {
     pub fn new(dynamics: Dynamics<'a>, roles: Roles, runtime: &'a Runtime<'a>) -> Self {
         let rewarded = dynamics.jump_rewards.map(|_| RewardedRows::new(&dynamics));
         let hints = Hints::new(dynamics.model.set.hinted_rows());
-        Self { dynamics, roles, runtime, rewarded, hints, uncounted_rows: 0 }
+        Self { dynamics, roles, runtime, rewarded, choose: None, hints, uncounted_rows: 0 }
+    }
+
+    /// The operator of a controller who follows each pass with `choose`: Lemma "Chosen rows".
+    pub fn choosing(self, choose: &'a Choose<'a>) -> Self {
+        Self { choose: Some(choose), ..self }
+    }
+
+    pub fn is_choosing(&self) -> bool {
+        self.choose.is_some()
     }
 
     /// Writes to `out` a bound on the operator at `values`, which has a spare last entry, with all
     /// rewards multiplied by `rewards`. Then calls `finish` on each block of `values`, `out` and
     /// `held`, while it is still in the cache.
     pub fn pass(
+        &mut self,
+        values: &mut [Lanes],
+        rewards: RewardFactor,
+        out: &mut [Lanes],
+        held: &mut [Lanes],
+        finish: impl Fn(&[Lanes], &mut [Lanes], &mut [Lanes]) + Sync,
+    ) -> Halting {
+        let Some(choose) = self.choose else {
+            return self.pass_by_blocks(values, rewards, out, held, finish);
+        };
+        let states = self.dynamics.model.states;
+        self.pass_by_blocks(values, rewards, out, &mut [], |_, _, _| {})?;
+        choose(&mut out[..states]);
+        finish(&values[..states], &mut out[..states], held);
+        Ok(())
+    }
+
+    fn pass_by_blocks(
         &mut self,
         values: &mut [Lanes],
         rewards: RewardFactor,
@@ -133,7 +165,11 @@ impl<'a> Operator<'a> {
         }
         Pass {
             dynamics: &self.dynamics,
-            input: OperatorInput::new(time, values, Request { outward, lanes, hints: &self.hints }),
+            input: OperatorInput::new(
+                time,
+                values,
+                Request { outward, lanes, hints: &self.hints, first_hint: 0 },
+            ),
             rewarded: self.rewarded.as_ref(),
             candidates,
             rewards: RewardFactor { factor: rewards.factor * signs, ..rewards },

@@ -9,7 +9,7 @@ mod tests;
 
 use crate::error::LARGEST;
 use crate::model::dynamics::Candidates;
-use crate::model::policy::{Choice, Policy};
+use crate::model::policy::{Choice, RowPolicy};
 use crate::model::{Discount, Dynamics};
 use crate::numeric::rounding::operator::{
     DRIFT_ROUNDINGS, LEAST_DRIFT_ROUNDING, PRODUCT_UNDERFLOW, RESIDUAL_COST_ROUNDING,
@@ -162,7 +162,7 @@ impl<'a> Residual<'a> {
     }
 
     /// Gives each of the `states` its row of least drift, which makes `policy` greedy there.
-    pub fn adopt_least_rows(&self, policy: &mut Policy, states: impl Iterator<Item = usize>) {
+    pub fn adopt_least_rows(&self, policy: &mut RowPolicy, states: impl Iterator<Item = usize>) {
         let mut choice = Choice::default();
         for x in states {
             self.least(x, Toward::Below, &mut choice);

@@ -2,7 +2,7 @@
 
 use crate::certify::periodic::{CyclePiece, CycleTrial};
 use crate::certify::residual::Residual;
-use crate::model::policy::Policy;
+use crate::model::policy::RowPolicy;
 use crate::numeric::{DoubleDouble, Enclosure};
 use crate::sets::Rows;
 
@@ -10,7 +10,7 @@ use crate::sets::Rows;
 pub(super) struct BestRows<'a> {
     piece: &'a CyclePiece<'a>,
     pub values: Vec<DoubleDouble>,
-    policy: Policy<'a>,
+    policy: RowPolicy<'a>,
 }
 
 impl<'a> BestRows<'a> {
@@ -29,7 +29,7 @@ impl<'a> BestRows<'a> {
             })
         };
         let values: Vec<DoubleDouble> = (0..dynamics.model.states).map(value).collect();
-        let mut policy = Policy::new(dynamics.model);
+        let mut policy = RowPolicy::new(dynamics.model);
         let moving = (0..values.len()).filter(|&x| !dynamics.is_stopped(x));
         Residual::new(&dynamics, trial.map().side(), &values).adopt_least_rows(&mut policy, moving);
         Self { piece, values, policy }

@@ -16,7 +16,7 @@ pub(in crate::sets) fn pivoted_bound(
     costs: &[Lanes],
     request: Request,
 ) -> Lanes {
-    let stale = request.hints.get(state);
+    let stale = request.hints.get(request.first_hint + state);
     if let Some(hint) = stale {
         let found = row.dual(costs, hinted(costs, hint)).bound(costs.len(), request.outward);
         if !found.unsettled().any_positive() {
@@ -24,7 +24,7 @@ pub(in crate::sets) fn pivoted_bound(
         }
     }
     let hint = search(row, costs, stale);
-    request.hints.set(state, hint);
+    request.hints.set(request.first_hint + state, hint);
     let mut found = row.dual(costs, hinted(costs, hint)).bound(costs.len(), request.outward);
     let unsettled = found.unsettled();
     if unsettled.any_positive() {

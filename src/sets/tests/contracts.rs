@@ -39,6 +39,7 @@ fn requests(hints: &Hints) -> [Request<'_>; 2] {
         outward,
         lanes: Lanes::COUNT,
         hints,
+        first_hint: 0,
     })
 }
 

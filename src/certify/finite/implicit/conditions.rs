@@ -4,7 +4,7 @@
 use super::difference::ForwardDifference;
 use super::polynomial::{MOST_GROUPS, Polynomial, SizedLanes};
 use crate::model::dynamics::Candidates;
-use crate::model::policy::Policy;
+use crate::model::policy::RowPolicy;
 use crate::model::{Discount, Dynamics};
 use crate::numeric::rounding::stiff::{CONDITION_ROUNDING, LOWERED_POINT, POINT_COST_ROUNDING};
 use crate::numeric::{DoubleDouble, Lanes, UNDERFLOW, sum_error};
@@ -32,7 +32,7 @@ pub(super) struct Conditions<'a> {
     dynamics: &'a Dynamics<'a>,
     /// The sign of the rewards.
     sign: f64,
-    frozen: &'a Policy<'a>,
+    frozen: &'a RowPolicy<'a>,
     request: Request<'a>,
     polynomial: &'a Polynomial,
     /// `None` stands for no error in any state. Neither end is negative.
@@ -81,7 +81,7 @@ impl<'a> Conditions<'a> {
     pub fn new(
         dynamics: &'a Dynamics<'a>,
         side: Side,
-        frozen: &'a Policy<'a>,
+        frozen: &'a RowPolicy<'a>,
         hints: &'a Hints,
         polynomial: &'a Polynomial,
         lines: Option<&'a [ErrorLine]>,
@@ -91,7 +91,8 @@ impl<'a> Conditions<'a> {
         let is_discrete = dynamics.model.time == Time::Discrete;
         let difference = is_discrete.then(|| ForwardDifference::new(length));
         let (sign, shares, candidates) = (side.sign(), polynomial.shares(), Vec::new());
-        let request = Request { outward: Lanes::DOWNWARD, lanes: Lanes::COUNT, hints };
+        let request =
+            Request { outward: Lanes::DOWNWARD, lanes: Lanes::COUNT, hints, first_hint: 0 };
         let mut all = Self {
             dynamics,
             sign,

@@ -8,7 +8,7 @@
 use crate::certify::finite::side::SideEnclosure;
 use crate::certify::residual::{Residual, Toward, is_admissible};
 use crate::model::Dynamics;
-use crate::model::policy::{Change, Choice, Policy};
+use crate::model::policy::{Change, Choice, RowPolicy};
 use crate::numeric::rounding::stiff::{FORMULA_INFLATION, WEIGHT_ROUNDING};
 use crate::numeric::{DoubleDouble, Enclosure, UNDERFLOW, extremes};
 use crate::query::Side;
@@ -68,7 +68,7 @@ pub(crate) struct WeightedEnclosure<'a> {
     /// `z`. No entry is negative or NaN.
     carried: Vec<f64>,
     /// The policy that the next step is compared with. Its rows only ever come from the set.
-    frozen: Policy<'a>,
+    frozen: RowPolicy<'a>,
     hints: Hints,
 }
 
@@ -97,7 +97,7 @@ impl<'a> WeightedEnclosure<'a> {
             return Err(Halt::Breakdown);
         }
 
-        let mut frozen = Policy::new(dynamics.model);
+        let mut frozen = RowPolicy::new(dynamics.model);
         Residual::new(&dynamics, side, &centre).adopt_least_rows(&mut frozen, 0..states);
         runtime.spend(CHOICE_WORK * dynamics.model.size)?;
         let [relative, absolute] = [0.0; 2];
@@ -162,7 +162,7 @@ impl<'a> WeightedEnclosure<'a> {
         &self.carried
     }
 
-    pub fn frozen(&self) -> &Policy<'a> {
+    pub fn frozen(&self) -> &RowPolicy<'a> {
         &self.frozen
     }
 

@@ -19,7 +19,7 @@ use crate::certify::residual::{Residual, Toward};
 use crate::certify::unbounded::nodes::Nodes;
 use crate::certify::unbounded::stopping::{Offset, StoppingProblem};
 use crate::model::Dynamics;
-use crate::model::policy::Policy;
+use crate::model::policy::RowPolicy;
 use crate::model::qualitative::Qualitative;
 use crate::numeric::{DoubleDouble, extremes};
 use crate::propose::linear::{LinearMethod, Solver};
@@ -106,7 +106,7 @@ pub(crate) struct PolicyIteration<'a> {
     runtime: &'a Runtime<'a>,
     mode: Mode<'a>,
     nodes: Nodes,
-    policy: Policy<'a>,
+    policy: RowPolicy<'a>,
     /// For each node.
     representatives: Vec<Option<usize>>,
     /// For each state.
@@ -137,7 +137,7 @@ impl<'a> PolicyIteration<'a> {
             runtime,
             mode: Mode::Average { gain: DoubleDouble::ZERO, reference: None },
             nodes: Nodes::none(states),
-            policy: Policy::new(dynamics.model),
+            policy: RowPolicy::new(dynamics.model),
             representatives: Vec::new(),
             values: vec![f64::INFINITY.into(); states],
             improvements: 0,
@@ -242,7 +242,7 @@ impl<'a> PolicyIteration<'a> {
         self.shortfall
     }
 
-    pub fn policy(&self) -> &Policy<'a> {
+    pub fn policy(&self) -> &RowPolicy<'a> {
         &self.policy
     }
 

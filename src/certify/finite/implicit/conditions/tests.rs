@@ -147,7 +147,7 @@ impl Trial {
             ..Dynamics::plain(&model)
         };
         let values: Vec<DoubleDouble> = self.frozen_at.iter().map(|&value| value.into()).collect();
-        let mut frozen = Policy::new(&model);
+        let mut frozen = RowPolicy::new(&model);
         Residual::new(&dynamics, self.side, &values).adopt_least_rows(&mut frozen, 0..model.states);
         let (lines, length) = (self.lines.as_deref(), self.length);
         let hints = Hints::new(dynamics.model.set.hinted_rows());

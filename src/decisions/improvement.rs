@@ -1,0 +1,247 @@
+//! Proposes a policy and a reply from approximate values, in plain floats.
+//!
+//! Without a discount, the player who pulls the values away from 0 can lose everything by a tie, since
+//! "stay" looks as good as "go". So that player switches only for a gain that is beyond the noise. The
+//! other may be greedy.
+
+use std::collections::VecDeque;
+
+use super::game::Game;
+use crate::certify::member_matrix::MemberMatrix;
+use crate::model::dynamics::Candidates;
+use crate::model::policy::{Choice, RowPolicy};
+use crate::model::{Discount, Dynamics};
+use crate::numeric::{Enclosure, UNIT_ROUNDOFF};
+use crate::runtime::{Halting, Runtime};
+
+/// Stands for an infinite value, and leaves room to multiply it by a rate.
+const ENDLESS: f64 = 1e200;
+
+/// The noise of a drift, relative to the size of its terms.
+const ROUNDING_NOISE: f64 = 8.0 * UNIT_ROUNDOFF;
+
+/// A state is looked at again once a successor's value has moved by this share, or its strategy has.
+const NOTABLE_CHANGE: f64 = 0.02;
+
+/// A round of improvement looks at each state so many times on average, apart from switches.
+const VISITS: usize = 4;
+
+/// Both players' strategies, and the values by which they are improved.
+pub(super) struct Strategies<'a> {
+    game: Game<'a>,
+    dynamics: Dynamics<'a>,
+    discount: Discount,
+    /// The controller's choice in each state.
+    pub picks: Vec<u32>,
+    /// Nature's row for each choice, if it is nature who improves.
+    rows: Option<RowPolicy<'a>>,
+    /// For each choice, the value of its state as nature minimises it, and how far off that may be.
+    values: Vec<f64>,
+    doubts: Vec<f64>,
+    candidates: Candidates,
+    best: Choice,
+}
+
+/// How quickly the value would rise under one row.
+#[derive(Clone, Copy)]
+struct Drift {
+    value: f64,
+    noise: f64,
+}
+
+impl Drift {
+    /// Whether it is surely further in a `direction` than the `other`.
+    fn beats(self, other: Self, direction: f64) -> bool {
+        direction * (self.value - other.value) > self.noise + other.noise
+    }
+}
+
+impl<'a> Strategies<'a> {
+    /// They start from the values at time 0, and from these `picks`.
+    pub fn new(game: Game<'a>, picks: Vec<u32>) -> Self {
+        let dynamics = game.dynamics();
+        let count = dynamics.model.states;
+        let terminal = game.question.definitions[0].terminal();
+        let values: Vec<f64> =
+            (0..count).map(|c| terminal.map_or(0.0, |f| game.side.sign() * f[c])).collect();
+        let candidates = dynamics.candidates(0..count, |choice| values[choice]);
+        let (discount, doubts) = (dynamics.discount_factors(), vec![0.0; count]);
+        Self {
+            game,
+            dynamics,
+            discount,
+            picks,
+            rows: None,
+            values,
+            doubts,
+            candidates,
+            best: Choice::default(),
+        }
+    }
+
+    /// From now on it is nature who improves, from its best rows.
+    pub fn hand_to_nature(&mut self) {
+        let mut rows = RowPolicy::new(self.dynamics.model);
+        for choice in 0..self.values.len() {
+            self.best_drift(choice);
+            rows.adopt(choice, &self.best);
+        }
+        self.rows = Some(rows);
+    }
+
+    /// Takes in the value of each state. Unless `is_doubted`, the widths of the enclosures are ignored.
+    pub fn learn(&mut self, values: &[Enclosure], is_doubted: bool) {
+        for choice in 0..self.values.len() {
+            let value = self.game.side.conjugate(values[self.game.choices().owner(choice)]);
+            let [low, high] = [value.low, value.high].map(|end| end.clamp(-ENDLESS, ENDLESS));
+            self.values[choice] = match (low == -ENDLESS, high == ENDLESS) {
+                (true, false) => high,
+                (false, true) => low,
+                _ => low.midpoint(high),
+            };
+            self.doubts[choice] = if is_doubted { high - low } else { 0.0 };
+        }
+        self.candidates =
+            self.dynamics.candidates(0..self.values.len(), |choice| self.values[choice]);
+    }
+
+    /// Lets the player who improves do so, and says whether it switched. The values follow its gains, so
+    /// that one round carries a gain along a corridor of states.
+    pub fn improve(&mut self, runtime: &Runtime) -> Halting<bool> {
+        let choices = self.game.choices();
+        let mut queue: VecDeque<usize> = (0..choices.states).collect();
+        let mut is_queued = vec![true; choices.states];
+        let (mut visits_left, mut switches_left) = (VISITS * choices.states, choices.count());
+        let mut has_switched = false;
+        while let Some(x) = queue.pop_front() {
+            is_queued[x] = false;
+            if self.dynamics.is_stopped(x) || self.values[x].abs() == ENDLESS {
+                continue;
+            }
+            runtime.spend(
+                choices.of(x).map(|choice| 1 + choices.model.set.targets(choice).len()).sum(),
+            )?;
+            let (switched, change) = match self.rows {
+                Some(_) => self.improve_rows(x),
+                None => self.improve_pick(x),
+            };
+            has_switched |= switched;
+            let is_notable = change.abs() > NOTABLE_CHANGE * self.values[x].abs();
+            let value = (self.values[x] + change).clamp(-ENDLESS, ENDLESS);
+            choices.of(x).for_each(|choice| self.values[choice] = value);
+            visits_left = visits_left.saturating_sub(1);
+            if (switched && switches_left > 0) || (is_notable && visits_left > queue.len()) {
+                switches_left = switches_left.saturating_sub(switched.into());
+                for source in
+                    choices.model.predecessors().next(x).map(|choice| choices.owner(choice))
+                {
+                    if !std::mem::replace(&mut is_queued[source], true) {
+                        queue.push_back(source);
+                    }
+                }
+            }
+        }
+        Ok(has_switched)
+    }
+
+    /// Whether the controller switched in `state`, and what its value then gains for certain.
+    fn improve_pick(&mut self, state: usize) -> (bool, f64) {
+        let (direction, held) = (self.game.direction(), self.picks[state] as usize);
+        let own = self.best_drift(held);
+        let mut best = (held, own);
+        for choice in self.game.choices().of(state).filter(|&choice| choice != held) {
+            let drift = self.best_drift(choice);
+            if drift.beats(own, direction) && direction * drift.value > direction * best.1.value {
+                best = (choice, drift);
+            }
+        }
+        self.picks[state] = best.0 as u32;
+        (best.0 != held, direction * self.gain(best.0, best.1, direction))
+    }
+
+    /// The same for nature, against whom the controller takes the choice that loses least.
+    fn improve_rows(&mut self, state: usize) -> (bool, f64) {
+        let (mut has_switched, mut least) = (false, f64::INFINITY);
+        for choice in self.game.choices().of(state) {
+            let best = self.best_drift(choice);
+            let rows = self.rows.as_ref().expect("it is nature who improves");
+            let mut drift = self.drift(choice, rows.row(choice));
+            if best.beats(drift, -1.0) {
+                self.rows.as_mut().map(|rows| rows.adopt(choice, &self.best));
+                (has_switched, drift) = (true, best);
+            }
+            least = least.min(self.gain(choice, drift, -1.0));
+        }
+        (has_switched, -least)
+    }
+
+    /// How far a `drift` of a `choice` surely moves its value in a `direction`, or 0.
+    fn gain(&self, choice: usize, drift: Drift, direction: f64) -> f64 {
+        let excess = direction * drift.value - drift.noise;
+        if excess > 0.0 {
+            excess / (self.dynamics.model.exits[choice] + self.discount.drain)
+        } else {
+            0.0
+        }
+    }
+
+    /// The policy that is greedy for the values.
+    pub fn greedy_picks(&mut self) -> Vec<u32> {
+        let (choices, direction) = (self.game.choices(), self.game.direction());
+        let mut best_of = |x| {
+            let each =
+                choices.of(x).map(|choice| (direction * self.best_drift(choice).value, choice));
+            each.reduce(|best, other| if other.0 > best.0 { other } else { best })
+                .map_or(x, |best| best.1)
+        };
+        (0..choices.states).map(|x| best_of(x) as u32).collect()
+    }
+
+    /// Nature's rows if it improves them, and otherwise those that are greedy for the values.
+    pub fn reply(&self) -> MemberMatrix {
+        let greedy =
+            self.game.reply(|from, to| self.values[to] - self.values[from], |y| self.values[y]);
+        let Some(rows) = &self.rows else { return greedy };
+        let mut reply = MemberMatrix::empty(self.dynamics.model);
+        (0..self.values.len()).for_each(|_| reply.push_from_policy(rows, &greedy));
+        reply
+    }
+
+    fn cost(&self, choice: usize, target: usize) -> f64 {
+        let difference = self.values[target] - self.values[choice];
+        self.discount.kept * difference
+            + self.game.side.sign() * self.dynamics.jump_reward(choice, target)
+    }
+
+    /// The drift of nature's best row for a `choice`, which is left in `best`.
+    fn best_drift(&mut self, choice: usize) -> Drift {
+        let (model, mut best) = (self.dynamics.model, std::mem::take(&mut self.best));
+        let cost = |target| self.cost(choice, target);
+        let (least, anywhere) = self.dynamics.resolve(choice, model.states, &self.candidates, cost);
+        best.minimise(model, choice, |y| if y < model.states { cost(y) } else { least }, anywhere);
+        let drift = self.drift(choice, best.entries(model, choice));
+        self.best = best;
+        drift
+    }
+
+    fn drift(&self, choice: usize, row: impl Iterator<Item = (usize, f64)>) -> Drift {
+        let owner = |choice| self.game.choices().owner(choice);
+        let reward = self.game.side.sign() * self.dynamics.reward(choice);
+        let drained = self.discount.drain * self.values[choice];
+        let mut drift = Drift {
+            value: reward - drained,
+            noise: ROUNDING_NOISE * (reward.abs() + drained.abs()),
+        };
+        for (target, mass) in row {
+            let cost = self.cost(choice, target);
+            drift.value += mass * cost;
+            drift.noise += mass * ROUNDING_NOISE * cost.abs();
+            if owner(target) != owner(choice) {
+                let size = self.values[target].abs() + self.values[choice].abs();
+                drift.noise +=
+                    mass * (ROUNDING_NOISE * size + self.doubts[target] + self.doubts[choice]);
+            }
+        }
+        drift
+    }
+}
