@@ -207,7 +207,7 @@ class PlainChain(Chain):
             cls._discrete, *aligned(*ends), exits, linear_constraints(constraints, states)
         )
         del ends
-        check_diagonals(rows, states, is_matrix=True)
+        check_diagonals(rows, states.names, is_matrix=True)
         with with_advice(may_round=False):
             return cls._of(rows, states, options)
 

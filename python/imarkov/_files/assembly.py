@@ -15,19 +15,22 @@ from .._base.messages import Message, Option
 from .._base.refusals import NamedRefusals
 from .._base.scalars import LARGEST_INPUT
 from .._base.states import States
+from .._input.actions import Choices
 from .._input.labelled import columns_by_name, per_state
 from .._input.matrices import checked_absorbing, is_in_percent, with_advice
 from .._input.options import ChainOptions
 from .._input.reward_structures import InStates, OnActions, RewardStructure
+from .._models.decisions import decision_model, with_stays
 from .._models.model import Model
 from .._models.state_space import Unusable
-from .._sets.kinds import BallSet, IntervalSet, MatrixSet
+from .._sets.kinds import BallSet, IntervalSet
 from .._sets.rounded import checked_step, rounding_to, step_of_percentages, with_zeros
 from .._sets.row_sums import check_diagonals, check_sums
-from .._sets.transitions import warn_of_unreachable
-from .._sets.widening import widened
+from .._sets.transitions import check_transitions, warn_of_unreachable
+from .._sets.widening import precise_set, widened
 from .contents import Contents
 from .input_file import InputFile
+from .processes import choice_sets, long_chain, on_choices
 from .rewards import Widened, rewards_of
 from .tables.units import scaled
 
@@ -57,6 +60,8 @@ def assembled(
     contents: Contents, file: InputFile, widening: Widening, given: ChainOptions
 ) -> Model:
     """The model of `contents`, widened, and with the `given` names beside the file's."""
+    if not file.has_actions:
+        contents = contents.chain_if_no_choice()
     if file.states is not None:
         try:
             contents = contents.reordered(States(file.states))
@@ -71,29 +76,67 @@ def assembled(
         problem = f"this value is an interval, but {widening.asked[0]} widens only a precise model"
         raise file.fault(problem, lines[np.argmax(low != high)])
 
+    choices = None
+    if contents.choices is not None:
+        choices = with_stays(states, contents.choices.actions, contents.choices.owners)
+    chain = contents if choices is None else long_chain(contents, choices)
     with with_advice(may_round=contents.is_hand_written and widening.rounded is None):
-        with _naming(file, contents):
-            rows = _set(contents, states, widening, file.absorbing)
+        with _naming(file, chain):
+            rows = _set(chain, widening, *_by_row(contents, states, choices, file, widening))
         options = given.copy()
         options["time_unit"] = time_unit
         options.setdefault("initial", contents.initial())
-        labels, rewards = _names(contents, file, states, widening, is_converted=is_converted)
+        labels, rewards = _names(chain, file, states, widening, is_converted=is_converted)
+        if choices is not None:
+            rewards = {name: on_choices(reward, choices) for name, reward in rewards.items()}
         options["labels"] = {**labels, **columns_by_name("labels", given.get("labels"))}
         options["rewards"] = {**rewards, **columns_by_name("rewards", given.get("rewards"))}
-        with _naming(file, contents):
-            model = Model.of(rows, states, options, discrete=contents.discrete)
+        with _naming(file, chain):
+            if choices is None:
+                model = Model.of(rows, states, options, discrete=chain.discrete)
+            else:
+                model = decision_model(choice_sets(rows, choices), options, discrete=chain.discrete)
     is_start_given = given.get("initial") is not None
     if contents.is_hand_written and is_start_given and model.law and isinstance(rows, IntervalSet):
-        warn_of_unreachable(rows, states, model.law.states)
+        graph = rows if choices is None else precise_set(_highest(contents), discrete=False)
+        warn_of_unreachable(graph, states, model.law.states)
     return model
 
 
-def _set(contents: Contents, states: States, widening: Widening, absorbing: object) -> MatrixSet:
-    discrete, is_matrix = contents.discrete, contents.is_matrix
+def _highest(contents: Contents) -> Matrix:
+    """The high ends of the entries between states, under any action."""
+    entries = contents.entries
+    pattern, order = Pattern.of(len(contents.states), contents.source_states, entries.targets)
+    return Matrix(pattern, entries.high[order])
+
+
+def _by_row(
+    contents: Contents, states: States, choices: Choices | None, file: InputFile, widening: Widening
+) -> tuple[Mask, Floats]:
+    """Which rows of the chain or the long chain are fixed as absorbing, and the radius of each."""
+    fixed, radii = np.zeros(len(states), bool), np.zeros(len(states))
+    if file.absorbing is not None:
+        fixed = checked_absorbing(file.absorbing, states, _highest(contents))
+    if widening.radius is not None:
+        radii = per_state("the radius", widening.radius, states) * ~fixed
+    if choices is None or contents.choices is None:
+        return fixed, radii
+    owners = contents.choices.owners
+    stays = np.arange(len(owners), len(choices.owners))
+    if contents.discrete:
+        moves = contents.entries.sources[contents.entries.high != 0]
+        check_transitions(np.concatenate([moves, stays]), choices)
+    around = len(states), len(stays)
+    return np.pad(fixed[owners], around), np.pad(radii[owners], around)
+
+
+def _set(
+    contents: Contents, widening: Widening, fixed: Mask, radii: Floats
+) -> IntervalSet | BallSet:
+    discrete, is_matrix, states = contents.discrete, contents.is_matrix, contents.states
     sources, targets, low, high, _ = contents.entries
     pattern, order = Pattern.of(len(states), sources, targets)
     rows = IntervalSet(discrete, pattern, low[order], high[order])
-    fixed = checked_absorbing(absorbing, states, Matrix(pattern, rows.high))
     precise = Matrix(pattern, rows.low)
     if widening.rounded is not None:
         written_step = checked_step(widening.rounded)
@@ -107,16 +150,14 @@ def _set(contents: Contents, states: States, widening: Widening, absorbing: obje
         listed = with_zeros(precise) if is_matrix else precise
         return rounding_to(listed, step, fixed, discrete=discrete)
     if is_matrix and np.array_equal(low, high):
-        check_sums(precise, states.names, discrete=discrete)
+        check_sums(precise, states, discrete=discrete)
     check_diagonals(rows, states, is_matrix=is_matrix)
     if not widening.asked:
         return rows
     if not discrete:
         precise = Matrix(pattern, np.where(pattern.sources() == pattern.targets, 0, rows.low))
     if widening.radius is not None:
-        if (radii := per_state("the radius", widening.radius, states) * ~fixed).any():
-            return BallSet(discrete, precise, radii, widening.keep_zeros)
-        return rows
+        return BallSet(discrete, precise, radii, widening.keep_zeros) if radii.any() else rows
     if not discrete:
         # Self-loops may earn rewards, so they are widened too. Negative ones are diagonals.
         precise = Matrix(pattern, np.maximum(precise.entries, rows.low))
@@ -139,7 +180,8 @@ def _line(contents: Contents, at_fault: tuple[int, ...]) -> int | None:
     sources, targets, low, high, lines = contents.entries
     here = np.ones(len(lines), bool)
     for column, state in zip((sources, targets), at_fault, strict=False):
-        here &= column == state
+        # A long chain has the transition of a choice to its own state on the diagonal.
+        here &= column == (state if (here & (column == state)).any() else at_fault[0])
     largest = 1 if contents.discrete else LARGEST_INPUT
     odd = here & ((low < 0) | (low > high) | (high > largest))
     return next(iter(lines[odd if odd.any() else here]), None)

@@ -99,6 +99,27 @@ class Contents:
             return starts[0]
         return dict.fromkeys(starts, (0, 1)) if 0 < len(starts) < len(self.states) else None
 
+    @property
+    def source_states(self) -> Indices:
+        sources = self.entries.sources
+        return sources if self.choices is None else self.choices.owners[sources]
+
+    def chain_if_no_choice(self) -> "Contents":
+        """The chain that a decision process is if no state has several actions."""
+        if self.choices is None or np.bincount(owners := self.choices.owners).max(initial=0) > 1:
+            return self
+
+        def by_state(earned: FileReward) -> FileReward:
+            if earned.actions is None:
+                return earned
+            actions = np.zeros_like(earned.states)
+            actions[:, owners] = earned.actions
+            return earned._replace(actions=actions)
+
+        entries = self.entries._replace(sources=self.source_states)
+        rewards = list(map(by_state, self.rewards))
+        return replace(self, entries=entries, rewards=rewards, choices=None)
+
     def reordered(self, wanted: States) -> "Contents":
         """The same in the order of `wanted`, which may have more states."""
         position, names = wanted.indices(self.states), list(wanted.names)
@@ -112,7 +133,9 @@ class Contents:
             return result
 
         def moved_reward(earned: FileReward) -> FileReward:
-            actions = None if earned.actions is None else moved(earned.actions)
+            actions = earned.actions
+            if actions is not None and self.choices is None:
+                actions = moved(actions)
             jumps = tuple(
                 Term(weight, Between(moved(events.source), moved(events.target)))
                 for weight, events in earned.jumps
@@ -120,10 +143,15 @@ class Contents:
             return earned._replace(states=moved(earned.states), actions=actions, jumps=jumps)
 
         sources, targets, *rest = self.entries
+        if (choices := self.choices) is None:
+            sources = position[sources]
+        else:
+            choices = choices._replace(owners=position[choices.owners])
         return replace(
             self,
             states=names,
-            entries=Entries._make((position[sources], position[targets], *rest)),
+            entries=Entries._make((sources, position[targets], *rest)),
+            choices=choices,
             labels={name: moved(mask) for name, mask in self.labels.items()},
             rewards=list(map(moved_reward, self.rewards)),
         )

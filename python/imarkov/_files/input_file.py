@@ -40,6 +40,8 @@ class InputFile:
     states: Sequence[Hashable] | None = None
     absorbing: object = None
     is_widened: bool = False
+    #: Whether the caller wants a decision process, or a chain. None takes what the file holds.
+    has_actions: bool | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in (None, *_IS_DISCRETE):

@@ -1,4 +1,4 @@
-"""A chain or a system from a file."""
+"""A chain, a decision process or a system from a file."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from .._base.errors import ModelError
 from .._base.messages import Message, Option
 from .._base.scalars import whole
 from .._base.states import States
+from .._chains.decisions import ContinuousDecisions, DiscreteDecisions
 from .._chains.plain import ContinuousChain, DiscreteChain
 from .._input.aliases import ByState, Interval, Labelled
 from .._input.labelled import by_name
@@ -44,11 +45,11 @@ def read(
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
     **options: Unpack[ChainOptions],
-) -> ContinuousChain | DiscreteChain | System:
-    """The chain or the fault tree in a file.
+) -> ContinuousChain | DiscreteChain | ContinuousDecisions | DiscreteDecisions | System:
+    """The chain, the decision process or the fault tree in a file.
 
-    A chain is in a table (.csv, .tsv, .xlsx), a .tra or .drn file, or a PRISM-language model. A
-    fault tree is in the format Galileo (.dft) or Open-PSA (.xml).
+    A chain or a decision process is in a table (.csv, .tsv, .xlsx), a .tra or .drn file, or a
+    PRISM-language model. A fault tree is in the format Galileo (.dft) or Open-PSA (.xml).
 
     Parameters
     ----------
@@ -105,8 +106,9 @@ def read(
 
     Returns
     -------
-    ContinuousChain, DiscreteChain or System
-        The first for rates, the second for probabilities, and the third for a fault tree.
+    ContinuousChain, DiscreteChain, ContinuousDecisions, DiscreteDecisions or System
+        A continuous model for rates and a discrete one for probabilities. It is a decision process
+        if some state has several actions. A fault tree gives a `System`.
 
     Raises
     ------
@@ -164,6 +166,8 @@ def read(
 
         _refuse(paths[0], "applies only to fault trees", ranges=ranges, top=top, crews=crews)
         model = read_model(file, widening, options)
+        if model.space.control is not None:
+            return DiscreteDecisions(model) if model.discrete else ContinuousDecisions(model)
         return DiscreteChain(model) if model.discrete else ContinuousChain(model)
     _refuse(
         paths[0],

@@ -49,7 +49,7 @@ class ChoiceSets:
     @cached_property
     def core(self) -> _core.Decisions:
         choices = self.choices
-        with NamedRefusals(_LongNames(choices)):
+        with NamedRefusals(LongNames(choices)):
             chains = [rows.build() for rows in self.sets]
             return _core.Decisions(
                 len(choices.states),
@@ -104,7 +104,7 @@ class PolicySet(MatrixSet):
             )
 
 
-class _LongNames(Sequence[Hashable]):
+class LongNames(Sequence[Hashable]):
     """The names of the states of a long set, which are made only for a message."""
 
     def __init__(self, choices: Choices) -> None:

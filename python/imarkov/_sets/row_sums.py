@@ -10,7 +10,6 @@ import numpy as np
 from .. import _core
 from .._base.arrays import Floats, Mask, Matrix, Pattern
 from .._base.errors import Cause, ModelError, caused_by
-from .._base.states import States
 from .._input.matrices import can_sum_to
 from .kinds import IntervalSet
 
@@ -62,7 +61,7 @@ def check_sums(matrix: Matrix, states: Sequence[Hashable], *, discrete: bool) ->
         )
 
 
-def check_diagonals(rows: IntervalSet, states: States, *, is_matrix: bool) -> None:
+def check_diagonals(rows: IntervalSet, states: Sequence[Hashable], *, is_matrix: bool) -> None:
     """Refuse a diagonal that no row can have, and a range of them that some rows leave.
 
     A negative entry from a state to itself is a diagonal, and in a matrix that has one so is a
@@ -77,7 +76,7 @@ def check_diagonals(rows: IntervalSet, states: States, *, is_matrix: bool) -> No
         stays = np.count_nonzero(loops & (rows.low > 0))
         if is_matrix and 1 < size == stays and can_sum_to(1, sources, rows.low, rows.high):
             raise ModelError(
-                f"state {states.names[0]!r}: its diagonal is positive, as is every other, and the "
+                f"state {states[0]!r}: its diagonal is positive, as is every other, and the "
                 "rows can sum to 1; probabilities belong in a DiscreteChain, or give zeros there"
             )
         return
@@ -97,12 +96,12 @@ def check_diagonals(rows: IntervalSet, states: States, *, is_matrix: bool) -> No
     slowest, fastest = np.minimum(*ends), np.maximum(*ends)
     if np.array_equal(rows.low, rows.high):
         diagonal = -np.where(stated, slowest, least)
-        return check_sums(_with_diagonal(rows, is_move, diagonal), states.names, discrete=False)
+        return check_sums(_with_diagonal(rows, is_move, diagonal), states, discrete=False)
 
     def fault(at_fault: Mask, problem: str) -> None:
         for x in np.flatnonzero(stated & at_fault)[:1]:
             raise ModelError(
-                f"state {states.names[x]!r}: its diagonal lies in [{0 - fastest[x]:g}, "
+                f"state {states[x]!r}: its diagonal lies in [{0 - fastest[x]:g}, "
                 f"{0 - slowest[x]:g}], and its rates sum to between {least[x]:g} and {most[x]:g}, "
                 f"so {problem}"
             )

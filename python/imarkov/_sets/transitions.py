@@ -97,7 +97,7 @@ def _numbered(
     states, position = ordered(collected.states, order)
     rows = _set(*_columns(collected, position), len(states), discrete=discrete)
     if isinstance(rows, IntervalSet):
-        check_diagonals(rows, states, is_matrix=False)
+        check_diagonals(rows, states.names, is_matrix=False)
     return rows, states
 
 
