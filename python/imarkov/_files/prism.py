@@ -14,10 +14,10 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._base.arrays import Indices, Integers, Mask
+from .._base.arrays import Indices, Integers, Mask, ranks_of
 from .._base.limits import pieces
 from .._base.messages import Message, Option
-from .contents import Contents, Entries, FileReward
+from .contents import Contents, Entries, FileChoices, FileReward
 from .input_file import InputFile, shortened
 from .reward_names import with_default_names
 from .valuations import valuation_type
@@ -34,7 +34,7 @@ class _Choices(NamedTuple):
     """The commands, alone or synchronised, that are enabled in each state."""
 
     owners: Indices
-    lines: Indices
+    commands: Indices
     #: The choice that each transition belongs to.
     of_entries: Integers
     #: How many each state has.
@@ -43,20 +43,55 @@ class _Choices(NamedTuple):
 
 def read(file: InputFile) -> Contents:
     model = _explored(file)
-    discrete = file.is_discrete(model["discrete"])
-    owners, lines, outcomes = np.asarray(model["choices"], np.int32).reshape(-1, 3).T
+    discrete = file.is_discrete(model["type"] != "ctmc")
+    owners, commands, outcomes = np.asarray(model["choices"], np.int32).reshape(-1, 3).T
     of_entries = np.repeat(np.arange(len(owners)), outcomes)
-    choices = _Choices(owners, lines, of_entries, np.bincount(owners, minlength=model["size"]))
-    entries, labels = _entries(model, choices), _labels(model, choices)
-    return Contents(discrete, _states(model), entries, labels, _rewards(model, choices))
+    choices = _Choices(owners, commands, of_entries, np.bincount(owners, minlength=model["size"]))
+    states, labels = _states(model), _labels(model, choices)
+    entries, rewards = _entries(model, choices), _rewards(model)
+    if model["type"] == "mdp" and choices.counts.max() > 1:
+        named = FileChoices(owners, _action_names(model, choices))
+        return Contents(discrete, states, entries, labels, rewards, choices=named)
+    entries = _chain_entries(entries, choices, discrete=discrete)
+    rewards = [_chain_reward(reward, choices, discrete=discrete) for reward in rewards]
+    return Contents(discrete, states, entries, labels, rewards)
 
 
 def _entries(model: "Explored", choices: _Choices) -> Entries:
-    sources, lines = choices.owners[choices.of_entries], choices.lines[choices.of_entries]
+    """The transitions, with the choices as their sources."""
+    lines = np.array([line for line, _ in model["commands"]], np.int32)[choices.commands]
+    targets, low, high = np.asarray(model["targets"], np.int32), model["low"], model["high"]
+    sources = choices.of_entries.astype(np.int32)
+    return Entries(sources, targets, np.asarray(low), np.asarray(high), lines[sources])
+
+
+def _rewards(model: "Explored") -> list[FileReward]:
+    """The rewards, with a column of `actions` for each choice."""
+    names, rewards = with_default_names(model["reward_names"]), []
+    for column, name in enumerate(names):
+        in_states = np.asarray(model["state_rewards"])[column :: len(names)]
+        in_choices = np.asarray(model["action_rewards"])[column :: len(names)]
+        actions = np.array([in_choices] * 2) if in_choices.any() else None
+        rewards.append(FileReward(name, np.array([in_states] * 2), actions=actions))
+    return rewards
+
+
+def _action_names(model: "Explored", choices: _Choices) -> list[str]:
+    """Choices of one state that have the same action are "a", "a#2" and so on."""
+    distinct, of_commands = np.unique([name for _, name in model["commands"]], return_inverse=True)
+    actions, names = of_commands[choices.commands], distinct.tolist()
+    ranks = ranks_of(choices.owners.astype(np.int64) * len(names) + actions)
+    return [
+        f"{names[action]}#{rank + 1}" if rank else names[action]
+        for action, rank in zip(actions.tolist(), ranks.tolist(), strict=True)
+    ]
+
+
+def _chain_entries(entries: Entries, choices: _Choices, *, discrete: bool) -> Entries:
+    sources = choices.owners[entries.sources]
     # PRISM picks evenly among the enabled commands of a discrete chain.
-    rivals = choices.counts[sources] if model["discrete"] else 1
-    low, high = np.asarray(model["low"]) / rivals, np.asarray(model["high"]) / rivals
-    moves = Entries(sources, np.asarray(model["targets"], np.int32), low, high, lines)
+    rivals = choices.counts[sources] if discrete else 1
+    moves = entries._replace(sources=sources, low=entries.low / rivals, high=entries.high / rivals)
     # PRISM gives each deadlock a self-loop, which earns nothing.
     stuck = np.flatnonzero(choices.counts == 0).astype(np.int32)
     loops = Entries(stuck, stuck, np.ones(len(stuck)), np.ones(len(stuck)), np.zeros_like(stuck))
@@ -64,30 +99,24 @@ def _entries(model: "Explored", choices: _Choices) -> Entries:
     return Entries._make(np.concatenate(column) for column in zip(*both, strict=True))
 
 
-def _rewards(model: "Explored", choices: _Choices) -> list[FileReward]:
-    size, names = model["size"], with_default_names(model["reward_names"])
+def _chain_reward(reward: FileReward, choices: _Choices, *, discrete: bool) -> FileReward:
+    if reward.actions is None:
+        return reward
     deadlocks = int(np.count_nonzero(choices.counts == 0))
     # A discrete chain's only command earns at every step, wherever a widened row leads.
-    is_sure = model["discrete"] & (choices.counts[choices.owners] == 1)
-    rewards = []
-    for column, name in enumerate(names):
-        in_states = np.asarray(model["state_rewards"])[column :: len(names)]
-        in_choices = np.asarray(model["action_rewards"])[column :: len(names)]
-        reward = FileReward(name, np.array([in_states] * 2))
-        if in_choices.any():
-            in_steps = np.bincount(choices.owners, in_choices * is_sure, size)
-            in_entries = np.pad((in_choices * ~is_sure)[choices.of_entries], (0, deadlocks))
-            reward = reward._replace(
-                actions=np.array([in_steps] * 2), entries=np.array([in_entries] * 2)
-            )
-        rewards.append(reward)
-    return rewards
+    is_sure = discrete & (choices.counts[choices.owners] == 1)
+    in_choices = reward.actions[0]
+    in_steps = np.bincount(choices.owners, in_choices * is_sure, len(choices.counts))
+    in_entries = np.pad((in_choices * ~is_sure)[choices.of_entries], (0, deadlocks))
+    return reward._replace(actions=np.array([in_steps] * 2), entries=np.array([in_entries] * 2))
 
 
 def _states(model: "Explored") -> list[Hashable]:
     variables = model["variables"]
     table = np.asarray(model["values"]).reshape(model["size"], len(variables))
-    valuation = valuation_type(tuple(name for name, _ in variables))
+    valuation = valuation_type(
+        tuple(name for name, _ in variables), (*model["definitions"].items(),)
+    )
     states: list[Hashable] = []
     for piece in pieces(len(table), len(variables)):
         columns = [

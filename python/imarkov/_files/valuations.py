@@ -1,8 +1,10 @@
 """States that are the values of a model's variables."""
 
 from collections.abc import Hashable
-from functools import cache
-from typing import ClassVar
+from functools import lru_cache
+from typing import ClassVar, TypeAlias
+
+Definitions: TypeAlias = tuple[tuple[str, str], ...]
 
 
 class Valuation(tuple[Hashable, ...]):
@@ -19,20 +21,25 @@ class Valuation(tuple[Hashable, ...]):
 
     __slots__ = ()
     _variables: ClassVar[tuple[str, ...]]
+    #: The other names that a property may use: each constant and formula, with its PRISM text.
+    _definitions: ClassVar[Definitions]
 
     def __reduce__(self) -> tuple[object, ...]:
         # A named tuple whose class is made at run time couldn't be pickled.
-        return _restored, (self._variables, tuple(self))
+        return _restored, (self._variables, tuple(self), self._definitions)
 
 
-@cache
-def valuation_type(variables: tuple[str, ...]) -> type[Valuation]:
+@lru_cache
+def valuation_type(variables: tuple[str, ...], definitions: Definitions = ()) -> type[Valuation]:
     def entry(i: int) -> property:
         return property(lambda state: state[i])
 
     entries = {name: entry(i) for i, name in enumerate(variables) if not name.startswith("_")}
-    return type("Valuation", (Valuation,), {**entries, "__slots__": (), "_variables": variables})
+    fixed = {"__slots__": (), "_variables": variables, "_definitions": definitions}
+    return type("Valuation", (Valuation,), {**entries, **fixed})
 
 
-def _restored(variables: tuple[str, ...], values: tuple[Hashable, ...]) -> Valuation:
-    return valuation_type(variables)(values)
+def _restored(
+    variables: tuple[str, ...], values: tuple[Hashable, ...], definitions: Definitions = ()
+) -> Valuation:
+    return valuation_type(variables, definitions)(values)

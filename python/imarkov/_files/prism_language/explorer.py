@@ -15,7 +15,7 @@ from .starts import candidates
 from .translation import Translation
 from .weights import CHECKS, Outcome
 
-#: The number of an action, a line of the program, and the outcomes.
+#: The numbers of an action and of a command, and the outcomes.
 Choice: TypeAlias = tuple[int, int, list[Outcome]]
 
 #: Limits on work, as multiples of `max_states`, which counts as at least `_LEAST_BUDGET` for them.
@@ -29,7 +29,12 @@ _LIMIT = "max_states"
 class Explored(TypedDict):
     """Tables are flat, with a row for each state, choice or outcome."""
 
-    discrete: bool
+    #: "dtmc", "ctmc" or "mdp".
+    type: str
+    #: The value of each constant and the text of each formula.
+    definitions: dict[str, str]
+    #: The line of each, and what a decision process calls it.
+    commands: list[tuple[int, str]]
     #: The name and the type of each.
     variables: list[tuple[str, str]]
     label_names: list[str]
@@ -40,7 +45,7 @@ class Explored(TypedDict):
     values: "array[int]"
     labels: "array[int]"
     state_rewards: "array[float]"
-    #: The state, the line and the number of outcomes. A deadlock has no choice.
+    #: The state, the command and the number of outcomes. A deadlock has no choice.
     choices: "array[int]"
     #: Empty if no action earns anything.
     action_rewards: "array[float]"
@@ -53,7 +58,7 @@ class Explorer:
     def __init__(self, text: str, constants: str, max_states: int) -> None:
         self._program = Program(text)
         scope = Scope(self._program, given_constants(constants))
-        self._variables = scope.variables
+        self._scope, self._variables = scope, scope.variables
         self._translation = Translation(self._program, scope)
         self._max_states, self._budget = max_states, max(max_states, _LEAST_BUDGET)
         #: The variables of the state at hand, for messages.
@@ -72,7 +77,9 @@ class Explorer:
     def explore(self) -> Explored:
         program = self._program
         result = Explored(
-            discrete=program.type != "ctmc",
+            type=program.type,
+            definitions=self._scope.constant_texts() | program.texts,
+            commands=self._translation.commands,
             variables=[(variable.name, variable.type) for variable in self._variables],
             label_names=[label.name for label in program.labels],
             reward_names=[rewards.name for rewards in program.rewards],
@@ -125,7 +132,6 @@ class Explorer:
         any_earner, nothing = any(earners), [0.0] * len(self._program.rewards)
         targets, lows, highs = result["targets"], result["low"], result["high"]
         choices, action_rewards = result["choices"], result["action_rewards"]
-        one_choice_only = self._program.type == "mdp"
         most_transitions = _TRANSITIONS_PER_STATE * self._budget
         values_each = len(self._variables) + len(self._program.labels) + len(nothing)
         most_values = _VALUES_PER_STATE * self._budget
@@ -133,12 +139,8 @@ class Explorer:
 
         for source, state in enumerate(states):
             self._current = values = values_of(state)
-            found = choices_of(*values)
-            if one_choice_only and len(found) > 1:
-                problem = "there are several choices, so this is a decision process and not a chain"
-                raise Fault(f"{problem}; fix one choice, or declare a dtmc or a ctmc", found[1][1])
-            for action, line, outcomes in found:
-                choices.fromlist([source, line, len(outcomes)])
+            for action, command, outcomes in choices_of(*values):
+                choices.fromlist([source, command, len(outcomes)])
                 if any_earner:
                     earner = earners[action]
                     action_rewards.fromlist(earner(*values) if earner else nothing)
@@ -173,7 +175,7 @@ class Explorer:
     def _synchronised(self, offers: list[list[Choice]]) -> list[Choice]:
         """Each way to take one command from each module. Their weights multiply."""
         found, count = [], 0
-        for (action, line, joint), *partners in product(*offers):
+        for (action, command, joint), *partners in product(*offers):
             for _, _, outcomes in partners:
                 if (count := count + len(joint) * len(outcomes)) > 2 * self._budget:
                     raise Fault("this action has too many outcomes; raise ", option=_LIMIT)
@@ -182,7 +184,7 @@ class Explorer:
                     for other_low, other_high, other_change in outcomes
                     for low, high, change in joint
                 ]
-            found.append((action, line, joint))
+            found.append((action, command, joint))
         return found
 
     def _outside(self, position: int, value: int) -> NoReturn:

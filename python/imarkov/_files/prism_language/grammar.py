@@ -43,6 +43,8 @@ class Command(NamedTuple):
     action: str
     guard: Expression
     updates: list[Update]
+    #: Its place in its module, from 1.
+    number: int
     line: int
 
 
@@ -75,6 +77,8 @@ class Program:
         self.type = ""
         self.constants: list[Definition] = []
         self.formulas: list[Definition] = []
+        #: The text of each formula.
+        self.texts: dict[str, str] = {}
         self.labels: list[Definition] = []
         self.globals: list[Declaration] = []
         self.modules: list[Module] = []
@@ -95,7 +99,7 @@ class Program:
         tokens = self._tokens
         word, line = tokens.peek(), tokens.line
         if word in _OTHER_MODEL_TYPES:
-            raise Fault(f"the model type {word.upper()} is not a Markov chain", line)
+            raise Fault(f"the model type {word.upper()} is not a dtmc, a ctmc or an mdp", line)
         if word in _MODEL_TYPES and not self.type:
             self.type = _MODEL_TYPES[tokens.take()]
         elif tokens.accept("const"):
@@ -104,7 +108,9 @@ class Program:
         elif tokens.accept("rate") or tokens.accept("prob"):
             self.constants.append(self._definition(tokens.name(), "double"))
         elif tokens.accept("formula"):
-            self.formulas.append(self._definition(tokens.name()))
+            name, start = tokens.name(), tokens.position
+            self.formulas.append(self._definition(name))
+            self.texts[name] = tokens.text(start + 1, tokens.position - 1)
         elif tokens.accept("label"):
             self.labels.append(self._definition(self._title() or tokens.name()))
         elif tokens.accept("global"):
@@ -167,7 +173,7 @@ class Program:
             while tokens.kind == "word":
                 module.variables.append(self._declaration())
             while tokens.peek() in ("[", "<"):
-                module.commands.append(self._command())
+                module.commands.append(self._command(len(module.commands) + 1))
         tokens.expect("endmodule")
         return module
 
@@ -190,7 +196,7 @@ class Program:
         self._tokens.expect(closing)
         return action
 
-    def _command(self) -> Command:
+    def _command(self, number: int) -> Command:
         tokens = self._tokens
         line = tokens.line
         if tokens.take() == "<":
@@ -202,7 +208,7 @@ class Program:
         tokens.expect("->")
         updates = tokens.separated("+", self._update)
         tokens.expect(";")
-        return Command(action, guard, updates, line)
+        return Command(action, guard, updates, number, line)
 
     def _update(self) -> Update:
         tokens = self._tokens

@@ -1,7 +1,7 @@
 """What the names in a program stand for."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple, cast
 
 from . import Fault
@@ -92,6 +92,16 @@ class Scope:
         """
         with on_line(expression.line):
             return check_type(self._term(expression, module, wanted == "double"), wanted, what)
+
+    def constant_texts(self) -> dict[str, str]:
+        """The value of each constant that has one, as PRISM writes it."""
+        texts = {}
+        for name, definition in self._constants.items():
+            # A fault counts only in a constant that the program uses.
+            with suppress(Fault):
+                if (term := self._defined(definition, None, False)).value is not None:
+                    texts[name] = term.source.lower()
+        return texts
 
     def _term(self, expression: Expression, module: Module | None, exact: bool) -> Term:
         written, operands, line = expression

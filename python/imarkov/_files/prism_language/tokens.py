@@ -47,6 +47,14 @@ class Tokens:
     def line(self) -> int:
         return self._tokens[self._at][2]
 
+    @property
+    def position(self) -> int:
+        return self._at
+
+    def text(self, start: int, stop: int) -> str:
+        """The tokens between two positions, without comments."""
+        return " ".join(text for _, text, _ in self._tokens[start:stop])
+
     def peek(self, ahead: int = 0) -> str:
         return self._tokens[min(self._at + ahead, len(self._tokens) - 1)][1]
 

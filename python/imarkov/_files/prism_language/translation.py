@@ -13,8 +13,9 @@ class Translation:
     """The source of these functions:
 
     - ``values(state)`` unpacks a state into its variables, which the others take;
-    - ``choices`` lists an action's number, a line and the outcomes, for each enabled command or
-      set of synchronised commands. An outcome is the ends of its weight, and a change in the state;
+    - ``choices`` lists the numbers of an action and of one of `commands`, and the outcomes, for each
+      enabled command or set of synchronised commands. An outcome is the ends of its weight, and a
+      change in the state;
     - ``labels`` and ``state_rewards`` give a value for each label and for each reward;
     - ``action_rewards_K`` gives a value for each reward, if action number K earns anything;
     - ``is_start`` says if a state satisfies ``init ... endinit``, if the program has that.
@@ -27,6 +28,8 @@ class Translation:
         self.lines: list[str] = []
         #: For each line of the source, the line of the program that it comes from.
         self.origins: list[int] = []
+        #: The line of each command, and what a decision process calls it.
+        self.commands: list[tuple[int, str]] = []
         #: The source of the condition in ``init ... endinit``.
         self.initial: str | None = None
         self._program, self._scope, self._size = program, scope, 0
@@ -63,7 +66,7 @@ class Translation:
         self._write(0, ")")
 
     def _choices(self) -> None:
-        parties = [(self.actions[a], p) for a, found in self._process.items() for p in found]
+        parties = [(action, party) for action, found in self._process.items() for party in found]
         alone = {party[0]: action for action, party in parties if len(party) == 1}
         self._define("choices")
         self._write(1, "found = []")
@@ -76,7 +79,7 @@ class Translation:
                 self._synchronisation(action, party)
         self._write(1, "return found")
 
-    def _synchronisation(self, action: int, party: Party) -> None:
+    def _synchronisation(self, action: str, party: Party) -> None:
         members = []
         for name, own_action in party:
             module = self._scope.modules[name]
@@ -100,7 +103,7 @@ class Translation:
     def _guard(self, module: Module, command: Command) -> Term:
         return self._scope.typed(command.guard, "bool", "a guard", module)
 
-    def _command(self, depth: int, module: Module, command: Command, to: str, action: int) -> None:
+    def _command(self, depth: int, module: Module, command: Command, to: str, action: str) -> None:
         self._write(depth, f"if {self._guard(module, command).source}:", command.line)
         self._write(depth + 1, "outcomes = []")
         for update in command.updates:
@@ -112,7 +115,8 @@ class Translation:
             self._write(depth + 1, weight, update.line)
             # An update that can't happen may leave its variables' ranges.
             self._write(depth + 1, f"if low or high: outcomes.append({outcome})", update.line)
-        choice = f"({action}, {command.line}, outcomes)"
+        choice = f"({self.actions[action]}, {len(self.commands)}, outcomes)"
+        self.commands.append((command.line, action or f"{module.name}.{command.number}"))
         self._write(depth + 1, f"if checked(outcomes): {to}.append({choice})", command.line)
 
     def _change(self, module: Module, update: Update) -> str:
