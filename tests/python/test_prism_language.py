@@ -65,7 +65,7 @@ def test_a_discrete_prism_program():
         (PROGRAM, "N=2", ["'mu'", "constants"]),
         (PROGRAM, "N=2,mu=1,nu=1", ["nu"]),
         (PROGRAM.replace("init 0;", "init 0"), "N=2,mu=1", ["line 7"]),
-        (PROGRAM.replace("\nctmc", "\nmdp"), "N=2,mu=1", ["decision process"]),
+        (PROGRAM.replace("\nctmc", "\nmdp"), "N=2,mu=1", ["declare a ctmc"]),
     ],
 )
 def test_a_broken_prism_program_is_refused_with_the_cause(text, constants, mentions):

@@ -49,7 +49,7 @@ def read(file: InputFile) -> Contents:
     choices = _Choices(owners, commands, of_entries, np.bincount(owners, minlength=model["size"]))
     states, labels = _states(model), _labels(model, choices)
     entries, rewards = _entries(model, choices), _rewards(model)
-    if model["type"] == "mdp" and choices.counts.max() > 1:
+    if model["type"] == "mdp" and (file.has_actions or choices.counts.max() > 1):
         named = FileChoices(owners, _action_names(model, choices))
         return Contents(discrete, states, entries, labels, rewards, choices=named)
     entries = _chain_entries(entries, choices, discrete=discrete)
