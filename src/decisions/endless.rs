@@ -34,13 +34,17 @@ struct Scrutiny {
 
 /// The search for one bound.
 pub(super) struct StrategyIteration<'a> {
-    pub game: Game<'a>,
-    pub runtime: &'a Runtime<'a>,
-    /// The best policy so far, from which the search starts.
-    pub picks: Vec<u32>,
+    game: Game<'a>,
+    runtime: &'a Runtime<'a>,
+    /// The last policy, from which the search goes on.
+    picks: Vec<u32>,
 }
 
-impl StrategyIteration<'_> {
+impl<'a> StrategyIteration<'a> {
+    pub fn new(game: Game<'a>, runtime: &'a Runtime<'a>) -> Self {
+        Self { game, runtime, picks: game.choices().firsts() }
+    }
+
     pub fn solve(&mut self) -> Result<Standing> {
         let game = self.game;
         let mut standing = game.open(range_at_infinity(game.question));
@@ -188,7 +192,7 @@ impl StrategyIteration<'_> {
         }))
     }
 
-    fn player<'a>(&'a self, game: Game<'a>, rtol: f64) -> OnePlayer<'a> {
+    fn player<'b>(&'b self, game: Game<'b>, rtol: f64) -> OnePlayer<'b> {
         OnePlayer {
             game,
             time: f64::INFINITY,

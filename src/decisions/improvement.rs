@@ -6,13 +6,17 @@
 
 use std::collections::VecDeque;
 
+use smallvec::SmallVec;
+
 use super::game::Game;
 use crate::certify::member_matrix::MemberMatrix;
+use crate::certify::operator::{Operator, Roles};
 use crate::model::dynamics::Candidates;
 use crate::model::policy::{Choice, RowPolicy};
 use crate::model::{Discount, Dynamics};
-use crate::numeric::{Enclosure, UNIT_ROUNDOFF};
+use crate::numeric::{Enclosure, Lanes, UNIT_ROUNDOFF};
 use crate::runtime::{Halting, Runtime};
+use crate::sets::Time;
 
 /// Stands for an infinite value, and leaves room to multiply it by a rate.
 const ENDLESS: f64 = 1e200;
@@ -20,11 +24,17 @@ const ENDLESS: f64 = 1e200;
 /// The noise of a drift, relative to the size of its terms.
 const ROUNDING_NOISE: f64 = 8.0 * UNIT_ROUNDOFF;
 
+/// The same for a kernel, whose terms aren't seen.
+const SWEEP_NOISE: f64 = 1024.0 * UNIT_ROUNDOFF;
+
 /// A state is looked at again once a successor's value has moved by this share, or its strategy has.
 const NOTABLE_CHANGE: f64 = 0.02;
 
 /// A round of improvement looks at each state so many times on average, apart from switches.
-const VISITS: usize = 4;
+const VISITS: usize = 2;
+
+/// The most sweeps of value iteration before that.
+const MOST_SWEEPS: usize = 50;
 
 /// Both players' strategies, and the values by which they are improved.
 pub(super) struct Strategies<'a> {
@@ -105,9 +115,77 @@ impl<'a> Strategies<'a> {
             self.dynamics.candidates(0..self.values.len(), |choice| self.values[choice]);
     }
 
-    /// Lets the player who improves do so, and says whether it switched. The values follow its gains, so
-    /// that one round carries a gain along a corridor of states.
+    /// Lets the player who improves do so, and says whether it switched.
     pub fn improve(&mut self, runtime: &Runtime) -> Halting<bool> {
+        let has_switched = self.rows.is_none() && self.sweep(runtime)?;
+        Ok(self.follow_gains(runtime)? | has_switched)
+    }
+
+    /// Sweeps of value iteration, for as long as the controller switches in them. They are quick, and leave
+    /// few switches for a later round.
+    fn sweep(&mut self, runtime: &Runtime) -> Halting<bool> {
+        let (choices, direction) = (self.game.choices(), self.game.direction());
+        let (exits, drain) = (&choices.model.exits, self.discount.drain);
+        let is_discrete = choices.time() == Time::Discrete;
+        let mut operator = Operator::new(self.dynamics, Roles::plain(self.game.side), runtime);
+        let mut lanes = vec![Lanes::ZERO; choices.count() + 1];
+        let mut results = vec![Lanes::ZERO; choices.count()];
+        for sweep in 0..MOST_SWEEPS {
+            lanes
+                .iter_mut()
+                .zip(&self.values)
+                .for_each(|(lanes, &value)| *lanes = Lanes::splat(value));
+            operator.bound(&mut lanes, &mut results)?;
+            let mut has_switched = false;
+            for x in (0..choices.states).filter(|&x| !self.dynamics.is_stopped(x)) {
+                let (value, held) = (self.values[x], self.picks[x] as usize);
+                let drift = |choice: usize| {
+                    let change = results[choice][0] - if is_discrete { value } else { 0.0 };
+                    let doubt = 2.0 * self.doubts[x] + SWEEP_NOISE * value.abs();
+                    Drift {
+                        value: change,
+                        noise: (exits[choice] + drain) * doubt + SWEEP_NOISE * change.abs(),
+                    }
+                };
+                let best = self.best_among(
+                    choices.of(x).map(|choice| (choice, drift(choice))),
+                    (held, drift(held)),
+                );
+                if value.abs() < ENDLESS {
+                    (self.picks[x], has_switched) = (best.0 as u32, has_switched || best.0 != held);
+                    let pace = if is_discrete { 1.0 } else { exits[best.0] + drain };
+                    let change = match drain > 0.0 {
+                        true => best.1.value / pace,
+                        false => direction * self.gain(best.0, best.1, direction),
+                    };
+                    choices.of(x).for_each(|choice| {
+                        self.values[choice] = (value + change).clamp(-ENDLESS, ENDLESS)
+                    });
+                }
+            }
+            if !has_switched {
+                return Ok(sweep > 0);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The best of some choices that surely beats the one that is `held`, or else that one.
+    fn best_among(
+        &self,
+        choices: impl Iterator<Item = (usize, Drift)>,
+        held: (usize, Drift),
+    ) -> (usize, Drift) {
+        let direction = self.game.direction();
+        let better = choices.filter(|(_, drift)| drift.beats(held.1, direction));
+        better
+            .max_by(|a, b| (direction * a.1.value).total_cmp(&(direction * b.1.value)))
+            .unwrap_or(held)
+    }
+
+    /// Improves state by state, with closer scrutiny. The values follow each gain, so that one round carries
+    /// it along a corridor of states.
+    fn follow_gains(&mut self, runtime: &Runtime) -> Halting<bool> {
         let choices = self.game.choices();
         let mut queue: VecDeque<usize> = (0..choices.states).collect();
         let mut is_queued = vec![true; choices.states];
@@ -148,13 +226,10 @@ impl<'a> Strategies<'a> {
     fn improve_pick(&mut self, state: usize) -> (bool, f64) {
         let (direction, held) = (self.game.direction(), self.picks[state] as usize);
         let own = self.best_drift(held);
-        let mut best = (held, own);
-        for choice in self.game.choices().of(state).filter(|&choice| choice != held) {
-            let drift = self.best_drift(choice);
-            if drift.beats(own, direction) && direction * drift.value > direction * best.1.value {
-                best = (choice, drift);
-            }
-        }
+        let others = self.game.choices().of(state).filter(|&choice| choice != held);
+        let others: SmallVec<[_; 8]> =
+            others.map(|choice| (choice, self.best_drift(choice))).collect();
+        let best = self.best_among(others.into_iter(), (held, own));
         self.picks[state] = best.0 as u32;
         (best.0 != held, direction * self.gain(best.0, best.1, direction))
     }

@@ -8,7 +8,7 @@ use crate::error::{LARGEST, Result};
 use crate::model::{Chain, Model};
 use crate::numeric::Enclosure;
 use crate::query::{Kind, Options, Query, Side};
-use crate::runtime::{Halt, Runtime};
+use crate::runtime::{Halt, Observer, Runtime};
 use crate::sets::{Alternatives, Intervals, RowSet, Rows, Time};
 
 /// Where time matters, a chooser is so many times quicker than any other state.
@@ -84,8 +84,21 @@ impl OnePlayer<'_> {
         let mut solved =
             self.solve(&chain, &stakes.discounted(conversion.rate).over(&parts), goal)?;
         solved.values.truncate(choices.states);
-        solved.values.iter_mut().for_each(|value| *value = conversion.applied(*value));
+        let may_earn = self.may_earn(&parts, chain.plain("a decision process")?);
+        for (value, _) in solved.values.iter_mut().zip(may_earn).filter(|&(_, may_earn)| may_earn) {
+            *value = conversion.applied(*value);
+        }
         Ok(Some(solved))
+    }
+
+    /// The `parts` from which some process of their `model` may earn. The others are worth 0 at any discount.
+    fn may_earn(&self, parts: &[Part], model: &Model) -> Vec<bool> {
+        let (choices, dynamics) = (self.game.choices(), self.game.dynamics());
+        let earns = |choice| dynamics.reward(choice) != 0.0 || dynamics.has_jump_rewards(choice);
+        let by_state: Vec<bool> = (0..choices.states).map(|x| choices.of(x).any(earns)).collect();
+        let mut marked = parts.iter().map(|part| by_state[part.state(choices)]).collect();
+        model.mark_ancestors(&mut marked, |part| !dynamics.is_stopped(parts[part].state(choices)));
+        marked
     }
 
     /// Holds what any choice earns in a unit of time, jumps included, with the sign that the controller
@@ -142,7 +155,9 @@ impl OnePlayer<'_> {
     fn solve(&self, chain: &Chain, query: &Query, side: Side) -> Result<Solved> {
         let given = self.game.options_now();
         let atol = given.atol * (self.rtol / given.rtol).min(1.0);
-        let options = Options { start: None, only: Some(side), rtol: self.rtol, atol, ..given };
+        let observer = self.runtime.relay();
+        let (only, observer) = (Some(side), Some(&observer as &Observer));
+        let options = Options { start: None, only, rtol: self.rtol, atol, observer, ..given };
         let bounds = query.answer(chain, &[self.time], &options)?;
         self.runtime.count(bounds.evaluations as usize);
         Ok(Solved { values: bounds.side(side).to_vec(), halt: bounds.halt })

@@ -16,7 +16,7 @@ use crate::model::timeline::check_time;
 use crate::model::{Chain, Phase};
 use crate::numeric::Enclosure;
 use crate::query::{Accumulation, Bounds, Law, Options, Query, Reward, Side};
-use crate::runtime::Runtime;
+use crate::runtime::{PARALLEL_FROM, Runtime};
 use crate::sets::{ANYWHERE, Intervals, RowSet, Rows, Time};
 
 /// A Markov decision process with a set of rows for each action. The controller picks an action, and
@@ -322,15 +322,14 @@ impl Controller {
             options,
             started,
         };
-        let robust = if self.goal == Side::Upper { Side::Lower } else { Side::Upper };
         let is_precise =
             choices.model.precise && options.start.as_ref().is_none_or(Law::is_precise);
-        let sides = if is_precise { robust.alone() } else { options.sides() };
+        let sides = if is_precise { self.goal.alone() } else { options.sides() };
         let (mut standings, mut evaluations) = at_finite_times(game, sides, &finite)?;
         let mut ranges: Vec<Enclosure> =
             finite.iter().map(|&time| question.over(question.range(), time)).collect();
         if is_endless {
-            let (found, work) = at_infinity(game, sides, robust)?;
+            let (found, work) = at_infinity(game, sides)?;
             standings.iter_mut().zip(found).for_each(|(all, own)| all.push(own));
             ranges.push(range_at_infinity(question));
             evaluations += work;
@@ -380,21 +379,15 @@ fn at_finite_times(game: Game, sides: &[Side], times: &[f64]) -> Result<(Vec<Vec
     })?
 }
 
-/// The same at infinity. The `robust` side is solved first, and the other starts from its policy.
-fn at_infinity(game: Game, sides: &[Side], robust: Side) -> Result<(Vec<Standing>, u64)> {
-    Runtime::run(game.options_now().limits(), 0, |runtime| {
-        let mut search = StrategyIteration { game, runtime, picks: game.choices().firsts() };
-        let mut solve = |side| {
-            search.game.side = side;
-            search.solve()
-        };
-        let standings = match *sides {
-            [first, _] if first != robust => {
-                let second = solve(robust)?;
-                vec![solve(first)?, second]
-            }
-            _ => sides.iter().map(|&side| solve(side)).collect::<Result<_>>()?,
-        };
-        Ok((standings, runtime.evaluations()))
+/// The same at infinity. Each side has a thread of its own, which waits for the solvers of chains.
+fn at_infinity(game: Game, sides: &[Side]) -> Result<(Vec<Standing>, u64)> {
+    let limits = game.options_now().limits();
+    let is_large = game.choices().model.size >= PARALLEL_FROM;
+    let threads = if is_large { limits.thread_count().min(sides.len()) } else { 1 };
+    Runtime::run_apart(limits, threads, |runtime| {
+        let solve =
+            |&side: &Side| Ok(StrategyIteration::new(Game { side, ..game }, runtime).solve());
+        let standings = runtime.each(sides, solve).map_err(|_| Error::Interrupted)?;
+        Ok((standings.into_iter().collect::<Result<_>>()?, runtime.evaluations()))
     })?
 }

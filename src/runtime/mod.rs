@@ -239,6 +239,14 @@ impl<'a> Runtime<'a> {
         self.spend(WORK_PER_LOOK)
     }
 
+    /// The observer for a query within this one, on any thread. It stops that query when this is interrupted.
+    pub fn relay(&self) -> impl Fn(Progress) -> ControlFlow<()> + Sync {
+        |_| match self.look_now() {
+            Err(Halt::Interrupted) => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        }
+    }
+
     #[cold]
     fn reason(&self) -> Halt {
         if self.interrupted.load(Relaxed) { Halt::Interrupted } else { Halt::TimeLimit }

@@ -1,7 +1,5 @@
 //! Rough questions to the solvers of chains about one module.
 
-use std::ops::ControlFlow;
-
 use crate::error::Error;
 use crate::model::Chain;
 use crate::query::{Bounds, Options, Query, Side};
@@ -32,10 +30,7 @@ impl<'a> ModuleChain<'a> {
     /// The bounds from each state, on both sides or `only` one.
     pub fn answer(&self, query: &Query, time: f64, only: Option<Side>) -> Halting<Bounds> {
         self.runtime.look_now()?;
-        let observer = |_| match self.runtime.look_now() {
-            Err(Halt::Interrupted) => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
-        };
+        let observer = self.runtime.relay();
         let options = Options {
             rtol: ROUGH_RTOL,
             max_seconds: self.max_seconds,
