@@ -20,6 +20,7 @@ TOPICS = [
     "continuous",
     "switching",
     "discrete",
+    "decisions",
     "reliability",
     "aralia",
     "loop",

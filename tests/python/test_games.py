@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import game_oracle as oracle
-import imarkov as im
 
 GAMES = 12
 #: With it a step keeps a half.

@@ -1,7 +1,7 @@
 """Users' arrays and matrices, copied into the forms that the core takes."""
 
 from collections.abc import Collection
-from typing import NamedTuple, TypeAlias, TypeGuard, cast
+from typing import NamedTuple, TypeAlias, TypeGuard, TypeVar, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,6 +17,9 @@ Mask: TypeAlias = NDArray[np.bool_]
 Integers: TypeAlias = NDArray[np.integer]
 #: The numbers of states, as the core takes them.
 Indices: TypeAlias = NDArray[np.int32]
+
+
+ColumnsT = TypeVar("ColumnsT", bound=NamedTuple)
 
 
 class Ends(NamedTuple):
@@ -130,6 +133,11 @@ def aligned(lower: Matrix, upper: Matrix) -> tuple[Pattern, Floats, Floats]:
     low[np.searchsorted(union, keys[0])] = lower.entries
     high[np.searchsorted(union, keys[1])] = upper.entries
     return Pattern.of(size, union // size, union % size)[0], low, high
+
+
+def concatenated(first: ColumnsT, *others: ColumnsT) -> ColumnsT:
+    """Named tuples of columns, one after another."""
+    return first._make(map(np.concatenate, zip(first, *others, strict=True)))
 
 
 def pair_keys(sources: Integers, targets: Integers, size: int) -> NDArray[np.int64]:

@@ -53,7 +53,7 @@ class Controller:
         --------
         $machine
         >>> machine.maximise().expectation({"new": 100, "worn": 40}, 10)
-        [0, 0]
+        [94.5454, 97.1429]
         """
         return self._ask(questions.expectation(self._model, f, t), options)
 
@@ -76,7 +76,7 @@ class Controller:
         --------
         $machine
         >>> machine.maximise().probability("broken", 10)
-        [0, 0]
+        [0.0800927, 0.446725]
         """
         return self._ask(questions.probability(self._model, event, t), options)
 
@@ -105,7 +105,7 @@ class Controller:
         --------
         $machine
         >>> machine.maximise().hitting_probability("broken", within=10)
-        [0, 0]
+        [0.264241, 0.778934]
         """
         return self._ask(questions.hitting_probability(self._model, target, within, avoid), options)
 
@@ -124,7 +124,7 @@ class Controller:
         --------
         $machine
         >>> machine.minimise().hitting_time("broken")
-        [0, 0]
+        [6.99999, 20.0001]
         """
         return self._ask(questions.hitting_time(self._model, target), options)
 
@@ -160,7 +160,7 @@ class Controller:
         --------
         $machine
         >>> machine.minimise().accumulated(cost, discount_rate=0.05)
-        [0, 0]
+        [16.3265, 53.3334]
         """
         model = self._model
         question = questions.accumulated(model, reward, t, until, discount_rate, may_split=False)
@@ -186,7 +186,7 @@ class Controller:
         --------
         $machine
         >>> machine.minimise().time_average(cost, math.inf)
-        [0, 0]
+        [1.11111, 2.72728]
         """
         return self._ask(questions.time_average(self._model, reward, t, may_split=False), options)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import ClassVar, Self, Unpack
+from typing import ClassVar, Self, Unpack, cast
 
 from .._base.docstrings import documented
 from .._base.durations import TimeUnit
@@ -144,10 +144,10 @@ class Decisions(ModelHolder):
         >>> queue = im.ContinuousDecisions.explore(0, serve)
         >>> cost = im.Reward(lambda waiting: waiting) + im.ActionReward({"fast": 4})
         >>> queue.minimise().time_average(cost, float("inf")).policy
-        {}
+        {0: 'slow', 1: 'slow', 2: 'fast', 3: 'fast', 4: 'fast', 5: 'fast'}
         """
         law = by_name("the initial law", initial)
-        starts = [initial] if law is None else list(law)
+        starts = [cast("Hashable", initial)] if law is None else list(law)
         options = ChainOptions(
             states=states, labels=labels, rewards=rewards, initial=initial, time_unit=time_unit
         )
@@ -245,7 +245,7 @@ class Decisions(ModelHolder):
         --------
         $machine
         >>> machine.minimise().time_average(cost, math.inf)
-        [0, 0]
+        [1.11111, 2.72728]
         """
         return Controller(self._model, Side.LOWER)
 
@@ -272,7 +272,7 @@ class Decisions(ModelHolder):
         --------
         $machine
         >>> machine.under({"worn": "run"}).time_average(cost, math.inf)
-        [0, 0]
+        [1.11111, 4.16667]
         """
         if isinstance(policy, list | tuple):
             return PhasedChain._of(under_schedule(self._model, policy))

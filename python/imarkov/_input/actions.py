@@ -61,7 +61,7 @@ class Choices:
     @property
     def firsts(self) -> Indices:
         """The first choice of each state."""
-        return self._sorted[1][np.cumsum(self.counts) - self.counts]
+        return self._sorted[1].take(np.cumsum(self.counts) - self.counts)
 
     def of(self, state: int) -> list[Hashable]:
         """The names of the actions of a `state`."""

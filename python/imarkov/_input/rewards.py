@@ -182,7 +182,7 @@ class ActionReward(Reward):
     $machine
     >>> fee = im.ActionReward({"replace": 1, ("worn", "replace"): 3})
     >>> machine.maximise().accumulated(fee, 10)
-    [0, 0]
+    [1.36054, 3.03019]
     """
 
     def __init__(

@@ -3,8 +3,10 @@
 Their `Model` has the chain of each state's first action, and keeps all choices in its set.
 """
 
+import numbers
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from .._input.actions import STAY, ChoiceName, Choices
 from .._input.aliases import AnyName
 from .._input.labelled import columns_by_name
 from .._input.options import ChainOptions
-from .._input.parameters import Expression, check_names
+from .._input.parameters import check_names
 from .._sets.choices import ChoiceSets, PolicySet
 from .._sets.transitions import long_set
 from .action_names import by_action, is_reward, names_of_chains, shared
@@ -139,7 +141,7 @@ def explored(
                     f"the rule gave too many transitions, the last from {state!r}; see that it "
                     "ends, or raise max_states"
                 )
-            if not isinstance(value, Expression) and not np.any(np.not_equal(value, 0)):
+            if _is_zero(value):
                 target = state
             elif can_name(target) and target not in seen:
                 seen.add(target)
@@ -150,6 +152,11 @@ def explored(
                     f"{target!r}; bound the states in the rule, or raise max_states"
                 )
             yield state, action, target, value
+
+
+def _is_zero(value: object) -> bool:
+    ends = value if isinstance(value, tuple | list) else [value]
+    return all(isinstance(end, numbers.Real) and end == 0 for end in ends)
 
 
 def model_of_chains(
@@ -178,7 +185,7 @@ def model_of_chains(
     meanings = {
         name: given for name, given in meanings.items() if name not in {**own_labels, **own_rewards}
     }
-    labels = {
+    labels: dict[Hashable, Any] = {
         name: shared(given, len(states)) for name, given in meanings.items() if not is_reward(given)
     }
     labels |= own_labels
@@ -191,7 +198,7 @@ def model_of_chains(
     actions, owners = (each.astype(np.int32) for each in np.nonzero(masks))
     choices = Choices(states, tuple(chains), owners, actions)
 
-    rewards = {
+    rewards: dict[Hashable, Any] = {
         name: by_action(given, choices) for name, given in meanings.items() if is_reward(given)
     }
     rewards |= own_rewards

@@ -129,7 +129,7 @@ class _Partition:
             case Between(source, target):
                 varying = self._varying(source) or self._varying(target)
                 return varying or Between(source[first], target[first])
-            case OnTransitions():
+            case _:
                 return Unusable(
                     "it is earned on single transitions, which lumping joins; write it with "
                     "Jumps between blocks, or ask the detailed chain"

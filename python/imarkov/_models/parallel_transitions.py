@@ -113,6 +113,7 @@ def with_copied_states(rows: IntervalSet, reward: RewardStructure) -> SplitChain
                 range(new_size), pattern.sources()[once], pattern.targets[once], amounts
             )
         # The `detail` of a steady reward lists the given states, and these rates never change.
+        assert isinstance(part, InStates | OnActions)
         return OnActions(part.f[originals])
 
     terms = (Term(weight, copied(part)) for weight, part in reward.terms)

@@ -30,7 +30,7 @@ def under_policy(model: Model, policy: object) -> Model:
     chain = Model.build(rows, _space(model, Control(sets.choices, picks)), discrete=model.discrete)
     if omitted.any():
         control = Control(sets.choices, picks, chain.core.reached_among(omitted))
-        control.check_starts(model.law and model.law.states)
+        control.check_starts(model.law.states if model.law else None)
         space = _space(model, control)
         chain = replace(chain, space=space, names=PhaseNames([space]))
     return replace(chain, initial=model.initial, law=model.law)
@@ -65,7 +65,7 @@ def _picks(choices: Choices, policy: object) -> tuple[Indices, Mask]:
     picks, omitted = choices.firsts, choices.counts > 1
     named: Mapping[Hashable, object] | None = by_name("the policy", policy)
     if named is None and callable(policy):
-        states = (choices.states.names[x] for x in np.flatnonzero(omitted))
+        states = (choices.states.names[x] for x in np.flatnonzero(omitted).tolist())
         named = {state: policy(state) for state in states}
     if named is None:
         raise ModelError(f"the policy is a {type(policy).__name__}; {_FORM}")

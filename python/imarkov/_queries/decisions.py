@@ -1,5 +1,6 @@
 """One question put to a controller."""
 
+from dataclasses import replace
 from functools import partial
 
 from .. import _core
@@ -30,7 +31,7 @@ def optimum(
         for side in (found.lower, found.upper)
     )
     return DecisionBounds(
-        **vars(bounds) | {"time_unit": unit, "unit": question.unit},
+        **vars(replace(bounds, time_unit=unit, unit=question.unit)),
         _lower_policies=lower,
         _upper_policies=upper,
         _is_maximised=goal == _core.Side.UPPER,

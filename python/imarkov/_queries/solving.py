@@ -42,7 +42,7 @@ def law_of(model: Model, options: QueryOptions) -> ParsedLaw | None:
     initial = options.get("initial")
     law = model.law if initial is None else parse_law(initial, model.space.states)
     if control := model.space.control:
-        control.check_starts(law and law.states)
+        control.check_starts(law.states if law else None)
     return law
 
 

@@ -129,7 +129,7 @@ class Schedule(_Shown, list[tuple[float, Policy]]):
 
     $best_schedule
     >>> [(round(duration, 1), policy["worn"]) for duration, policy in schedule]
-    [(0, 'replace'), (0, 'run')]
+    [(16.2, 'replace'), (3.8, 'run')]
     """
 
     _time_unit: TimeUnit | None = None
@@ -251,7 +251,7 @@ class DecisionBounds(Bounds):
     $machine
     >>> best = machine.minimise().time_average(cost, math.inf)
     >>> best
-    [0, 0]
+    [1.11111, 2.72728]
     >>> machine.under(best.policy).time_average(cost, math.inf).below(3)
     <Verdict.HOLDS: 'holds'>
     """

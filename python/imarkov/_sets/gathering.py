@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeGuard
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._base.arrays import Floats, Indices, Integers, Pattern
+from .._base.arrays import Floats, Indices, Integers, Pattern, concatenated
 from .._input.parameters import Parameter
 from .kinds import NO_MONOMIAL, IntervalSet, MatrixSet, ParametricSet, ParametricTerms
 
@@ -17,7 +18,7 @@ class _Terms(NamedTuple):
     targets: Integers
     first: Floats
     second: Floats
-    indices: Integers
+    indices: NDArray[np.int64]
 
 
 def gathered(
@@ -44,7 +45,7 @@ def gathered(
         if isinstance(rows, ParametricSet):
             numbers = [parameters.setdefault(p, len(parameters)) for p in rows.parameters]
             monomials += [[numbers[p] for p in monomial] for monomial in rows.terms.monomials]
-    terms = _Terms(*map(np.concatenate, zip(*parts, strict=True)))
+    terms = concatenated(*parts)
     terms = _with_loops(terms, owners) if discrete else _without_loops(terms, owners)
     pattern, order = Pattern.of(skipped + len(owners), skipped + terms.rows, terms.targets)
     first, second = terms.first[order], terms.second[order]
@@ -79,7 +80,7 @@ def _with_loops(terms: _Terms, owners: Indices) -> _Terms:
     empty = np.flatnonzero(np.bincount(terms.rows[has_mass], minlength=len(owners)) == 0)
     ones = np.ones(len(empty))
     loops = _Terms(empty, owners[empty], ones, ones, np.full(len(empty), NO_MONOMIAL))
-    return _Terms(*map(np.concatenate, zip(terms, loops, strict=True)))
+    return concatenated(terms, loops)
 
 
 def _without_loops(terms: _Terms, owners: Indices) -> _Terms:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._base.arrays import Floats, Indices, Matrix, Pattern
+from .._base.arrays import Floats, Indices, Matrix, Pattern, concatenated
 from .._base.errors import ModelError, ModelWarning, check_nesting, warn
 from .._base.refusals import NamedRefusals
 from .._base.states import States, ordered
@@ -113,7 +113,7 @@ def long_set(
     if discrete:
         stays = np.arange(max(listed, size), size + len(choices.owners), dtype=np.int32)
         loops = _Columns(stays, choices.owners[stays - size], *np.ones((2, len(stays))))
-        columns = _Columns(*map(np.concatenate, zip(columns, loops, strict=True)))
+        columns = concatenated(columns, loops)
         has_mass = columns.high != 0
         has_mass[list(expressions)] = True
         check_transitions(columns.sources[has_mass] - size, choices)
