@@ -95,7 +95,7 @@ def random_game(seed, discrete, signs=(1,), size=4):
 def solved(equations):
     """The solution of ``{unknown: (coefficients, constant)}``, in which each sum equals its constant."""
     rows = {x: (dict(row), constant) for x, (row, constant) in equations.items()}
-    for x in rows:
+    for x in equations:
         row, constant = rows[x]
         pivot = Fraction(row.pop(x))
         rows[x] = row, constant = {y: value / pivot for y, value in row.items()}, constant / pivot

@@ -9,6 +9,8 @@ import pytest
 import game_oracle as oracle
 
 GAMES = 12
+#: Rewards of both signs may cancel exactly, which no relative tolerance allows for.
+ATOL = 1e-11
 #: With it a step keeps a half.
 HALVING = math.log(2)
 
@@ -44,12 +46,12 @@ ENDLESS = {
     ),
     "discounted": (
         [1, -1],
-        lambda model, game: model.accumulated(game.reward(), discount_rate=HALVING),
+        lambda model, game: model.accumulated(game.reward(), discount_rate=HALVING, atol=ATOL),
         discounted,
     ),
     "average": (
         [1, -1],
-        lambda model, game: model.time_average(game.reward(), math.inf),
+        lambda model, game: model.time_average(game.reward(), math.inf, atol=ATOL),
         lambda game: oracle.average,
     ),
 }
@@ -80,7 +82,6 @@ def check_endless(game, query):
             assert_within(bounds, side, exact[tuple(policy.values())][side])
 
 
-@pytest.mark.filterwarnings("ignore::imarkov.ToleranceWarning")
 @both_times
 @pytest.mark.parametrize("query", ENDLESS)
 def test_unbounded_optima_and_their_policies_match_all_pairs_of_strategies(query, discrete):
@@ -99,9 +100,9 @@ def finite_queries(game, time):
         {"earns": 0, "stop": 3},
         1,
     )
-    yield lambda model: model.time_average(reward, time), [0] * 4, {"earns": 1}, time
+    yield lambda model: model.time_average(reward, time, atol=ATOL), [0] * 4, {"earns": 1}, time
     yield (
-        lambda model: model.accumulated(reward, time, until={2}, discount_rate=HALVING),
+        lambda model: model.accumulated(reward, time, until={2}, discount_rate=HALVING, atol=ATOL),
         [0] * 4,
         {"earns": 1, "stop": 2, "discount": drain},
         1,
@@ -131,7 +132,6 @@ def check_finite(game, time):
                 )
 
 
-@pytest.mark.filterwarnings("ignore::imarkov.ToleranceWarning")
 @pytest.mark.parametrize(("discrete", "time", "games"), [(True, 7, GAMES), (False, 2.5, 2)])
 def test_finite_optima_and_their_schedules_solve_the_backward_equation(discrete, time, games):
     for seed in range(games):

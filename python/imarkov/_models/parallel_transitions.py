@@ -15,6 +15,7 @@ from .._base.arrays import Ends, Floats, Integers, Pattern, pair_keys, ranks_of
 from .._base.errors import ModelError
 from .._input.reward_structures import (
     Between,
+    InStates,
     OnActions,
     OnTransitions,
     Part,
