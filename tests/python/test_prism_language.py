@@ -469,7 +469,7 @@ def test_constants_may_be_text_or_any_kind_of_number(constants):
         ("N=2,N=3,p=1,b=true", "twice"),
         ("N=2,p=1,b=1", "'b'"),
         ("N=2,p=1,b=true,K=2", "defines it"),
-        ({"N": 2, "p": (1, 2), "b": True}, "'p'"),
+        ({"N": 2, "p": (1, 2, 3), "b": True}, "'p'"),
         ({"N": 2, "p": math.nan, "b": True}, "'p'"),
     ],
 )

@@ -30,7 +30,7 @@ from .._sets.transitions import check_transitions, warn_of_unreachable
 from .._sets.widening import precise_set, widened
 from .contents import Contents
 from .input_file import InputFile
-from .processes import choice_sets, long_chain, on_choices
+from .processes import choice_sets, long_chain, on_choices, parametric_rows
 from .rewards import Widened, rewards_of
 from .tables.units import scaled
 
@@ -82,7 +82,12 @@ def assembled(
     chain = contents if choices is None else long_chain(contents, choices)
     with with_advice(may_round=contents.is_hand_written and widening.rounded is None):
         with _naming(file, chain):
-            rows = _set(chain, widening, *_by_row(contents, states, choices, file, widening))
+            by_row = _by_row(contents, states, choices, file, widening)
+            rows = (
+                parametric_rows(contents, choices)
+                if contents.expressions
+                else _set(chain, widening, *by_row)
+            )
         options = given.copy()
         options["time_unit"] = time_unit
         options.setdefault("initial", contents.initial())

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._base.arrays import Floats, Indices, Mask, pair_keys
 from .._base.states import States
 from .._input.aliases import InitialDistribution
+from .._input.parameters import Expression
 from .._input.reward_structures import Between, Term
 from .input_file import InputFile
 from .scanning import ScannedEntries
@@ -89,6 +90,8 @@ class Contents:
     #: Those of a decision process. The sources of the entries, and the columns of each reward's
     #: `actions`, then number these, and not the states.
     choices: FileChoices | None = None
+    #: The entries that depend on parameters, by position. The ends of each are 0 and 1.
+    expressions: dict[int, Expression] = field(default_factory=dict)
 
     def initial(self) -> InitialDistribution | None:
         """Several start states allow any law over them, and all of them mean none in particular."""

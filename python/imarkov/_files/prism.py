@@ -1,6 +1,5 @@
 """Models in the PRISM language, which a child process explores."""
 
-import numbers
 import pickle
 import signal
 import subprocess
@@ -8,7 +7,6 @@ import sys
 import tempfile
 from collections.abc import Hashable
 from contextlib import suppress
-from decimal import Decimal
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
@@ -18,7 +16,8 @@ from .._base.arrays import Indices, Integers, Mask, ranks_of
 from .._base.limits import pieces
 from .._base.messages import Message, Option
 from .contents import Contents, Entries, FileChoices, FileReward
-from .input_file import InputFile, shortened
+from .input_file import InputFile
+from .ranged_constants import constants_text, expressions_of
 from .reward_names import with_default_names
 from .valuations import valuation_type
 
@@ -49,12 +48,19 @@ def read(file: InputFile) -> Contents:
     choices = _Choices(owners, commands, of_entries, np.bincount(owners, minlength=model["size"]))
     states, labels = _states(model), _labels(model, choices)
     entries, rewards = _entries(model, choices), _rewards(model)
+    # PRISM picks evenly among the enabled commands of a discrete chain.
+    rivals = np.where(model["type"] == "dtmc", choices.counts[owners[of_entries]], 1)
+    expressions = expressions_of(model, rivals, entries.lines, file)
+    if expressions and file.is_widened:
+        raise file.fault("only a precise model can be widened; give the other constants ranges too")
     if model["type"] == "mdp" and (file.has_actions or choices.counts.max() > 1):
         named = FileChoices(owners, _action_names(model, choices))
-        return Contents(discrete, states, entries, labels, rewards, choices=named)
-    entries = _chain_entries(entries, choices, discrete=discrete)
+        return Contents(
+            discrete, states, entries, labels, rewards, choices=named, expressions=expressions
+        )
+    entries = _chain_entries(entries, choices, rivals)
     rewards = [_chain_reward(reward, choices, discrete=discrete) for reward in rewards]
-    return Contents(discrete, states, entries, labels, rewards)
+    return Contents(discrete, states, entries, labels, rewards, expressions=expressions)
 
 
 def _entries(model: "Explored", choices: _Choices) -> Entries:
@@ -87,10 +93,8 @@ def _action_names(model: "Explored", choices: _Choices) -> list[str]:
     ]
 
 
-def _chain_entries(entries: Entries, choices: _Choices, *, discrete: bool) -> Entries:
+def _chain_entries(entries: Entries, choices: _Choices, rivals: Integers) -> Entries:
     sources = choices.owners[entries.sources]
-    # PRISM picks evenly among the enabled commands of a discrete chain.
-    rivals = choices.counts[sources] if discrete else 1
     moves = entries._replace(sources=sources, low=entries.low / rivals, high=entries.high / rivals)
     # PRISM gives each deadlock a self-loop, which earns nothing.
     stuck = np.flatnonzero(choices.counts == 0).astype(np.int32)
@@ -136,23 +140,6 @@ def _labels(model: "Explored", choices: _Choices) -> dict[Hashable, Mask]:
     return {name: labels[name] for name in sorted(labels)}
 
 
-def _constants(file: InputFile) -> str:
-    """The caller's constants in PRISM's spelling."""
-    if file.constants is None or isinstance(file.constants, str):
-        return file.constants or ""
-    if not hasattr(file.constants, "items"):
-        raise file.fault("give the constants as a dict, or as text such as 'N=16,p=0.1'")
-    settings = []
-    for name, value in file.constants.items():
-        text = str(value)
-        is_single = isinstance(value, numbers.Real | Decimal | np.bool_ | str) and "=" not in text
-        if not is_single or text in ("nan", "inf", "-inf"):
-            problem = f"the constant {name!r} is {shortened(value)}"
-            raise file.fault(f"{problem}; give one finite number, True or False")
-        settings.append(f"{name}={text.lower() if text in ('True', 'False') else text}")
-    return ",".join(settings)
-
-
 def _explored(file: InputFile) -> "Explored":
     answer = _answer_of_child(file)
     if isinstance(answer, tuple):
@@ -165,7 +152,7 @@ def _answer_of_child(file: InputFile) -> "Explored | tuple[str, int, str | None]
     """Explores in another process, which can crash, or be ended, without harm to this one."""
     if not sys.executable or getattr(sys, "frozen", False):
         raise file.fault("there is no Python to explore it with; export it as .tra from PRISM")
-    request = pickle.dumps((file.text(), _constants(file), file.max_states))
+    request = pickle.dumps((file.text(), constants_text(file), file.max_states))
     command = [sys.executable, "-S", "-P", "-c", _CHILD, str(Path(__file__).parent)]
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as log:
         child = subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=output, stderr=log)

@@ -24,7 +24,8 @@ from .._input.reward_structures import (
 )
 from .._models.state_space import Unusable
 from .._sets.choices import ChoiceSets, LongNames
-from .._sets.kinds import BallSet, IntervalSet
+from .._sets.kinds import BallSet, IntervalSet, ParametricSet
+from .._sets.transitions import Columns, parametric_set
 from .contents import Contents, FileReward
 
 #: The most rows in all the balls of a process, each of which has one for every state.
@@ -61,8 +62,21 @@ def _states_of(long_states: Integers, choices: Choices) -> Indices:
     return np.concatenate([every, choices.owners])[long_states]
 
 
-def choice_sets(rows: IntervalSet | BallSet, choices: Choices) -> ChoiceSets:
+def parametric_rows(contents: Contents, choices: Choices | None) -> ParametricSet:
+    """The set of a chain with expressions, or else the long set of a process with them."""
+    columns, size = Columns(*contents.entries[:4]), len(contents.states)
+    if choices is not None:
+        idle = np.setdiff1d(np.arange(len(choices.owners), dtype=np.int32), columns.sources)
+        stays = Columns(idle, choices.owners[idle], *np.ones((2, len(idle))))
+        columns = Columns(*map(np.concatenate, zip(columns, stays, strict=True)))
+        columns, size = columns._replace(sources=columns.sources + size), size + len(choices.owners)
+    return parametric_set(columns, contents.expressions, size, discrete=contents.discrete)
+
+
+def choice_sets(rows: IntervalSet | BallSet | ParametricSet, choices: Choices) -> ChoiceSets:
     """The sets of the choices, from the set of the long chain."""
+    if isinstance(rows, ParametricSet):
+        return ChoiceSets.of_long(choices, rows)
     if isinstance(rows, BallSet):
         return _balls(rows, choices)
     size, sources, targets = len(choices.states), rows.pattern.sources(), rows.pattern.targets

@@ -7,6 +7,7 @@ import math
 import numbers
 from collections.abc import Hashable, Iterable, Mapping
 from decimal import Decimal
+from fractions import Fraction
 from itertools import count
 from typing import NoReturn, TypeAlias, TypeVar
 
@@ -332,6 +333,22 @@ def _summed(
     result = Expression()
     result._terms = total
     return result
+
+
+def expression_of(terms: Iterable[tuple[Iterable[Parameter], Fraction]]) -> Expression:
+    """A sum of products of parameters, whose coefficients lose no digits to floats."""
+
+    def term(factors: Iterable[Parameter], a: Fraction) -> tuple[Monomial, Decimal]:
+        monomial: Monomial = ()
+        for factor in factors:
+            monomial = _product_of(monomial, (factor,))
+        return monomial, _HIGH_PRECISION.divide(a.numerator, a.denominator)
+
+    if isinstance(total := _summed(term(*given) for given in terms), Expression):
+        return total
+    zero = Expression()
+    zero._terms = {(): Decimal(0)}
+    return zero
 
 
 def split_terms(expression: Expression) -> list[tuple[Monomial, float, float]]:

@@ -19,6 +19,7 @@ from .._chains.plain import ContinuousChain, DiscreteChain
 from .._input.aliases import ByState, Interval, Labelled
 from .._input.labelled import by_name
 from .._input.options import CHAIN_KEYWORDS, ChainOptions
+from .._input.parameters import Parameter
 from .._sets.transitions import MOST_STATES
 from .._systems.system import System
 
@@ -34,7 +35,7 @@ def read(
     keep_zeros: bool = False,
     rounded: float | None = None,
     absorbing: Iterable[Hashable] | None = None,
-    constants: Mapping[str, float | str] | str | None = None,
+    constants: Mapping[str, float | str | Interval | Parameter] | str | None = None,
     ranges: Mapping[str, Interval] | Labelled | None = None,
     top: str | None = None,
     crews: int | None = None,
@@ -67,9 +68,10 @@ def read(
         With a radius, whether to forbid the transitions that the file lacks.
     absorbing : Iterable[Hashable], optional
         The states that are never left. A matrix may lack their rows.
-    constants : Mapping[str, float] or str, optional
+    constants : Mapping[str, float or Interval or Parameter] or str, optional
         Values for the undefined constants of a PRISM-language model: a dict, or ``"N=16,p=0.1"``.
-        In a fault tree, for its parameters and house events.
+        One with a range, as in ``"p=0.1..0.2"``, becomes a `Parameter` of its name.
+        In a fault tree, values for its parameters and house events.
     ranges : Mapping[str, Interval], optional
         In a fault tree, the range of an event's failure rate or probability, of a repair rate such
         as ``"pump.repair"``, or of one of the file's parameters. Nothing widens it further.

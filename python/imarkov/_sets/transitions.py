@@ -82,7 +82,7 @@ def explored_set(
     return _numbered(collected, states, discrete=discrete)
 
 
-class _Columns(NamedTuple):
+class Columns(NamedTuple):
     """Transitions between numbered states. The ends of one that is an expression mean nothing."""
 
     sources: Indices
@@ -112,7 +112,7 @@ def long_set(
     size, listed = len(choices.states), int(position.max(initial=0)) + 1
     if discrete:
         stays = np.arange(max(listed, size), size + len(choices.owners), dtype=np.int32)
-        loops = _Columns(stays, choices.owners[stays - size], *np.ones((2, len(stays))))
+        loops = Columns(stays, choices.owners[stays - size], *np.ones((2, len(stays))))
         columns = concatenated(columns, loops)
         has_mass = columns.high != 0
         has_mass[list(expressions)] = True
@@ -132,7 +132,7 @@ def check_transitions(sources: Indices, choices: Choices) -> None:
 
 def _columns(
     collected: _core.Collected, position: Indices
-) -> tuple[_Columns, dict[int, Expression]]:
+) -> tuple[Columns, dict[int, Expression]]:
     """The transitions between the `position` of each name, and those that are expressions."""
     expressions: dict[int, Expression] = {}
     for at, value in collected.others:
@@ -147,20 +147,20 @@ def _columns(
             )
         expressions[at] = value
     sources, targets = position[collected.sources], position[collected.targets]
-    return _Columns(sources, targets, collected.low, collected.high), expressions
+    return Columns(sources, targets, collected.low, collected.high), expressions
 
 
 def _set(
-    columns: _Columns, expressions: dict[int, Expression], size: int, *, discrete: bool
+    columns: Columns, expressions: dict[int, Expression], size: int, *, discrete: bool
 ) -> IntervalSet | ParametricSet:
     if expressions:
-        return _parametric(columns, expressions, size, discrete=discrete)
+        return parametric_set(columns, expressions, size, discrete=discrete)
     pattern, by_row = Pattern.of(size, columns.sources, columns.targets)
     return IntervalSet(discrete, pattern, columns.low[by_row], columns.high[by_row])
 
 
-def _parametric(
-    columns: _Columns, expressions: dict[int, Expression], size: int, *, discrete: bool
+def parametric_set(
+    columns: Columns, expressions: dict[int, Expression], size: int, *, discrete: bool
 ) -> ParametricSet:
     """The set in which the transitions at some positions are `expressions`."""
     sources, targets, low, high = columns

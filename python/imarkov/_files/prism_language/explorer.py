@@ -4,12 +4,15 @@ import math
 import traceback
 from array import array
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from typing import Any, NoReturn, TypeAlias, TypedDict
 
 from . import Fault
 from .arithmetic import FUNCTIONS, NOT_FINITE
 from .grammar import Program, given_constants
+from .parametric import ParametricWeights
+from .polynomials import Terms, exactly, unknown
 from .scope import Scope
 from .starts import candidates
 from .translation import Translation
@@ -52,6 +55,11 @@ class Explored(TypedDict):
     targets: "array[int]"
     low: "array[float]"
     high: "array[float]"
+    #: The `Range` of each constant that has one.
+    ranges: dict[str, tuple[float, float, float | None, int]]
+    polynomials: list[Terms]
+    #: Which of those is the weight of each outcome, or else -1. Empty without ranges.
+    polynomial_numbers: "array[int]"
 
 
 class Explorer:
@@ -60,6 +68,7 @@ class Explorer:
         scope = Scope(self._program, given_constants(constants))
         self._scope, self._variables = scope, scope.variables
         self._translation = Translation(self._program, scope)
+        self._parametric = ParametricWeights(scope.ranges)
         self._max_states, self._budget = max_states, max(max_states, _LEAST_BUDGET)
         #: The variables of the state at hand, for messages.
         self._current: Sequence[int] = ()
@@ -71,6 +80,10 @@ class Explorer:
             "outside": self._outside,
             "finite": _finite,
         }
+        if scope.ranged:
+            self._functions |= {f"r{at}": unknown(name) for at, name in enumerate(scope.ranged)}
+            checked = partial(self._parametric.checked, self._program.type)
+            self._functions |= {"exactly": exactly, "checked": checked}
         code = compile("\n".join(self._translation.lines), _FILE_NAME, "exec")
         exec(code, self._functions)  # noqa: S102, since `terms` lets no text of the program through
 
@@ -93,6 +106,9 @@ class Explorer:
             targets=array("i"),
             low=array("d"),
             high=array("d"),
+            ranges={name: (*known,) for name, known in self._scope.ranges.items()},
+            polynomials=[],
+            polynomial_numbers=self._parametric.of_outcomes,
         )
         try:
             states = self._start_states()
@@ -101,6 +117,7 @@ class Explorer:
             self._describe(states, result)
         except (Fault, ArithmeticError, ValueError) as error:
             raise self._located(error) from None
+        result["polynomials"] = self._parametric.polynomials
         return result
 
     def _start_states(self) -> list[int]:
@@ -132,6 +149,7 @@ class Explorer:
         any_earner, nothing = any(earners), [0.0] * len(self._program.rewards)
         targets, lows, highs = result["targets"], result["low"], result["high"]
         choices, action_rewards = result["choices"], result["action_rewards"]
+        has_ranges, commands = bool(self._scope.ranged), self._translation.commands
         most_transitions = _TRANSITIONS_PER_STATE * self._budget
         values_each = len(self._variables) + len(self._program.labels) + len(nothing)
         most_values = _VALUES_PER_STATE * self._budget
@@ -144,6 +162,8 @@ class Explorer:
                 if any_earner:
                     earner = earners[action]
                     action_rewards.fromlist(earner(*values) if earner else nothing)
+                if has_ranges:
+                    outcomes = self._parametric.recorded(outcomes, commands[command][0])
                 for low, high, change in outcomes:
                     successor = state + change
                     if (target := numbers.get(successor)) is None:

@@ -7,6 +7,7 @@ from .composition import System, system
 from .expressions import Expression, expression
 from .tokens import Tokens
 
+RANGE = ".."
 _MODEL_TYPES = {
     **dict.fromkeys(("dtmc", "probabilistic"), "dtmc"),
     **dict.fromkeys(("ctmc", "stochastic"), "ctmc"),
@@ -245,7 +246,7 @@ class Program:
 
 
 def given_constants(text: str) -> dict[str, Expression]:
-    """The values in a text such as ``N=16,p=0.1``."""
+    """The values in a text such as ``N=16,p=0.1..0.2``. A range is the operator `RANGE`."""
     given: dict[str, Expression] = {}
     try:
         tokens = Tokens(text)
@@ -254,9 +255,11 @@ def given_constants(text: str) -> dict[str, Expression]:
                 raise Fault(f"{name!r} is given twice")
             tokens.expect("=")
             given[name] = expression(tokens)
+            if tokens.accept(RANGE):
+                given[name] = Expression(RANGE, (given[name], expression(tokens)), 0)
             if tokens.kind != "end":
                 tokens.expect(",")
     except Fault as fault:
         problem = f"can't read the constants {text[:80]!r}: {fault.problem}"
-        raise Fault(f"{problem}; give one value for each, as in N=16,p=0.1") from None
+        raise Fault(f"{problem}; give one value or range for each, as in N=16,p=0.1..0.2") from None
     return given

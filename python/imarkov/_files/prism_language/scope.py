@@ -6,8 +6,9 @@ from typing import NamedTuple, cast
 
 from . import Fault
 from .expressions import Expression
-from .grammar import Declaration, Definition, Module, Program, Rewards
-from .terms import STEPWISE, Term, applied, check_type, literal
+from .grammar import RANGE, Declaration, Definition, Module, Program, Rewards
+from .polynomials import Range
+from .terms import STEPWISE, Term, applied, check_type, literal, range_fault
 
 #: What PRISM's ``int`` holds.
 _INT_RANGE = (-(2**31), 2**31 - 1)
@@ -70,11 +71,16 @@ class Scope:
         quoted = [label._replace(name=f'"{label.name}"') for label in program.labels]
         self._labels = {label.name: label for label in quoted}
         self._constants = _with_values(program.constants, given)
+        #: The constants with a range, which terms call r0, r1 and so on.
+        self.ranged = [name for name, value in given.items() if value.symbol == RANGE]
         self.positions = {d.name: position for position, (d, _) in enumerate(declared)}
         self._types = [declaration.type for declaration, _ in declared]
         #: None marks a definition while it is being expanded.
         self._expanded: dict[tuple[str, str | None, bool], Term | None] = {}
         self._characters = 0
+        self.ranges = {
+            own.name: self._range(own) for own in program.constants if own.name in self.ranged
+        }
         self.variables: list[Variable] = []
         for declaration, owner in declared:
             if program.initial is not None and declaration.start is not None:
@@ -91,7 +97,27 @@ class Scope:
         constant parts of rates and rewards are exact, so that 1 - 0.999999999 loses no digits.
         """
         with on_line(expression.line):
-            return check_type(self._term(expression, module, wanted == "double"), wanted, what)
+            term = self._term(expression, module, wanted == "double")
+            if term.ranged:
+                raise range_fault(term.ranged, what)
+            return check_type(term, wanted, what)
+
+    def weight(self, expression: Expression, module: Module) -> Term:
+        """A rate or a probability, which alone may hold constants with a range."""
+        with on_line(expression.line):
+            term = self._term(expression, module, True)
+            return check_type(term, "double", "a rate or a probability")
+
+    def _range(self, own: Definition) -> Range:
+        name, stated, value, line = own
+        if stated == "bool":
+            raise Fault(f"{name!r} is a bool, so it can't have a range; give true or false", line)
+        given = cast(Expression, self._constants[name].value).operands
+        low, high = (self.typed(end, "double", f"the range of {name!r}").value for end in given)
+        if low is None or high is None or low > high:
+            raise Fault(f"the range of {name!r} must be two finite numbers, the lower first", line)
+        nominal = None if value is None else self._term(value, None, True).value
+        return Range(float(low), float(high), None if nominal is None else float(nominal), line)
 
     def constant_texts(self) -> dict[str, str]:
         """The value of each constant that has one, as PRISM writes it."""
@@ -145,6 +171,8 @@ class Scope:
 
     def _defined(self, definition: Definition, module: Module | None, exact: bool) -> Term:
         name, stated, value, line = definition
+        if name in self.ranged:
+            return Term(str(stated), f"r{self.ranged.index(name)}", ranged=name)
         key = (name, module.name if module else None, exact)
         if key not in self._expanded and value is not None:
             self._expanded[key] = None
@@ -207,9 +235,9 @@ def _with_values(
     for name, value in given.items():
         if name not in result:
             raise Fault(f"a value is given for {name!r}, but the program has no such constant")
-        if result[name].value is not None:
+        if result[name].value is not None and value.symbol != RANGE:
             problem = f"a value is given for {name!r}, but the program defines it"
-            raise Fault(f"{problem}; remove one of the two", result[name].line)
+            raise Fault(f"{problem}; remove one of the two, or give a range", result[name].line)
         result[name] = result[name]._replace(value=moved(value, result[name].line))
     if missing := [repr(name) for name, definition in result.items() if definition.value is None]:
         raise Fault(f"no value is given for {', '.join(missing)}; give them as constants")

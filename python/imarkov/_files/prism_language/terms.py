@@ -1,7 +1,7 @@
 """Expressions as Python source, checked for their types and with their constant parts folded.
 
-The source holds only numbers, operators, the names in `FUNCTIONS` and numbered variables. No word
-of the program gets into it.
+The source holds only numbers, operators, the names in `FUNCTIONS`, ``exactly``, and numbered
+variables and ranges. No word of the program gets into it.
 """
 
 import math
@@ -49,6 +49,8 @@ class Term(NamedTuple):
     value: Number | None = None
     #: Whether it holds a variable. A term such as 1/0 has neither a variable nor a value.
     varies: bool = False
+    #: A constant with a range that it holds, if any. Its value is then a polynomial.
+    ranged: str | None = None
 
     def within(self, level: int) -> str:
         return self.source if self.level >= level else f"({self.source})"
@@ -72,6 +74,13 @@ _ARITIES = {"floor": 1, "ceil": 1, "round": 1, "mod": 2, "log": 2, "pow": 2}
 _SYNONYMS = {"^": "pow", "%": "mod"}
 #: What these give jumps as their operands pass a threshold.
 STEPWISE = {*_COMPARISONS, "floor", "ceil", "round", "mod", "%"}
+
+
+def range_fault(name: str, place: str) -> Fault:
+    return Fault(
+        f"{name!r} has a range, so it may only be added, multiplied or divided by in a rate or a "
+        f"probability, but here it is in {place}; give it one value, or use another constant here"
+    )
 
 
 def constant(of_type: str, value: Number) -> Term:
@@ -104,6 +113,8 @@ def check_type(term: Term, wanted: str, what: str) -> Term:
 
     An int will do for a double. As in Storm, a double will do for an int, but only if it is whole.
     """
+    if term.ranged and (term.type, wanted) == ("double", "int"):
+        raise range_fault(term.ranged, f"{what}, which is an integer")
     if (term.type, wanted) == ("double", "int") and (term.value or 0) % 1 == 0:
         return _called("whole", "int", [term])
     if term.type != wanted and (term.type, wanted) != ("int", "double"):
@@ -117,6 +128,12 @@ def applied(symbol: str, operands: Sequence[Term], *, exact: bool = False) -> Te
     """An operator or a function, applied to `operands`."""
     if symbol == "?":
         return _conditional(*operands)
+    if ranged := _ranged(operands):
+        if symbol not in (*_ARITHMETIC, "/", "~"):
+            raise range_fault(
+                ranged, "a comparison" if symbol in _COMPARISONS else f"an operand of {symbol}"
+            )
+        operands = list(map(_unrounded, operands))
     if symbol in ("!", "&", "|", "=>"):
         return _logical(symbol, operands)
     if symbol in _COMPARISONS:
@@ -132,6 +149,16 @@ def applied(symbol: str, operands: Sequence[Term], *, exact: bool = False) -> Te
     level, function = _ARITHMETIC[symbol]
     source = f"{operands[0].within(level)} {symbol} {operands[1].within(level + 1)}"
     return _folded(Term(_numeric_type(symbol, operands), source, level), function, operands)
+
+
+def _ranged(operands: Sequence[Term]) -> str | None:
+    return next((operand.ranged for operand in operands if operand.ranged), None)
+
+
+def _unrounded(term: Term) -> Term:
+    if not isinstance(term.value, Fraction):
+        return term
+    return term._replace(source=f"exactly{term.value.as_integer_ratio()}", level=Level.ATOM)
 
 
 def _quotient(dividend: Term, divisor: Term, *, exact: bool) -> Term:
@@ -163,7 +190,9 @@ def _folded(term: Term, function: Callable[..., Number], operands: Sequence[Term
             pass
         else:
             return constant("int", value)
-    return term._replace(varies=any(operand.varies for operand in operands))
+    return term._replace(
+        varies=any(operand.varies for operand in operands), ranged=_ranged(operands)
+    )
 
 
 def _conditional(condition: Term, then: Term, otherwise: Term) -> Term:

@@ -107,17 +107,23 @@ class Translation:
         self._write(depth, f"if {self._guard(module, command).source}:", command.line)
         self._write(depth + 1, "outcomes = []")
         for update in command.updates:
-            what = "a rate or a probability"
-            ends = [self._scope.typed(end, "double", what, module).source for end in update.weight]
-            weight = ("low = high = " if len(ends) == 1 else "low, high = ") + ", ".join(ends)
             with on_line(update.line):
                 outcome = f"(low, high, {self._change(module, update)})"
-            self._write(depth + 1, weight, update.line)
+            self._write(depth + 1, self._weight(module, update), update.line)
             # An update that can't happen may leave its variables' ranges.
             self._write(depth + 1, f"if low or high: outcomes.append({outcome})", update.line)
         choice = f"({self.actions[action]}, {len(self.commands)}, outcomes)"
         self.commands.append((command.line, action or f"{module.name}.{command.number}"))
-        self._write(depth + 1, f"if checked(outcomes): {to}.append({choice})", command.line)
+        self._write(
+            depth + 1, f"if outcomes := checked(outcomes): {to}.append({choice})", command.line
+        )
+
+    def _weight(self, module: Module, update: Update) -> str:
+        if len(update.weight) == 1:
+            return f"low = high = {self._scope.weight(update.weight[0], module).source}"
+        what = "an end of an interval"
+        ends = (self._scope.typed(end, "double", what, module).source for end in update.weight)
+        return f"low, high = {', '.join(ends)}"
 
     def _change(self, module: Module, update: Update) -> str:
         """What `update` adds to the packed state. The changes of partners simply add up."""
