@@ -50,7 +50,7 @@ fn the_chain_under_a_schedule_attains_the_bound_of_a_restated_query() {
 #[test]
 fn each_action_may_have_its_own_kind_of_set() {
     let rates = |rate| Rows::new(2, [(0, 1, rate)]).unwrap();
-    let ball = Ball::new(Time::Continuous, rates(3.0), &[2.0, 0.0], Zeros::Kept).unwrap();
+    let ball = Ball::new(Time::Continuous, rates(3.0), &[2.0, 0.0], Zeros::Keep).unwrap();
     let chains =
         [Chain::new(ball), Chain::new(Intervals::precise(Time::Continuous, rates(2.5)).unwrap())];
     let process = Decisions::from_chains(&chains.map(Result::unwrap), |_, _| true).unwrap();

@@ -1,7 +1,7 @@
 //! Strategy iteration, for the questions over unbounded time.
 
 use super::game::{Game, Standing};
-use super::improvement::Strategies;
+use super::improvement::{Scrutiny, Strategies};
 use super::one_player::{OnePlayer, Solved};
 use crate::certify::unbounded::range_at_infinity;
 use crate::error::Result;
@@ -12,25 +12,17 @@ use crate::runtime::{Halt, Runtime};
 /// The part of the tolerance for each of the two problems with one player.
 const SOLVER_PART: f64 = 0.25;
 
-/// The tolerance of the values by which strategies are first improved, relative to the user's...
-const IMPROVING_PART: f64 = 1e-3;
-
-/// ...and the finest that is worth asking for.
-const FINEST_RTOL: f64 = 1e-13;
-
 /// Strategy iteration takes a few rounds in practice.
 const MOST_ROUNDS: usize = 1000;
 
 /// The discount rates that stand in for a long-run average in turn, relative to the greatest exit rate.
-const VANISHING_DISCOUNTS: [f64; 5] = [1e-3, 1e-6, 1e-9, 1e-12, 1e-15];
-
-/// How closely strategies are compared.
-#[derive(Clone, Copy)]
-struct Scrutiny {
-    rtol: f64,
-    /// Whether a gain must exceed the widths of the values' enclosures.
-    is_doubted: bool,
-}
+const VANISHING_DISCOUNTS: [(f64, Scrutiny); 5] = [
+    (1e-4, Scrutiny::Quick),
+    (1e-6, Scrutiny::Close),
+    (1e-9, Scrutiny::Close),
+    (1e-12, Scrutiny::Close),
+    (1e-15, Scrutiny::Credulous),
+];
 
 /// The search for one bound.
 pub(super) struct StrategyIteration<'a> {
@@ -67,14 +59,11 @@ impl<'a> StrategyIteration<'a> {
         if !is_controller_s && game.is_opposed() {
             strategies.hand_to_nature();
         }
-        let rtol = (IMPROVING_PART * game.options.rtol).max(FINEST_RTOL);
-        let ladder = [(rtol, true), (FINEST_RTOL, true), (FINEST_RTOL, false)];
         let mut halt = None;
-        for (rtol, is_doubted) in ladder {
+        for scrutiny in [Scrutiny::Quick, Scrutiny::Close, Scrutiny::Credulous] {
             if standing.is_met() || is_final(halt) {
                 break;
             }
-            let scrutiny = Scrutiny { rtol, is_doubted };
             let (attained, beyond) = if is_controller_s {
                 let attained = self.improve_policy(game, &mut strategies, scrutiny)?;
                 (attained, self.beyond(&strategies, self.final_rtol())?)
@@ -93,7 +82,7 @@ impl<'a> StrategyIteration<'a> {
     fn narrow_average(&mut self, standing: &mut Standing) -> Result<Option<Halt>> {
         let game = self.game;
         let (mut origin, mut halt) = (0.0, None);
-        for share in VANISHING_DISCOUNTS {
+        for (share, scrutiny) in VANISHING_DISCOUNTS {
             if standing.is_met() || is_final(halt) {
                 break;
             }
@@ -104,20 +93,22 @@ impl<'a> StrategyIteration<'a> {
             };
             let discounted = Game { stakes: &stakes, question: owned.question(), ..game };
             let mut strategies = Strategies::new(discounted, self.picks.clone());
-            let rtol = (share * game.options.rtol).max(FINEST_RTOL);
-            self.improve_policy(discounted, &mut strategies, Scrutiny { rtol, is_doubted: true })?;
+            self.improve_policy(discounted, &mut strategies, scrutiny)?;
 
             let attained = self.player(game, self.final_rtol()).under(&strategies.picks)?;
             let beyond = self.beyond(&strategies, self.final_rtol())?;
             halt = attained.halt.or(beyond.halt);
             self.record(standing, &strategies.picks, &attained, &beyond);
-            let start = game.options.start.as_ref().map_or(0, |law| law.states()[0]);
-            let average = attained.values[start];
-            origin = Some(average.low.midpoint(average.high))
-                .filter(|x| x.is_finite())
-                .unwrap_or(origin);
+            origin = self.typical(&attained);
         }
         Ok(halt)
+    }
+
+    /// About the average from a state in which the process may start, or else 0.
+    fn typical(&self, averages: &Solved) -> f64 {
+        let average =
+            averages.values[self.game.options.start.as_ref().map_or(0, |law| law.states()[0])];
+        Some(average.low.midpoint(average.high)).filter(|middle| middle.is_finite()).unwrap_or(0.0)
     }
 
     /// Whether the controller pulls the values away from 0, or a discount makes every tie harmless.
@@ -133,20 +124,22 @@ impl<'a> StrategyIteration<'a> {
         strategies: &mut Strategies,
         scrutiny: Scrutiny,
     ) -> Result<Solved> {
-        let player = self.player(game, scrutiny.rtol);
+        let player = self.player(game, scrutiny.rtol(self.game.options.rtol));
         self.iterate(strategies, scrutiny, |strategies| player.under(&strategies.picks))
     }
 
     /// The same for nature's reply, after which the policy is greedy. With nature on its side, the
     /// controller has no reply to wait for.
     fn improve_reply(&self, strategies: &mut Strategies, scrutiny: Scrutiny) -> Result<Solved> {
-        let beyond = |strategies: &Strategies| self.beyond(strategies, scrutiny.rtol);
+        let beyond = |strategies: &Strategies| {
+            self.beyond(strategies, scrutiny.rtol(self.game.options.rtol))
+        };
         let solved = if self.game.is_opposed() {
             self.iterate(strategies, scrutiny, beyond)?
         } else {
             beyond(strategies)?
         };
-        strategies.learn(&solved.values, scrutiny.is_doubted);
+        strategies.learn(&solved.values, scrutiny);
         strategies.picks = strategies.greedy_picks();
         Ok(solved)
     }
@@ -158,20 +151,20 @@ impl<'a> StrategyIteration<'a> {
         scrutiny: Scrutiny,
         evaluate: impl Fn(&Strategies) -> Result<Solved>,
     ) -> Result<Solved> {
-        let mut halt = strategies.improve(self.runtime).err();
+        let mut halt = strategies.improve(scrutiny, self.runtime).err();
         for round in 1.. {
             let mut solved = evaluate(strategies)?;
-            strategies.learn(&solved.values, scrutiny.is_doubted);
+            strategies.learn(&solved.values, scrutiny);
             halt = halt.or((round == MOST_ROUNDS).then_some(Halt::WorkLimit));
             if halt.is_some() || is_final(solved.halt) {
                 solved.halt = halt.or(solved.halt);
                 return Ok(solved);
             }
             let held = strategies.picks.clone();
-            let has_switched = strategies.improve(self.runtime);
+            let has_switched = strategies.improve(scrutiny, self.runtime);
             if has_switched != Ok(true) {
                 strategies.picks = held;
-                strategies.learn(&solved.values, scrutiny.is_doubted);
+                strategies.learn(&solved.values, scrutiny);
                 return Ok(Solved { halt: has_switched.err().or(solved.halt), ..solved });
             }
         }

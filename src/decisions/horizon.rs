@@ -17,9 +17,9 @@ use crate::sets::Time;
 /// The work of a pass is that of its states and transitions, and so much more.
 const PASS_OVERHEAD: f64 = 300.0;
 
-/// A march with more work than the first of these is first cut short, after the second.
+/// A march with more work than this is first cut short, after each of these in turn.
 const LONG_MARCH: f64 = 2e9;
-const SHORT_MARCH: f64 = 5e7;
+const SHORT_MARCHES: [f64; 2] = [1e6, 1e8];
 
 /// A march that is cut short still takes so many passes, since its policy needs them to settle.
 const FEWEST_PASSES: f64 = 500.0;
@@ -50,7 +50,9 @@ impl Horizon<'_> {
         let reach = |work: f64| passes(work).max(FEWEST_PASSES) / self.game.pace();
         if self.last_time() > reach(LONG_MARCH) {
             for (&side, standings) in sides.iter().zip(&mut all) {
-                self.narrow(side, standings, reach(SHORT_MARCH))?;
+                let mut ends = SHORT_MARCHES.map(reach).to_vec();
+                ends.dedup();
+                ends.into_iter().try_for_each(|end| self.narrow(side, standings, end))?;
             }
         } else if sides.len() == 2 && self.game.choices().time() == Time::Discrete {
             let tracks =

@@ -11,10 +11,12 @@ use smallvec::SmallVec;
 use super::game::Game;
 use crate::certify::member_matrix::MemberMatrix;
 use crate::certify::operator::{Operator, Roles};
+use crate::certify::unbounded::range_at_infinity;
 use crate::model::dynamics::Candidates;
 use crate::model::policy::{Choice, RowPolicy};
 use crate::model::{Discount, Dynamics};
 use crate::numeric::{Enclosure, Lanes, UNIT_ROUNDOFF};
+use crate::query::distance;
 use crate::runtime::{Halting, Runtime};
 use crate::sets::Time;
 
@@ -27,7 +29,7 @@ const ROUNDING_NOISE: f64 = 8.0 * UNIT_ROUNDOFF;
 /// The same for a kernel, whose terms aren't seen.
 const SWEEP_NOISE: f64 = 1024.0 * UNIT_ROUNDOFF;
 
-/// A state is looked at again once a successor's value has moved by this share, or its strategy has.
+/// A state is looked at again once a successor's value has moved by this share.
 const NOTABLE_CHANGE: f64 = 0.02;
 
 /// A round of improvement looks at each state so many times on average, apart from switches.
@@ -35,6 +37,30 @@ const VISITS: usize = 2;
 
 /// The most sweeps of value iteration before that.
 const MOST_SWEEPS: usize = 50;
+
+/// The tolerance of the values by which strategies are first improved, relative to the user's...
+const QUICK_PART: f64 = 1e-3;
+
+/// ...and the finest that is worth asking for.
+pub(super) const FINEST_RTOL: f64 = 1e-13;
+
+/// How small a gain may be that leads to a switch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scrutiny {
+    /// It must matter within a few hundred moves.
+    Quick,
+    /// It must exceed the widths of the narrowest enclosures.
+    Close,
+    /// It must only exceed rounding, since the values are often better than their enclosures.
+    Credulous,
+}
+
+impl Scrutiny {
+    /// The tolerance of the values, given the user's.
+    pub fn rtol(self, wanted: f64) -> f64 {
+        if self == Self::Quick { (QUICK_PART * wanted).max(FINEST_RTOL) } else { FINEST_RTOL }
+    }
+}
 
 /// Both players' strategies, and the values by which they are improved.
 pub(super) struct Strategies<'a> {
@@ -99,31 +125,45 @@ impl<'a> Strategies<'a> {
         self.rows = Some(rows);
     }
 
-    /// Takes in the value of each state. Unless `is_doubted`, the widths of the enclosures are ignored.
-    pub fn learn(&mut self, values: &[Enclosure], is_doubted: bool) {
+    /// Takes in the value of each state.
+    pub fn learn(&mut self, values: &[Enclosure], scrutiny: Scrutiny) {
+        let least_doubt = scrutiny.rtol(self.game.options.rtol);
+        let range = range_at_infinity(self.game.question);
         for choice in 0..self.values.len() {
-            let value = self.game.side.conjugate(values[self.game.choices().owner(choice)]);
+            let owner = self.game.choices().owner(choice);
+            let value = self.game.side.conjugate(values[owner]);
             let [low, high] = [value.low, value.high].map(|end| end.clamp(-ENDLESS, ENDLESS));
             self.values[choice] = match (low == -ENDLESS, high == ENDLESS) {
                 (true, false) => high,
                 (false, true) => low,
                 _ => low.midpoint(high),
             };
-            self.doubts[choice] = if is_doubted { high - low } else { 0.0 };
+            self.doubts[choice] = match scrutiny {
+                Scrutiny::Quick => {
+                    let ends = [0.0, range.low, range.high].map(|end| distance(values[owner], end));
+                    (high - low).max(least_doubt * ends.into_iter().fold(ENDLESS, f64::min))
+                }
+                Scrutiny::Close => high - low,
+                Scrutiny::Credulous => 0.0,
+            };
         }
         self.candidates =
             self.dynamics.candidates(0..self.values.len(), |choice| self.values[choice]);
     }
 
     /// Lets the player who improves do so, and says whether it switched.
-    pub fn improve(&mut self, runtime: &Runtime) -> Halting<bool> {
-        let has_switched = self.rows.is_none() && self.sweep(runtime)?;
-        Ok(self.follow_gains(runtime)? | has_switched)
+    pub fn improve(&mut self, scrutiny: Scrutiny, runtime: &Runtime) -> Halting<bool> {
+        if self.rows.is_some() {
+            return self.follow_gains(runtime);
+        }
+        let sweeps = self.sweep(runtime)?;
+        let looks_closer = sweeps == MOST_SWEEPS || (sweeps == 0 && scrutiny != Scrutiny::Quick);
+        Ok((looks_closer && self.follow_gains(runtime)?) || sweeps > 0)
     }
 
-    /// Sweeps of value iteration, for as long as the controller switches in them. They are quick, and leave
-    /// few switches for a later round.
-    fn sweep(&mut self, runtime: &Runtime) -> Halting<bool> {
+    /// Sweeps of value iteration, for as long as the controller switches in them, and their number. They are
+    /// quick, and leave few switches for a later round.
+    fn sweep(&mut self, runtime: &Runtime) -> Halting<usize> {
         let (choices, direction) = (self.game.choices(), self.game.direction());
         let (exits, drain) = (&choices.model.exits, self.discount.drain);
         let is_discrete = choices.time() == Time::Discrete;
@@ -164,10 +204,10 @@ impl<'a> Strategies<'a> {
                 }
             }
             if !has_switched {
-                return Ok(sweep > 0);
+                return Ok(sweep);
             }
         }
-        Ok(true)
+        Ok(MOST_SWEEPS)
     }
 
     /// The best of some choices that surely beats the one that is `held`, or else that one.
@@ -208,7 +248,7 @@ impl<'a> Strategies<'a> {
             let value = (self.values[x] + change).clamp(-ENDLESS, ENDLESS);
             choices.of(x).for_each(|choice| self.values[choice] = value);
             visits_left = visits_left.saturating_sub(1);
-            if (switched && switches_left > 0) || (is_notable && visits_left > queue.len()) {
+            if is_notable && ((switched && switches_left > 0) || visits_left > queue.len()) {
                 switches_left = switches_left.saturating_sub(switched.into());
                 for source in
                     choices.model.predecessors().next(x).map(|choice| choices.owner(choice))
