@@ -29,6 +29,12 @@ const LONGEST_MARCH: f64 = 3e10;
 
 const MOST_ROUNDS: usize = 6;
 
+/// The most by which one round tightens its aim.
+const MOST_TIGHTENING: f64 = 1e3;
+
+/// A value that can't be told from an end of its range is guessed to be this share of its width from it.
+const UNSEEN_SHARE: f64 = 1e-6;
+
 /// The part of the tolerance that the first round aims for.
 const FIRST_AIM: f64 = 0.25;
 
@@ -84,14 +90,14 @@ impl Horizon<'_> {
             let origins =
                 if is_terminal { [range.low, range.high] } else { [self.origin(rate); 2] };
             let is_repeat = last_origins.replace(origins) == Some(origins);
-            if standings.iter().any(|own| is_final(own.halt)) {
-                break;
-            } else if is_repeat && (self.game.choices().time() == Time::Discrete || end.is_finite())
+            let has_steps_to_refine =
+                self.game.choices().time() == Time::Continuous && end == f64::INFINITY;
+            if standings.iter().any(|own| is_final(own.halt)) || (is_repeat && !has_steps_to_refine)
             {
                 break;
             } else if is_repeat {
                 let lower_floor = floor.is_none_or(|floor: f64| scale < floor / miss);
-                aim /= if lower_floor { 1.0 } else { (2.0 * miss).min(1e3) };
+                aim /= if lower_floor { 1.0 } else { (2.0 * miss).min(MOST_TIGHTENING) };
                 floor = Some(scale);
             }
             let orders = Orders { tracks: Tracks { sides: twice(side), origins }, end, aim, floor };
@@ -111,25 +117,16 @@ impl Horizon<'_> {
         let range = self.range(time);
         let miss = |value: &&Enclosure| game.miss(**value, range);
         let value = *standing.values.iter().max_by(|a, b| miss(a).total_cmp(&miss(b)))?;
-        let [per_value, per_answer] = match self.game.question.kind {
-            Kind::Total => [time.max(f64::MIN_POSITIVE), 1.0],
-            Kind::Average => [1.0, time],
-            _ => [1.0; 2],
-        };
         let middle = if value == range { 0.0 } else { value.low.midpoint(value.high) };
-        // A value that can't be told from an end of its range is guessed to be far nearer than its width.
-        let allowed = self.game.options.allowed(value, range) / self.game.options.rtol;
-        let scale = per_answer
-            * if distance(value, range.low).min(distance(value, range.high)) > 0.0 {
-                allowed
-            } else {
-                allowed.max(1e-6 * value.width())
-            };
-        (!standing.is_met()).then_some(Worst {
-            miss: standing.miss,
-            rate: middle / per_value,
-            scale,
-        })
+        let is_at_end = distance(value, range.low).min(distance(value, range.high)) == 0.0;
+        let scale = game.options.allowed(value, range) / game.options.rtol;
+        let scale = if is_at_end { scale.max(UNSEEN_SHARE * value.width()) } else { scale };
+        let (rate, scale) = match game.question.kind {
+            Kind::Total => (middle / time.max(f64::MIN_POSITIVE), scale),
+            Kind::Average => (middle, scale * time),
+            _ => (middle, scale),
+        };
+        (!standing.is_met()).then_some(Worst { miss: standing.miss, rate, scale })
     }
 
     /// One march, and its standings on each of the `sides`.

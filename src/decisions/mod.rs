@@ -6,6 +6,7 @@
 //! depends on `improvement`, `endless`, `horizon` or `pacer`, which choose the strategies and the steps.
 
 mod choices;
+mod controller;
 mod endless;
 mod game;
 mod horizon;
@@ -19,5 +20,6 @@ mod stakes;
 
 #[cfg(feature = "python")]
 pub(crate) use choices::ListedChoice;
+pub use controller::{Controller, DecisionBounds};
 pub use policy::Policy;
-pub use process::{Controller, DecisionBounds, Decisions};
+pub use process::Decisions;
