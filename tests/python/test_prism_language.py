@@ -14,6 +14,8 @@ from checks import assert_consistent, assert_encloses, assert_identical, assert_
 from files import damaged, read_text
 from imarkov._files.prism_language import Fault
 from imarkov._files.prism_language.explorer import Explorer
+from imarkov._files.prism_language.grammar import parsed
+from programs import random_program
 
 PROGRAM = """// A ctmc of a queue
 ctmc
@@ -434,7 +436,7 @@ def random_condition(choose):
 def test_init_finds_every_state_that_satisfies_it():
     def explored(condition, after):
         text = f"ctmc module m x:[-9..9]; y:[-20..20]; endmodule init {condition} endinit {after}"
-        return Explorer(text, "", 1000).explore()
+        return Explorer(parsed(text), "", 1000).explore()
 
     for seed in range(200):
         condition = f"{random_condition(random.Random(seed).choice)} | x=0 & y=0"
@@ -503,24 +505,9 @@ label "l" = mod(x,2)=0 ? g : true; rewards "r" g : floor(x/2); [b] true : 1; end
 @given(damaged(EVERYTHING))
 def test_a_damaged_program_is_explored_or_refused(text):
     try:
-        assert Explorer(text, "", 1000).explore()["size"] > 0
+        assert Explorer(parsed(text), "", 1000).explore()["size"] > 0
     except Fault as fault:
         assert 0 <= fault.line <= text.count("\n") + 1
-
-
-def random_program(seed, model):
-    """Three modules that synchronise, in the part of the language where Storm agrees with PRISM."""
-    choose = random.Random(seed).choice
-    lines = [model]
-    for own in "xyz":
-        lines.append(f"module m{own} {own}:[0..2]; {own}b:bool;")
-        for action in ("", "", "a", choose("ab"), choose("bc")):
-            guard = f"{choose('xyz')}{choose(['<', '!=', '<='])}{choose('12')} | {choose('xyz')}b"
-            p = f"({choose('xyz')}+1)/4"
-            first = f"({own}'=mod({own}+{choose('xyz')}+1, 3))"
-            lines.append(f"[{action}] {guard} -> {p}:{first} + 1-{p}:({own}b'=!{own}b);")
-        lines.append("endmodule")
-    return "\n".join([*lines, 'rewards "r" xb : y; [a] true : x+1; [] zb : 2; endrewards'])
 
 
 @pytest.mark.parametrize(("seed", "model"), list(itertools.product(range(4), ["dtmc", "ctmc"])))
@@ -528,8 +515,8 @@ def test_storm_finds_the_same_states_transitions_and_rewards(tmp_path, seed, mod
     stormpy = pytest.importorskip("stormpy")
     (path := tmp_path / "random.prism").write_text(random_program(seed, model))
     chain = im.read(path)
-    parsed = stormpy.parse_prism_program(path, prism_compatibility=True, simplify=False)
-    built = stormpy.build_model[float](parsed, options=stormpy.BuilderOptions(build_full=True))
+    storms = stormpy.parse_prism_program(path, prism_compatibility=True, simplify=False)
+    built = stormpy.build_model[float](storms, options=stormpy.BuilderOptions(build_full=True))
     variables = {v.name: v for v in built.state_valuations.get_all_variables()}
     names = ("x", "xb", "y", "yb", "z", "zb")
     columns = [built.state_valuations.get_values_states(variables[name]) for name in names]

@@ -26,6 +26,7 @@ _READERS: dict[str, Callable[[InputFile], Contents]] = {
     ".tra": explicit.read,
     ".drn": drn.read,
     **dict.fromkeys((".prism", ".pm", ".sm", ".nm"), prism.read),
+    ".jani": prism.read_jani,
 }
 _WRITERS: dict[str, Callable[[Model, Path], None]] = {
     ".csv": writing.write_text,
@@ -33,7 +34,7 @@ _WRITERS: dict[str, Callable[[Model, Path], None]] = {
     ".drn": drn_writing.write,
 }
 _OWN_OPTIONS = {
-    "constants": ("PRISM-language models", {prism.read}),
+    "constants": ("PRISM-language models and JANI", {prism.read, prism.read_jani}),
     "sheet": ("workbooks", {workbook.read}),
     **dict.fromkeys(("decimal", "columns", "ignore"), ("tables", {text.read, workbook.read})),
 }

@@ -1,4 +1,4 @@
-"""Models in the PRISM language, which a child process explores."""
+"""Models in the PRISM language or in JANI, which a child process explores."""
 
 import pickle
 import signal
@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._base.arrays import Indices, Integers, Mask, ranks_of
+from .._base.arrays import Floats, Indices, Integers, Mask, ranks_of
 from .._base.limits import pieces
 from .._base.messages import Message, Option
 from .contents import Contents, Entries, FileChoices, FileReward
@@ -41,13 +41,20 @@ class _Choices(NamedTuple):
 
 
 def read(file: InputFile) -> Contents:
-    model = _explored(file)
+    return _contents(_explored(file, is_jani=False), file)
+
+
+def read_jani(file: InputFile) -> Contents:
+    return _contents(_explored(file, is_jani=True), file)
+
+
+def _contents(model: "Explored", file: InputFile) -> Contents:
     discrete = file.is_discrete(model["type"] != "ctmc")
     owners, commands, outcomes = np.asarray(model["choices"], np.int32).reshape(-1, 3).T
     of_entries = np.repeat(np.arange(len(owners)), outcomes)
     choices = _Choices(owners, commands, of_entries, np.bincount(owners, minlength=model["size"]))
     states, labels = _states(model), _labels(model, choices)
-    entries, rewards = _entries(model, choices), _rewards(model)
+    entries, rewards = _entries(model, choices), _rewards(model, choices)
     # PRISM picks evenly among the enabled commands of a discrete chain.
     rivals = np.where(model["type"] == "dtmc", choices.counts[owners[of_entries]], 1)
     expressions = expressions_of(model, rivals, entries.lines, file)
@@ -71,15 +78,27 @@ def _entries(model: "Explored", choices: _Choices) -> Entries:
     return Entries(sources, targets, np.asarray(low), np.asarray(high), lines[sources])
 
 
-def _rewards(model: "Explored") -> list[FileReward]:
+def _rewards(model: "Explored", choices: _Choices) -> list[FileReward]:
     """The rewards, with a column of `actions` for each choice."""
     names, rewards = with_default_names(model["reward_names"]), []
     for column, name in enumerate(names):
         in_states = np.asarray(model["state_rewards"])[column :: len(names)]
         in_choices = np.asarray(model["action_rewards"])[column :: len(names)]
-        actions = np.array([in_choices] * 2) if in_choices.any() else None
-        rewards.append(FileReward(name, np.array([in_states] * 2), actions=actions))
+        in_entries = np.asarray(model["outcome_rewards"])[column :: len(names)]
+        if in_entries.any():
+            in_choices, in_entries = _shared_and_own(in_entries, choices)
+        entries, actions = (
+            np.array([x] * 2) if x.any() else None for x in (in_entries, in_choices)
+        )
+        rewards.append(FileReward(name, np.array([in_states] * 2), entries, actions))
     return rewards
+
+
+def _shared_and_own(amounts: Floats, choices: _Choices) -> tuple[Floats, Floats]:
+    """What each choice earns whatever its outcome, and what the outcomes of the others earn."""
+    first = amounts[np.searchsorted(choices.of_entries, np.arange(len(choices.owners)))]
+    differ = np.bincount(choices.of_entries, amounts != first[choices.of_entries]) > 0
+    return first * ~differ, amounts * differ[choices.of_entries]
 
 
 def _action_names(model: "Explored", choices: _Choices) -> list[str]:
@@ -104,14 +123,17 @@ def _chain_entries(entries: Entries, choices: _Choices, rivals: Integers) -> Ent
 
 
 def _chain_reward(reward: FileReward, choices: _Choices, *, discrete: bool) -> FileReward:
-    if reward.actions is None:
+    if reward.actions is None and reward.entries is None:
         return reward
     deadlocks = int(np.count_nonzero(choices.counts == 0))
     # A discrete chain's only command earns at every step, wherever a widened row leads.
     is_sure = discrete & (choices.counts[choices.owners] == 1)
-    in_choices = reward.actions[0]
+    in_choices = np.zeros(len(is_sure)) if reward.actions is None else reward.actions[0]
     in_steps = np.bincount(choices.owners, in_choices * is_sure, len(choices.counts))
-    in_entries = np.pad((in_choices * ~is_sure)[choices.of_entries], (0, deadlocks))
+    in_entries = (in_choices * ~is_sure)[choices.of_entries]
+    if reward.entries is not None:
+        in_entries += reward.entries[0]
+    in_entries = np.pad(in_entries, (0, deadlocks))
     return reward._replace(actions=np.array([in_steps] * 2), entries=np.array([in_entries] * 2))
 
 
@@ -140,19 +162,19 @@ def _labels(model: "Explored", choices: _Choices) -> dict[Hashable, Mask]:
     return {name: labels[name] for name in sorted(labels)}
 
 
-def _explored(file: InputFile) -> "Explored":
-    answer = _answer_of_child(file)
+def _explored(file: InputFile, *, is_jani: bool) -> "Explored":
+    answer = _answer_of_child(file, is_jani=is_jani)
     if isinstance(answer, tuple):
         problem, line, option = answer
         raise file.fault(Message(problem, Option(option) if option else ""), line)
     return answer
 
 
-def _answer_of_child(file: InputFile) -> "Explored | tuple[str, int, str | None]":
+def _answer_of_child(file: InputFile, *, is_jani: bool) -> "Explored | tuple[str, int, str | None]":
     """Explores in another process, which can crash, or be ended, without harm to this one."""
     if not sys.executable or getattr(sys, "frozen", False):
         raise file.fault("there is no Python to explore it with; export it as .tra from PRISM")
-    request = pickle.dumps((file.text(), constants_text(file), file.max_states))
+    request = pickle.dumps((file.text(), is_jani, constants_text(file), file.max_states))
     command = [sys.executable, "-S", "-P", "-c", _CHILD, str(Path(__file__).parent)]
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as log:
         child = subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=output, stderr=log)

@@ -1,8 +1,9 @@
 """The PRISM language, from its text to the reachable states and their transitions.
 
-`grammar` parses a program, `translation` turns it into Python functions of a state, and `explorer`
-runs those. All of it happens in a child process, which imports this folder as a package of its own
-in order to start quickly. So nothing here may import more than the standard library.
+`grammar` parses a program, or `jani` makes one of a JANI model. `translation` turns it into Python
+functions of a state, and `explorer` runs those. All of it happens in a child process, which imports
+this folder as a package of its own in order to start quickly. So nothing here may import more than
+the standard library.
 """
 
 

@@ -8,6 +8,8 @@ import threading
 
 from . import Fault
 from .explorer import Explored, Explorer
+from .grammar import parsed
+from .jani.model import translated
 
 #: Enough for a few thousand operators in a row, and well short of overflowing the stack.
 _MOST_FRAMES = 10_000
@@ -17,9 +19,9 @@ def main() -> None:
     # Ctrl-C is for the parent, which then ends this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.setrecursionlimit(_MOST_FRAMES)
-    text, constants, max_states = pickle.load(sys.stdin.buffer)
+    request = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    pickle.dump(_answer(text, constants, max_states), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+    pickle.dump(_answer(*request), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
     sys.stdout.flush()
 
 
@@ -29,10 +31,13 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _answer(text: str, constants: str, max_states: int) -> Explored | tuple[str, int, str | None]:
+def _answer(
+    text: str, is_jani: bool, constants: str, max_states: int
+) -> Explored | tuple[str, int, str | None]:
     """The model, or else the arguments of a `Fault`."""
     try:
-        return Explorer(text, constants, max_states).explore()
+        program = translated(text) if is_jani else parsed(text)
+        return Explorer(program, constants, max_states).explore()
     except Fault as fault:
         return fault.problem, fault.line, fault.option
     except (RecursionError, SyntaxError):

@@ -76,8 +76,10 @@ def _operand(tokens: Tokens) -> System:
         tokens.expect("}")
 
 
-def composed(whole: System | None, alphabets: Mapping[str, Collection[str]]) -> Process:
+def composed(whole: System | Process | None, alphabets: Mapping[str, Collection[str]]) -> Process:
     """The process of modules that have the actions in `alphabets`."""
+    if isinstance(whole, dict):
+        return whole
     unused = dict(alphabets)
 
     def process(part: System) -> Process:

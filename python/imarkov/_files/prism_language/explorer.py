@@ -3,16 +3,18 @@
 import math
 import traceback
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from typing import Any, NoReturn, TypeAlias, TypedDict
 
 from . import Fault
 from .arithmetic import FUNCTIONS, NOT_FINITE
-from .grammar import Program, given_constants
+from .earnings import Earning, recorded
+from .grammar import given_constants
 from .parametric import ParametricWeights
 from .polynomials import Terms, exactly, unknown
+from .program import Program
 from .scope import Scope
 from .starts import candidates
 from .translation import Translation
@@ -55,6 +57,8 @@ class Explored(TypedDict):
     targets: "array[int]"
     low: "array[float]"
     high: "array[float]"
+    #: Empty unless single outcomes earn something.
+    outcome_rewards: "array[float]"
     #: The `Range` of each constant that has one.
     ranges: dict[str, tuple[float, float, float | None, int]]
     polynomials: list[Terms]
@@ -63,8 +67,8 @@ class Explored(TypedDict):
 
 
 class Explorer:
-    def __init__(self, text: str, constants: str, max_states: int) -> None:
-        self._program = Program(text)
+    def __init__(self, program: Program, constants: str, max_states: int) -> None:
+        self._program = program
         scope = Scope(self._program, given_constants(constants))
         self._scope, self._variables = scope, scope.variables
         self._translation = Translation(self._program, scope)
@@ -75,17 +79,22 @@ class Explorer:
         #: The names of the code that is compiled here, which no type checker can see.
         self._functions: dict[str, Any] = {
             **FUNCTIONS,
-            "checked": CHECKS[self._program.type],
+            **{f"r{at}": unknown(name) for at, name in enumerate(scope.ranged)},
+            "exactly": exactly,
+            "Earning": Earning,
+            "checked": self._check(program.type),
+            "distribution": self._check("dtmc"),
             "synchronised": self._synchronised,
             "outside": self._outside,
             "finite": _finite,
         }
-        if scope.ranged:
-            self._functions |= {f"r{at}": unknown(name) for at, name in enumerate(scope.ranged)}
-            checked = partial(self._parametric.checked, self._program.type)
-            self._functions |= {"exactly": exactly, "checked": checked}
         code = compile("\n".join(self._translation.lines), _FILE_NAME, "exec")
         exec(code, self._functions)  # noqa: S102, since `terms` lets no text of the program through
+
+    def _check(self, model_type: str) -> Callable[[list[Outcome]], object]:
+        if self._scope.ranged:
+            return partial(self._parametric.checked, model_type)
+        return CHECKS[model_type]
 
     def explore(self) -> Explored:
         program = self._program
@@ -106,6 +115,7 @@ class Explorer:
             targets=array("i"),
             low=array("d"),
             high=array("d"),
+            outcome_rewards=array("d"),
             ranges={name: (*known,) for name, known in self._scope.ranges.items()},
             polynomials=[],
             polynomial_numbers=self._parametric.of_outcomes,
@@ -150,6 +160,7 @@ class Explorer:
         targets, lows, highs = result["targets"], result["low"], result["high"]
         choices, action_rewards = result["choices"], result["action_rewards"]
         has_ranges, commands = bool(self._scope.ranged), self._translation.commands
+        has_earnings, outcome_rewards = self._translation.has_earnings, result["outcome_rewards"]
         most_transitions = _TRANSITIONS_PER_STATE * self._budget
         values_each = len(self._variables) + len(self._program.labels) + len(nothing)
         most_values = _VALUES_PER_STATE * self._budget
@@ -164,6 +175,8 @@ class Explorer:
                     action_rewards.fromlist(earner(*values) if earner else nothing)
                 if has_ranges:
                     outcomes = self._parametric.recorded(outcomes, commands[command][0])
+                if has_earnings:
+                    outcomes = recorded(outcomes, len(nothing), outcome_rewards)
                 for low, high, change in outcomes:
                     successor = state + change
                     if (target := numbers.get(successor)) is None:
@@ -174,7 +187,7 @@ class Explorer:
                     highs.append(high)
             if len(states) > self._max_states:
                 raise self._too_many_states()
-            if len(states) * values_each + len(action_rewards) > most_values:
+            if len(states) * values_each + len(action_rewards) + len(outcome_rewards) > most_values:
                 problem = f"the variables, labels and rewards have over {most_values:,} values"
                 raise Fault(f"{problem}; raise ", option=_LIMIT)
             if len(targets) > most_transitions:

@@ -1,10 +1,9 @@
-"""A program as it is written."""
-
-from typing import NamedTuple
+"""From the text of a program to its parts."""
 
 from . import Fault
-from .composition import System, system
+from .composition import system
 from .expressions import Expression, expression
+from .program import Command, Declaration, Definition, Module, Program, RewardItem, Rewards, Update
 from .tokens import Tokens
 
 RANGE = ".."
@@ -16,84 +15,21 @@ _MODEL_TYPES = {
 _OTHER_MODEL_TYPES = ("ma", "ctmdp", "pta", "pomdp", "popta", "smg", "csg", "tptg", "lts")
 
 
-class Definition(NamedTuple):
-    """A constant, which has a type and may lack a value; or a formula or a label."""
-
-    name: str
-    type: str | None
-    value: Expression | None
-    line: int
+def parsed(text: str) -> Program:
+    return _Parser(text).program
 
 
-class Declaration(NamedTuple):
-    name: str
-    type: str
-    ends: tuple[Expression, Expression] | None
-    start: Expression | None
-    line: int
-
-
-class Update(NamedTuple):
-    #: A rate or a probability: one expression, or the ends of an interval.
-    weight: list[Expression]
-    assignments: list[tuple[str, Expression]]
-    line: int
-
-
-class Command(NamedTuple):
-    action: str
-    guard: Expression
-    updates: list[Update]
-    #: Its place in its module, from 1.
-    number: int
-    line: int
-
-
-class Module(NamedTuple):
-    name: str
-    variables: list[Declaration]
-    commands: list[Command]
-    #: For a copy of another module: that module, and the names that change.
-    base: str | None
-    renaming: dict[str, str]
-    line: int
-
-
-class RewardItem(NamedTuple):
-    #: None for a reward of states, and "" for that of the commands without an action.
-    action: str | None
-    guard: Expression
-    value: Expression
-    line: int
-
-
-class Rewards(NamedTuple):
-    name: str
-    items: list[RewardItem]
-    line: int
-
-
-class Program:
+class _Parser:
     def __init__(self, text: str) -> None:
-        self.type = ""
-        self.constants: list[Definition] = []
-        self.formulas: list[Definition] = []
-        #: The text of each formula.
-        self.texts: dict[str, str] = {}
-        self.labels: list[Definition] = []
-        self.globals: list[Declaration] = []
-        self.modules: list[Module] = []
-        self.rewards: list[Rewards] = []
-        self.initial: Expression | None = None
-        self.system: System | None = None
+        self.program = Program()
         self._markovian_line = 0
         self._tokens = Tokens(text)
         while self._tokens.kind != "end":
             self._part()
-        self.type = self.type or "mdp"
-        if not self.modules:
+        self.program.type = self.program.type or "mdp"
+        if not self.program.modules:
             raise Fault("the program has no module")
-        if self._markovian_line and self.type != "ctmc":
+        if self._markovian_line and self.program.type != "ctmc":
             raise Fault("a command with <> has rates, so it needs a ctmc", self._markovian_line)
 
     def _part(self) -> None:
@@ -101,30 +37,30 @@ class Program:
         word, line = tokens.peek(), tokens.line
         if word in _OTHER_MODEL_TYPES:
             raise Fault(f"the model type {word.upper()} is not a dtmc, a ctmc or an mdp", line)
-        if word in _MODEL_TYPES and not self.type:
-            self.type = _MODEL_TYPES[tokens.take()]
+        if word in _MODEL_TYPES and not self.program.type:
+            self.program.type = _MODEL_TYPES[tokens.take()]
         elif tokens.accept("const"):
             stated = tokens.take() if tokens.peek() in ("int", "double", "bool") else "int"
-            self.constants.append(self._definition(tokens.name(), stated))
+            self.program.constants.append(self._definition(tokens.name(), stated))
         elif tokens.accept("rate") or tokens.accept("prob"):
-            self.constants.append(self._definition(tokens.name(), "double"))
+            self.program.constants.append(self._definition(tokens.name(), "double"))
         elif tokens.accept("formula"):
             name, start = tokens.name(), tokens.position
-            self.formulas.append(self._definition(name))
-            self.texts[name] = tokens.text(start + 1, tokens.position - 1)
+            self.program.formulas.append(self._definition(name))
+            self.program.texts[name] = tokens.text(start + 1, tokens.position - 1)
         elif tokens.accept("label"):
-            self.labels.append(self._definition(self._title() or tokens.name()))
+            self.program.labels.append(self._definition(self._title() or tokens.name()))
         elif tokens.accept("global"):
-            self.globals.append(self._declaration())
+            self.program.globals.append(self._declaration())
         elif tokens.accept("module"):
-            self.modules.append(self._module())
+            self.program.modules.append(self._module())
         elif tokens.accept("rewards"):
-            self.rewards.append(Rewards(self._title(), self._reward_items(), line))
-        elif self.initial is None and tokens.accept("init"):
-            self.initial = expression(tokens)
+            self.program.rewards.append(Rewards(self._title(), self._reward_items(), line))
+        elif self.program.initial is None and tokens.accept("init"):
+            self.program.initial = expression(tokens)
             tokens.expect("endinit")
-        elif self.system is None and tokens.accept("system"):
-            self.system = system(tokens)
+        elif self.program.system is None and tokens.accept("system"):
+            self.program.system = system(tokens)
             tokens.expect("endsystem")
         elif word in (*_MODEL_TYPES, "init", "system"):
             raise Fault(f"{word!r} contradicts or repeats an earlier line; keep one of them", line)

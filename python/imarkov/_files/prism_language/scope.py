@@ -6,8 +6,9 @@ from typing import NamedTuple, cast
 
 from . import Fault
 from .expressions import Expression
-from .grammar import RANGE, Declaration, Definition, Module, Program, Rewards
+from .grammar import RANGE
 from .polynomials import Range
+from .program import Declaration, Definition, Module, Program, Rewards
 from .terms import STEPWISE, Term, applied, check_type, literal, range_fault
 
 #: What PRISM's ``int`` holds.

@@ -1,10 +1,11 @@
 """A program as Python functions of its variables, which are called v0, v1 and so on."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from . import Fault
 from .composition import Party, composed
-from .grammar import Command, Module, Program, Update
+from .program import Command, Module, Program, Update
 from .scope import Scope, check_distinct, check_size, on_line
 from .terms import Level, Term
 
@@ -20,8 +21,8 @@ class Translation:
     - ``action_rewards_K`` gives a value for each reward, if action number K earns anything;
     - ``is_start`` says if a state satisfies ``init ... endinit``, if the program has that.
 
-    They call `FUNCTIONS`, and the explorer's ``checked``, ``synchronised``, ``outside`` and
-    ``finite``.
+    They call `FUNCTIONS`, `Earning`, and the explorer's ``checked``, ``distribution``,
+    ``synchronised``, ``outside`` and ``finite``.
     """
 
     def __init__(self, program: Program, scope: Scope) -> None:
@@ -32,6 +33,9 @@ class Translation:
         self.commands: list[tuple[int, str]] = []
         #: The source of the condition in ``init ... endinit``.
         self.initial: str | None = None
+        #: Whether the change in some outcome is an `Earning`.
+        self.has_earnings = False
+        self._reward_numbers = {rewards.name: at for at, rewards in enumerate(program.rewards)}
         self._program, self._scope, self._size = program, scope, 0
         self._parameters = [f"v{position}" for position in range(len(scope.variables))]
         alphabets = {
@@ -67,12 +71,15 @@ class Translation:
 
     def _choices(self) -> None:
         parties = [(action, party) for action, found in self._process.items() for party in found]
-        alone = {party[0]: action for action, party in parties if len(party) == 1}
+        alone = defaultdict[tuple[str, str], list[str]](list)
+        for action, party in parties:
+            if len(party) == 1:
+                alone[party[0]].append(action)
         self._define("choices")
         self._write(1, "found = []")
         for module in self._scope.modules.values():
             for command in module.commands:
-                if (action := alone.get((module.name, command.action))) is not None:
+                for action in alone[module.name, command.action]:
                     self._command(1, module, command, "found", action)
         for action, party in parties:
             if len(party) > 1:
@@ -104,14 +111,20 @@ class Translation:
         return self._scope.typed(command.guard, "bool", "a guard", module)
 
     def _command(self, depth: int, module: Module, command: Command, to: str, action: str) -> None:
-        self._write(depth, f"if {self._guard(module, command).source}:", command.line)
+        guard = self._guard(module, command).within(Level.AND)
+        if command.rate is not None:
+            guard += f" and (rate := {self._scope.weight(command.rate, module).source})"
+        self._write(depth, f"if {guard}:", command.line)
         self._write(depth + 1, "outcomes = []")
         for update in command.updates:
             with on_line(update.line):
-                outcome = f"(low, high, {self._change(module, update)})"
+                outcome = f"(low, high, {self._effect(module, update)})"
             self._write(depth + 1, self._weight(module, update), update.line)
             # An update that can't happen may leave its variables' ranges.
             self._write(depth + 1, f"if low or high: outcomes.append({outcome})", update.line)
+        if command.rate is not None:
+            scaled = "[(rate * p, rate * p, change) for p, _, change in distribution(outcomes)]"
+            self._write(depth + 1, f"outcomes = {scaled}", command.line)
         choice = f"({self.actions[action]}, {len(self.commands)}, outcomes)"
         self.commands.append((command.line, action or f"{module.name}.{command.number}"))
         self._write(
@@ -124,6 +137,17 @@ class Translation:
         what = "an end of an interval"
         ends = (self._scope.typed(end, "double", what, module).source for end in update.weight)
         return f"low, high = {', '.join(ends)}"
+
+    def _effect(self, module: Module, update: Update) -> str:
+        change, amounts = self._change(module, update), dict[int, str]()
+        for name, amount in update.earnings:
+            if (number := self._reward_numbers[name]) in amounts:
+                raise Fault(f"{name!r} gets two new values at once")
+            amounts[number] = (
+                f"{number}: finite({self._scope.typed(amount, 'double', 'a reward').source})"
+            )
+        self.has_earnings |= bool(amounts)
+        return f"Earning({change}, {{{', '.join(amounts.values())}}})" if amounts else change
 
     def _change(self, module: Module, update: Update) -> str:
         """What `update` adds to the packed state. The changes of partners simply add up."""

@@ -1,0 +1,1 @@
+"""JANI models, translated into the programs that the explorer runs."""
