@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 from fractions import Fraction
 
 import pytest
@@ -66,7 +67,7 @@ def test_locations_are_a_variable_and_transient_variables_are_labels_and_rewards
     assert_entries(chain, {((0,), (1,)): 3, ((0,), (2,)): 1, ((1,), (0,)): 2})
     assert chain.labels["stopped"].tolist() == [False, True, False]
     assert_precise(chain.accumulated("cost", until={(2,)}), 8)
-    assert_precise(chain.time_average("cost"), 3)
+    assert_precise(chain.time_average("cost", math.inf), 3)
 
 
 def test_a_constant_may_have_a_range():

@@ -63,8 +63,8 @@ def test_storm_finds_the_same_best_and_worst_rewards(tmp_path, seed):
     built = stormpy.build_model[float](stormpy.parse_prism_program(path, simplify=False))
     assert sum(len(process.actions(state)) or 1 for state in process.states) == built.nr_choices
     for goal, controller in (("max", process.maximise()), ("min", process.minimise())):
-        values = stormpy.model_checking(built, stormpy.parse_property(f"R{goal}=? [C<=6]"))
-        assert_precise(controller.accumulated("r", 6), values[0], rtol=1e-12)
+        result = stormpy.model_checking(built, stormpy.parse_property(f"R{goal}=? [C<=6]"))
+        assert_precise(controller.accumulated("r", 6), result.get_values()[0], rtol=1e-12)
 
 
 @pytest.mark.parametrize(

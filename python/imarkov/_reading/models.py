@@ -50,7 +50,7 @@ def read(
     """The chain, the decision process or the fault tree in a file.
 
     A chain or a decision process is in a table (.csv, .tsv, .xlsx), a .tra or .drn file, or a
-    PRISM-language model. A fault tree is in the format Galileo (.dft) or Open-PSA (.xml).
+    PRISM-language or JANI model. A fault tree is in the format Galileo (.dft) or Open-PSA (.xml).
 
     Parameters
     ----------
