@@ -64,7 +64,7 @@ def test_storm_finds_the_same_best_and_worst_rewards(tmp_path, seed):
     assert sum(len(process.actions(state)) or 1 for state in process.states) == built.nr_choices
     for goal, controller in (("max", process.maximise()), ("min", process.minimise())):
         result = stormpy.model_checking(built, stormpy.parse_property(f"R{goal}=? [C<=6]"))
-        assert_precise(controller.accumulated("r", 6), result.get_values()[0], rtol=1e-12)
+        assert_precise(controller.accumulated("r", 6), result.get_value_vector()[0], rtol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import re
 from fractions import Fraction
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 import imarkov as im
 from checks import assert_consistent, assert_encloses, assert_precise, refused
 from files import read_text
+from programs import random_program
 
 PAIR = """ctmc
 const double lam = 2e-3;
@@ -160,3 +162,17 @@ def test_a_model_with_a_range_is_not_widened():
 def test_a_range_that_nothing_uses_is_warned_of():
     with pytest.warns(im.ModelWarning, match="'q' has a range"):
         assert not program("[] x=0 -> p : (x'=1);", "q=1..2", "ctmc").parameters
+
+
+@pytest.mark.parametrize("kind", ["dtmc", "ctmc", "mdp"])
+def test_a_random_program_with_its_parameters_fixed_is_the_program_with_those_values(kind):
+    modules = random_program(1, kind).split("endmodule")
+    for at, name in enumerate("pqr"):
+        modules[at] = re.sub(r"\+1\)/4", f"+1)/4*{name}", modules[at])
+    text = "endmodule".join(modules) + " const double p; const double q; const double r;"
+    values = {"p": 0.5, "q": 0.75, "r": 0.25}
+    precise = read_text(text, ".prism", constants=values)
+    options = {"constants": dict.fromkeys(values, (0.125, 1)), "states": precise.states[::-1]}
+    models = [precise, read_text(text, ".prism", **options).with_parameters(values)]
+    asked = [model.maximise() if kind == "mdp" else model for model in models]
+    assert_consistent(*(model.expectation(lambda s: s.x * s.y + s.zb, 3) for model in asked))
