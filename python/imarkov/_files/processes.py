@@ -68,7 +68,8 @@ def parametric_rows(contents: Contents, choices: Choices | None) -> ParametricSe
     if choices is not None:
         idle = np.setdiff1d(np.arange(len(choices.owners), dtype=np.int32), columns.sources)
         stays = Columns(idle, choices.owners[idle], *np.ones((2, len(idle))))
-        columns = Columns._make(map(np.append, columns, stays))
+        both = [columns, stays]
+        columns = Columns._make(np.concatenate(column) for column in zip(*both, strict=True))
         columns, size = columns._replace(sources=columns.sources + size), size + len(choices.owners)
     return parametric_set(columns, contents.expressions, size, discrete=contents.discrete)
 
