@@ -308,6 +308,7 @@ class ScannedEntries:
 @final
 class ScannedExplicit:
     entries: Final[ScannedEntries]
+    choices: Final[_Indices]
     actions: Final[_Indices]
     action_names: Final[list[str]]
 

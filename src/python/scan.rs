@@ -1,7 +1,7 @@
 //! The lines of numbers that make up nearly all of a PRISM or Storm file. The package reads the
 //! rest.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use pyo3::prelude::*;
 use pyo3::types::PyList;
@@ -24,6 +24,8 @@ pub(super) struct ScannedEntries {
 #[pyclass(frozen, get_all, module = "imarkov._core")]
 pub(super) struct ScannedExplicit {
     entries: Py<ScannedEntries>,
+    /// For each entry, which of its state's choices it belongs to, from 0.
+    choices: Column<i32>,
     /// For each entry, the index of its action among the names.
     actions: Column<i32>,
     action_names: Vec<String>,
@@ -126,9 +128,10 @@ impl<'a> Words<'a> {
         }
     }
 
-    /// The actions of a decision process may be whole numbers, and tell no entries apart.
-    fn skip_choice_name(self) -> Parsed<()> {
-        if index(self.0.trim_ascii()).is_ok() { Ok(()) } else { self.action().map(drop) }
+    /// The actions of a decision process may be whole numbers.
+    fn choice_name(self) -> Parsed<&'a str> {
+        let name = self.0.trim_ascii();
+        if index(name).is_ok() { Ok(name) } else { self.action() }
     }
 }
 
@@ -175,13 +178,6 @@ fn each_line<'a>(
     })
 }
 
-fn choices(state: i32) -> String {
-    format!(
-        "state {state} has several choices, so this is a decision process and not a chain; fix one \
-         choice for each state"
-    )
-}
-
 /// Lines of `indices` whole numbers and a value: `state`, `source target` or
 /// `source choice target`. The last two may be in row form, `source value:target ...`, with a line
 /// for each choice.
@@ -194,7 +190,8 @@ pub(super) fn scan_explicit<'a>(
 ) -> PyResult<ScannedExplicit> {
     let mut entries = Entries::default();
     let mut actions = Actions::default();
-    let mut rows = HashSet::new();
+    let mut choices = Vec::new();
+    let mut rows_of = HashMap::new();
     let read = |line, text: &'a str| {
         if text.starts_with('#') {
             return Ok(());
@@ -203,13 +200,15 @@ pub(super) fn scan_explicit<'a>(
         let source = index(words.word())?;
         let after_source = words.0;
         let mut word = words.word();
+        let mut choice = 0;
         if indices == 1 {
             entries.push(source, source, value(word)?, line);
         } else if word.is_empty() || words.0.starts_with(':') {
-            if entries.sources.last() == Some(&source) || !rows.insert(source) {
-                return Err(match (indices, word) {
-                    (3, _) => choices(source),
-                    (_, "") => expected("a target", ""),
+            choice = *rows_of.entry(source).and_modify(|rows| *rows += 1).or_insert(0);
+            let is_repeated = entries.sources.last() == Some(&source) || choice > 0;
+            if is_repeated && (indices == 2 || word.is_empty()) {
+                return Err(match word {
+                    "" => expected("a target", ""),
                     _ => format!("state {source} has a row already; join the two"),
                 });
             }
@@ -224,21 +223,20 @@ pub(super) fn scan_explicit<'a>(
             words = Words(rest);
         } else {
             if indices == 3 {
-                if index(word)? > 0 {
-                    return Err(choices(source));
-                }
+                choice = index(word).map_err(|_| expected("a choice's number", word))?;
                 word = words.word();
             }
             entries.push(source, index(word)?, value(words.word())?, line);
         }
-        let action =
-            if indices == 3 { words.skip_choice_name().and(Ok("")) } else { words.action() };
+        choices.resize(entries.lines.len(), choice);
+        let action = if indices == 3 { words.choice_name() } else { words.action() };
         actions.extend_to(entries.lines.len(), action?);
         Ok(())
     };
     interruptible(py, || each_line(text, after, read))?;
     Ok(ScannedExplicit {
         entries: entries.columns(py)?,
+        choices: column(py, choices),
         action_names: actions.names().into_iter().map(String::from).collect(),
         actions: column(py, actions.of_entries),
     })

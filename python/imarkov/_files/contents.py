@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.arrays import Floats, Indices, Mask, pair_keys
+from .._base.arrays import Floats, Indices, Mask, pair_keys, ranks_of
 from .._base.states import States
 from .._input.aliases import InitialDistribution
 from .._input.parameters import Expression
@@ -60,6 +60,16 @@ class FileReward(NamedTuple):
     #: Earned at the jumps between events.
     jumps: tuple[Term[Between], ...] = ()
 
+    def on_actions_if_even(self, choice_of: Indices) -> "FileReward":
+        """As a reward of the choices, if each one's entries earn the same."""
+        if self.entries is None:
+            return self
+        amounts = np.zeros((2, choice_of.max(initial=-1) + 1))
+        amounts[:, choice_of] = self.entries
+        if not np.array_equal(amounts[:, choice_of], self.entries):
+            return self
+        return self._replace(entries=None, actions=amounts)
+
 
 class FileChoices(NamedTuple):
     """The pairs of a state and an action in a decision process. A state may have none."""
@@ -67,6 +77,17 @@ class FileChoices(NamedTuple):
     owners: Indices
     #: The name of each one's action. Those of one state differ.
     actions: Sequence[Hashable]
+
+    @classmethod
+    def named(cls, owners: Indices, names: Sequence[Hashable]) -> "FileChoices":
+        """The second choice of a state that has the name "a" becomes "a#2"."""
+        numbers: dict[Hashable, int] = {}
+        codes = np.fromiter((numbers.setdefault(name, len(numbers)) for name in names), np.int64)
+        ranks, actions = ranks_of(pair_keys(owners, codes, len(numbers))), list(names)
+        mark = "#" * (1 + max((str(name).count("#") for name in numbers), default=0))
+        for choice in np.flatnonzero(ranks).tolist():
+            actions[choice] = f"{names[choice]}{mark}{ranks[choice] + 1}"
+        return cls(owners, actions)
 
 
 @dataclass

@@ -146,6 +146,10 @@ class Definitions:
                         labels.setdefault(name, []).extend(map(spelled.index, state))
                     case "state" | "variable" | "initial", _:
                         pass
+                    case "action reward" | "transition reward", _ if contents.choices:
+                        raise ModelError(
+                            "this doesn't say which action earns it; give a column headed 'reward'"
+                        )
                     case _, [name, *rest]:
                         _earn(rewards[name], kind, rest, spelled)
             except ModelError as error:
@@ -191,7 +195,7 @@ class Definitions:
             name,
             np.tile(reward.states, (2, 1)),
             entries=None if on_entries is None else np.tile(on_entries, (2, 1)),
-            actions=np.tile(reward.actions, (2, 1)),
+            actions=None if contents.choices else np.tile(reward.actions, (2, 1)),
             jumps=tuple(terms),
             unusable=reward.unusable,
         )

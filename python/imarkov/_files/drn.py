@@ -12,9 +12,9 @@ import numpy as np
 from .._base.errors import ModelError
 from .._base.scalars import number
 from .cells import read_name
-from .contents import Contents, Entries, FileReward
+from .contents import Contents, Entries, FileChoices, FileReward
 from .definitions import TAG, Definitions
-from .explicit import IS_DISCRETE
+from .explicit import IS_DISCRETE, action_name
 from .input_file import InputFile, numbered_lines, shortened
 from .reward_names import with_default_names
 from .scanning import scan_drn
@@ -44,6 +44,8 @@ _TOKEN = re.compile(rf'!?{_BRACKETS}|"[^"]*"|\S+')
 _VALUE = re.compile(r"\[[^\[\]]*\]|[^,\s]+")
 #: Exit rates are redundant, and older versions of Storm wrote six digits.
 _EXIT_RATE_TOLERANCE = 1e-4
+#: What Storm writes for a choice without an action.
+_NO_ACTION = "__NOLABEL__"
 
 
 def read(file: InputFile) -> Contents:
@@ -51,7 +53,8 @@ def read(file: InputFile) -> Contents:
     sections, last = _sections(file, text)
     line, model = sections.get("@type", (1, ""))
     if model.lower() not in IS_DISCRETE:
-        raise file.fault(f"the @type is {shortened(model)}; only DTMC and CTMC are chains", line)
+        raise file.fault(f"the @type is {shortened(model)}; give a DTMC, a CTMC or an MDP", line)
+    has_choices = model.lower().endswith("mdp")
     discrete = file.is_discrete(IS_DISCRETE[model.lower()], line=line)
     for section in ("@parameters", "@placeholders"):
         if sections.get(section, (0, ""))[1]:
@@ -61,7 +64,7 @@ def read(file: InputFile) -> Contents:
         scanned = scan_drn(text, last)
     header = text[: end.start() if (end := re.search(r"(?m)^[^\S\n]*@model\s*$", text)) else 0]
     entries = Entries.of(scanned.entries)
-    body = _Body(header, sections.get("@reward_models", (0, ""))[1])
+    body = _Body(header, sections.get("@reward_models", (0, ""))[1], has_choices=has_choices)
     for line, other in scanned.other_lines:
         try:
             body.read(line, other)
@@ -73,6 +76,11 @@ def read(file: InputFile) -> Contents:
         problem = f"@nr_states is {shortened(promised)}, but {size:,} states follow"
         raise file.fault(f"{problem}; the file is cut short or was edited", line)
     entries.check_states(size, file)
+    choices = None
+    if len(body.owners) > size:
+        choices = FileChoices.named(np.array(body.owners, np.int32), body.actions)
+        choice_of = np.searchsorted(body.choice_lines, entries.lines).astype(np.int32) - 1
+        entries = entries._replace(sources=choice_of)
     body.check_rows(file, entries, discrete=discrete)
     labels = file.masks(body.labels, size)
     if body.names and len(set(body.names.values())) != size:
@@ -84,15 +92,14 @@ def read(file: InputFile) -> Contents:
     if len(set(body.reward_names)) < len(body.reward_names):
         problem = "two of the @reward_models have the same name; rename one"
         raise file.fault(problem, sections["@reward_models"][0])
-    if len(body.reward_names) * size > len(text):
+    if len(body.reward_names) * len(body.owners) > len(text):
         raise file.fault("the states don't list the @reward_models", sections["@reward_models"][0])
     writer = _writer(text, header)
     rewards = body.rewards(entries, discrete=discrete, has_ten_digits=writer == "storm")
     if writer == "storm":
         entries = outward_entries(entries, discrete=discrete)
-    has_choices = model.lower().endswith("mdp")
     rewards = [_as_written_by(writer, reward, entries, has_choices) for reward in rewards]
-    contents = Contents(discrete, states, entries, labels, rewards)
+    contents = Contents(discrete, states, entries, labels, rewards, choices=choices)
     return _defined(contents, header, file) if SIGNATURE in header else contents
 
 
@@ -164,20 +171,31 @@ def _interval(text: str) -> tuple[float, float]:
     return ends[0], ends[-1]
 
 
+@lru_cache(1024)
+def _action(token: str) -> Hashable:
+    return action_name(token.strip('"'))
+
+
 class _Body:
     """What the lines other than transitions say about the states."""
 
-    def __init__(self, header: str, reward_models: str) -> None:
+    def __init__(self, header: str, reward_models: str, *, has_choices: bool) -> None:
+        self._has_choices = has_choices
         self.reward_names = reward_models.split()
         # A reward without a name is listed as an empty one, so only the spaces show its place.
         spaced = re.search(r"(?m)^[ \t]*@reward_models[ \t]*\n([^@\n]*)", header)
         self._spaced_names: list[str] | None = spaced[1].split(" ") if spaced else [""]
         self.lines: list[int] = []
+        #: For each choice, its state, its action and where it starts. Each state has a first one.
+        self.owners: list[int] = []
+        self.actions: list[Hashable] = []
+        self.choice_lines: list[int] = []
         self.labels: dict[str, list[int]] = defaultdict(list)
         self.names: dict[int, Hashable] = {}
         self._exits: dict[int, tuple[float, float]] = {}
         self._earned: dict[str, dict[int, list[tuple[float, float]]]] = {"state": {}, "action": {}}
-        self._acting = -1
+        #: How many actions the last state has had so far.
+        self._count = 0
 
     def read(self, line: int, text: str) -> None:
         state = len(self.lines) - 1
@@ -196,24 +214,36 @@ class _Body:
             if len(tokens) < 2 or tokens[1] != str(state):
                 raise ModelError(f"expected state {state}, since states are listed in order")
             self.lines.append(line)
+            self._count = 0
+            self._start_choice(state, line)
         elif keyword != "action" or state < 0:
             raise ModelError(f"expected a state, an action or a transition, not {shortened(text)}")
-        elif self._acting == state:
-            raise ModelError(
-                f"state {state} has several choices, so this is a decision process and not a "
-                "chain; fix one choice for each state"
-            )
         else:
-            self._acting = state
+            if self._count:
+                self._start_choice(state, line)
+            if len(tokens) > 1 and tokens[1][0] != "[" and tokens[1] != _NO_ACTION:
+                self.actions[-1] = _action(tokens[1])
+            self._count += 1
         if len(tokens) > 2 or text[-1] == "]":
             self._read_details(keyword, state, tokens[2 if keyword == "state" else 1 :])
 
+    def _start_choice(self, state: int, line: int) -> None:
+        if self._count and not self._has_choices:
+            raise ModelError(
+                f"state {state} has several choices, which only a decision process has; make the "
+                "@type MDP, or keep one choice"
+            )
+        self.owners.append(state)
+        self.actions.append(self._count)
+        self.choice_lines.append(line)
+
     def _read_details(self, keyword: str, state: int, tokens: list[str]) -> None:
+        earner = state if keyword == "state" else len(self.owners) - 1
         for token in tokens:
             if token[0] == "[":
-                if state in self._earned[keyword]:
+                if earner in self._earned[keyword]:
                     raise ModelError("this line has two lists of rewards")
-                self._earned[keyword][state] = self._amounts(token)
+                self._earned[keyword][earner] = self._amounts(token)
             elif keyword == "state" and token[0] == "!":
                 self._exits[state] = _interval(token[1:])
             elif keyword == "state":
@@ -236,14 +266,15 @@ class _Body:
             self.reward_names = with_default_names(listed)
 
     def check_rows(self, file: InputFile, entries: Entries, *, discrete: bool) -> None:
-        size = len(self.lines)
+        size = len(self.owners)
         sums = np.array(
             [np.bincount(entries.sources, end, size) for end in (entries.low, entries.high)]
         ).T
         if discrete and not (listed := np.bincount(entries.sources, minlength=size)).all():
-            state = int(np.argmin(listed))
-            problem = f"state {state} has no transitions; give it the self-loop '{state} : 1'"
-            raise file.fault(problem, self.lines[state])
+            state = self.owners[choice := int(np.argmin(listed))]
+            lacking = "has" if size == len(self.lines) else "has an action with"
+            problem = f"state {state} {lacking} no transitions; give it the self-loop '{state} : 1'"
+            raise file.fault(problem, self.choice_lines[choice])
         states, exits = list(self._exits), np.array(list(self._exits.values())).reshape(-1, 2)
         fits = np.isclose(sums[states], exits, rtol=_EXIT_RATE_TOLERANCE, atol=0).all(axis=1)
         if not discrete and not fits.all():
@@ -254,7 +285,10 @@ class _Body:
     def rewards(
         self, entries: Entries, *, discrete: bool, has_ten_digits: bool
     ) -> list[FileReward]:
-        staying, acting = np.zeros((2, len(self.reward_names), 2, len(self.lines)))
+        staying, acting = (
+            np.zeros((len(self.reward_names), 2, len(earners)))
+            for earners in (self.lines, self.owners)
+        )
         for table, earned in zip((staying, acting), self._earned.values(), strict=True):
             if earned and self.reward_names:
                 table[..., list(earned)] = np.moveaxis(np.array([*earned.values()]), 0, -1)

@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from .._base.arrays import Mask
-from .contents import Contents, Entries
+from .._base.arrays import Indices, Mask
+from .contents import Contents, Entries, FileChoices
 from .explicit_rewards import read_rewards
-from .headers import Header
+from .headers import Header, Listing
 from .input_file import InputFile, shortened
 from .neighbours import Neighbours
 from .valuations import valuation_type
@@ -34,7 +34,9 @@ def read(file: InputFile) -> Contents:
     named = re.search(r"Transitions \((\w+)\)", header.comments)
     model = header.first if from_storm else named[1] if named else ""
     if model and model.lower() not in IS_DISCRETE:
-        raise file.fault(f"the model type {shortened(model)} is not a Markov chain", header.line)
+        raise file.fault(
+            f"the model type {shortened(model)} is not a DTMC, a CTMC or an MDP", header.line
+        )
     if from_storm:
         indices = 3 if model.lower().endswith("mdp") else 2
         listing = header.listing(indices, after=header.line)
@@ -53,6 +55,11 @@ def read(file: InputFile) -> Contents:
         stated = False
     remedy = "start the file with '# Transitions (CTMC)' or '# Transitions (DTMC)'"
     contents = Contents(file.is_discrete(stated, remedy, header.line), range(size), entries)
+    if indices == 3:
+        contents.choices, choice_of = _choices(listing, file)
+        contents.entries = entries._replace(sources=choice_of)
+        # The choices tell the entries apart.
+        listing = listing._replace(actions=np.zeros_like(listing.actions))
     del header
     neighbours = Neighbours(file.path)
     if path := neighbours.with_suffix(".sta"):
@@ -61,7 +68,29 @@ def read(file: InputFile) -> Contents:
         contents.labels = _labels(Header(replace(file, path=path)), size)
     files = neighbours.reward_files()
     contents.rewards = read_rewards(file, files, listing, size, indices, from_storm=from_storm)
+    if indices == 3 and not from_storm:
+        # PRISM repeats the reward of a choice on each of its transitions.
+        contents.rewards = [earned.on_actions_if_even(choice_of) for earned in contents.rewards]
     return contents
+
+
+def action_name(text: str) -> Hashable:
+    return int(text) if re.fullmatch(r"0|[1-9][0-9]{0,8}", text) else text
+
+
+def _choices(listing: Listing, file: InputFile) -> tuple[FileChoices, Indices]:
+    """The choices, and that of each entry. One without an action is named by its index."""
+    _, firsts, choice_of = np.unique(listing.choice_keys(), return_index=True, return_inverse=True)
+    codes = np.zeros(len(firsts), np.int32)
+    codes[choice_of[listing.actions != 0]] = listing.actions[listing.actions != 0]
+    differs = (listing.actions != 0) & (listing.actions != codes[choice_of])
+    if listing.choices.any() and differs.any():
+        problem = "another line gives this choice another action; name them alike, or renumber it"
+        raise file.fault(problem, listing.entries.lines[np.argmax(differs)])
+    known = list(map(action_name, listing.action_names))
+    pairs = zip(codes.tolist(), listing.choices[firsts].tolist(), strict=True)
+    names = [known[code] if code else index for code, index in pairs]
+    return FileChoices.named(listing.entries.sources[firsts], names), choice_of.astype(np.int32)
 
 
 def _can_only_be_rates(entries: Entries) -> bool:

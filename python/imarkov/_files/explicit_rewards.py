@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._base.arrays import Floats, Integers, Mask, ranks_of
+from .._base.arrays import Floats, Integers, Mask, pair_keys, ranks_of
 from .contents import FileReward
 from .headers import Header, Listing
 from .input_file import InputFile
@@ -41,9 +41,6 @@ def read_rewards(
                     reward = reward._replace(entries=_in_entries(header.file, found, model, size))
         except _Ambiguous as doubt:
             reward = reward._replace(unusable=str(doubt))
-        if indices == 3 and not from_storm and reward.entries is not None:
-            # PRISM repeats the reward of a choice on each of its transitions.
-            reward = _as_action_reward(reward, reward.entries, model)
         rewards.append(reward)
     return rewards
 
@@ -120,6 +117,11 @@ def _in_entries(file: InputFile, found: Listing, model: Listing, size: int) -> F
     """
     lines = found.entries.lines
     keys, wanted = model.entries.pair_keys(size), found.entries.pair_keys(size)
+    if model.choices.any() or found.choices.any():
+        both = np.concatenate([model.choice_keys(), found.choice_keys()])
+        targets = np.concatenate([model.entries.targets, found.entries.targets])
+        by_choice = pair_keys(np.unique(both, return_inverse=True)[1], targets, size)
+        keys, wanted = np.split(by_choice, [len(keys)])
     by_action = found.actions.any() and model.actions.any()
     if by_action:
         numbers = {name: number for number, name in enumerate(model.action_names)}
@@ -173,11 +175,3 @@ def _check_first_actions_earn(file: InputFile, model: Listing, in_doubt: Mask, e
             f"{file.path.name} doesn't say which of the actions from state {state} to state "
             f"{target} earn it; end each of its lines with the action, or read the PRISM program"
         )
-
-
-def _as_action_reward(reward: FileReward, amounts: Floats, model: Listing) -> FileReward:
-    steps = np.zeros_like(reward.states)
-    steps[:, model.entries.sources] = amounts
-    if not np.array_equal(steps[:, model.entries.sources], amounts):
-        return reward
-    return reward._replace(entries=None, actions=steps)

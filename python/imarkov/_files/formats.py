@@ -9,9 +9,11 @@ from .._base.durations import checked_unit
 from .._base.errors import ModelError
 from .._base.states import States
 from .._input.options import ChainOptions
+from .._models.decisions import listed_model
 from .._models.model import Model
 from . import drn, drn_writing, explicit, prism
 from .assembly import Widening, assembled, in_unit
+from .compression import format_of, uncompressed_name
 from .contents import Contents
 from .input_file import InputFile, as_headings
 from .output import replacing
@@ -41,9 +43,9 @@ _OWN_OPTIONS = {
 
 
 def read_model(file: InputFile, widening: Widening, options: ChainOptions) -> Model:
-    reader = _READERS.get(file.path.suffix.lower())
+    reader = _READERS.get(format_of(file.path))
     if reader is None:
-        raise file.fault(_unknown_suffix(file.path, _READERS))
+        raise file.fault(_unknown_suffix(uncompressed_name(file.path), _READERS))
     for option, (formats, readers) in _OWN_OPTIONS.items():
         if getattr(file, option) is not None and reader not in readers:
             raise file.fault(f"{option} applies only to {formats}")
@@ -57,6 +59,7 @@ def model_of_frame(
     options: ChainOptions,
     *,
     discrete: bool,
+    has_actions: bool = False,
 ) -> Model:
     """The model in a data frame with the headings of a table."""
     states = options.get("states")
@@ -67,14 +70,17 @@ def model_of_frame(
         columns=columns,
         ignore=as_headings(ignore),
         states=None if states is None else States(states).names,
+        has_actions=has_actions,
     )
     contents, file, expressions = frame.read(table, file)
     if not expressions:
         return assembled(contents, file, Widening(), options)
     contents, time_unit, _ = in_unit(contents, file)
     options = options | ChainOptions(states=file.states or contents.states, time_unit=time_unit)
-    triples = frame.triples(contents, expressions, file)
-    return Model.of_transitions(triples, options, discrete=discrete)
+    transitions = frame.transitions(contents, expressions, file)
+    if has_actions:
+        return listed_model(transitions, options, discrete=discrete)
+    return Model.of_transitions(transitions, options, discrete=discrete)
 
 
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:

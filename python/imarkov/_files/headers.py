@@ -4,19 +4,29 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._base.arrays import Indices
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base.arrays import Indices, pair_keys
 from .contents import Entries
 from .input_file import InputFile, numbered_lines, shortened
 from .scanning import scan_explicit
 
 _COUNTS = re.compile(r"[0-9]{1,30}(\s+[0-9]{1,30}){1,2}")
+_MOST_CHOICES = 1 << 31
 
 
 class Listing(NamedTuple):
     entries: Entries
+    #: For each entry, which of its state's choices it belongs to, from 0.
+    choices: Indices
     #: For each entry, the place of its action in `action_names`. The first name is empty.
     actions: Indices
     action_names: list[str]
+
+    def choice_keys(self) -> NDArray[np.int64]:
+        """A number for the choice of each entry, which means the same in every file."""
+        return pair_keys(self.entries.sources, self.choices, _MOST_CHOICES)
 
 
 class Header:
@@ -48,4 +58,4 @@ class Header:
         if promised not in (None, len(actions)):
             problem = f"the header promises {promised:,} entries, but {len(actions):,} follow"
             raise self.file.fault(f"{problem}; the file is cut short or was edited", self.line)
-        return Listing(Entries.of(scanned.entries), actions, scanned.action_names)
+        return Listing(Entries.of(scanned.entries), scanned.choices, actions, scanned.action_names)

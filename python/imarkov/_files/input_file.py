@@ -1,6 +1,7 @@
 """A file that is being read: what the caller says about it, its text, and errors that name it."""
 
 import codecs
+import io
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from .._base.durations import TimeUnit
 from .._base.errors import ModelError, ModelWarning, reworded, warn
 from .._base.messages import Message
 from .._sets.transitions import MOST_STATES
+from .compression import expanded
 from .scanning import RefusalsByLine
 
 #: How many states a file may have beyond two for each transition, so that it can't claim billions.
@@ -67,9 +69,15 @@ class InputFile:
     def caution(self, problem: str, line: int | None = None) -> None:
         warn(ModelWarning(f"{self.place(line)}: {problem}"))
 
+    def data(self) -> bytes:
+        try:
+            return expanded(self.path)
+        except ModelError as error:
+            raise self.fault(error) from None
+
     def text(self) -> str:
         try:
-            return self.path.read_text(self.encoding or "utf-8-sig")
+            return io.TextIOWrapper(io.BytesIO(self.data()), self.encoding or "utf-8-sig").read()
         except UnicodeDecodeError as error:
             problem = (
                 f"this isn't {error.encoding} text; save the file as UTF-8, or give its encoding, "

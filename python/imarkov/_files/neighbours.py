@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from .compression import format_of, is_compressed, uncompressed_name
+
 #: Whether each suffix is for rewards of states. The second two are those of older manuals.
 _PRISM_SUFFIXES = {".srew": True, ".trew": False, ".rews": True, ".rewt": False}
 _NUMBER = r"(?:[1-9][0-9]*)?"
@@ -25,9 +27,15 @@ class RewardFile(NamedTuple):
 
 class Neighbours:
     def __init__(self, tra: Path) -> None:
-        self._stem = tra.stem
+        self._stem = uncompressed_name(tra).stem
         paths = sorted(tra.parent.iterdir(), key=lambda path: (len(path.name), path.name))
-        self._paths = {(path.stem, path.suffix.lower()): path for path in paths}
+        self._paths: dict[tuple[str, str], Path] = {}
+        for path in paths:
+            key = uncompressed_name(path).stem, format_of(path)
+            # Of a file and its compressed copy, the one that is stored as the model is counts.
+            is_alike = path.suffix == tra.suffix if is_compressed(tra) else not is_compressed(path)
+            if is_alike or key not in self._paths:
+                self._paths[key] = path
         self._rewarded = {stem for stem, suffix in self._paths if suffix in _PRISM_SUFFIXES}
 
     def with_suffix(self, suffix: str) -> Path | None:

@@ -55,8 +55,8 @@ def read(
     Parameters
     ----------
     path : str, os.PathLike or a list of them
-        Its suffix decides the format. The files beside a .tra file are read with it. Only an
-        Open-PSA model may be spread over a list of files.
+        Its suffix decides the format, and may be followed by .gz, .bz2 or .xz. The files beside a
+        .tra file are read with it. Only an Open-PSA model may be spread over a list of files.
     kind : {"rates", "probabilities"}, optional
         What the file holds, where it doesn't say.
     relative, factor, rounded : float, optional
@@ -85,8 +85,8 @@ def read(
         The sheet of a workbook, if several hold a table of transitions.
     columns : Mapping[str, str], optional
         The heading of a table's column for each role that the reader asks about, as in
-        ``{"lower": "p05"}``. The roles are "from", "to", "rate" or "probability", "lower",
-        "upper", "error factor", "±" and "unit".
+        ``{"lower": "p05"}``. The roles are "from", "to", "action", "rate" or "probability",
+        "lower", "upper", "error factor", "±" and "unit".
     ignore : Iterable[str], optional
         The headings of a table's columns that don't bear on the model.
     decimal : {".", ","}, optional
@@ -194,13 +194,14 @@ def read(
 
 
 def _paths(given: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:
+    from .._files.compression import format_of
     from .._files.trees.formats import OPEN_PSA
 
     paths = [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
     if not paths:
         raise ModelError("the list of files is empty; give one or more")
     for path in paths:
-        if len(paths) > 1 and path.suffix.lower() != OPEN_PSA:
+        if len(paths) > 1 and format_of(path) != OPEN_PSA:
             raise ModelError(f"{path}: only Open-PSA files are read together; give it alone")
     return paths
 

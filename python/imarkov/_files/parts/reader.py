@@ -9,6 +9,7 @@ from ..._base.errors import ModelError
 from ..._base.scalars import LARGEST_INPUT
 from ..._input.parameters import Parameter
 from ..._trees.components import Component, ProofTest, voting
+from ..compression import format_of
 from ..input_file import InputFile
 from ..tables import frame, text, workbook
 from ..tables.grid import Grid
@@ -31,7 +32,7 @@ _RECIPROCAL_TOLERANCE = 0.05
 
 
 def parts_in_file(file: InputFile) -> dict[str, Component]:
-    if (suffix := file.path.suffix.lower()) not in _GRIDS:
+    if (suffix := format_of(file.path)) not in _GRIDS:
         raise file.fault(f"the suffix {suffix!r} names no table; use one of {', '.join(_GRIDS)}")
     if file.sheet is not None and suffix not in workbook.SUFFIXES:
         raise file.fault("sheet applies only to workbooks")

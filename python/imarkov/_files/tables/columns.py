@@ -55,7 +55,7 @@ class Columns(Header[Role]):
 
     def _find_values(self) -> None:
         self._take_given(given_roles(self._file, _ROLES))
-        for role in (*NUMERIC, Role.UNIT):
+        for role in (*NUMERIC, Role.UNIT, Role.ACTION):
             if is_given := role in self.at:
                 self._ignored.update(self._suggesting(role))
             else:

@@ -103,13 +103,17 @@ def _in_values(
     return expressions
 
 
-def triples(
+def transitions(
     contents: Contents, expressions: list[Expression | None], file: InputFile
-) -> Iterator[tuple[Hashable, Hashable, Rate]]:
+) -> Iterator[tuple[Hashable | Rate, ...]]:
     """The transitions, with each expression in the unit to which its 1 was brought."""
+    states, choices = contents.states, contents.choices
     columns = (column.tolist() for column in contents.entries)
     for x, y, low, high, line, expression in zip(*columns, expressions, strict=True):
         if expression is not None and low != high:
             raise file.fault("it has both an expression and a range; keep one", line)
         value = (low, high) if expression is None else expression * low
-        yield contents.states[x], contents.states[y], value
+        if choices is None:
+            yield states[x], states[y], value
+        else:
+            yield states[choices.owners[x]], choices.actions[x], states[y], value

@@ -22,6 +22,7 @@ _WORD = re.compile(r"\w+|±")
 class Role(enum.Enum):
     FROM = "from"
     TO = "to"
+    ACTION = "action"
     VALUE = "rate"
     LOWER = "lower"
     UPPER = "upper"
@@ -37,6 +38,9 @@ def _words(text: str) -> frozenset[str]:
 _NAMES = {Role.FROM: SOURCE_WORDS, Role.TO: TARGET_WORDS}
 #: These name a state only beside the word "state".
 _STATE_NAMES = {Role.FROM: _words("start current"), Role.TO: _words("end")}
+_ACTIONS = [_words("action"), _words("actions")]
+#: The headings of CRAAM's tables.
+_RUN_TOGETHER = {"idstatefrom": "from", "idaction": "action", "idstateto": "to"}
 _ENDS = {
     Role.LOWER: _words("lower low lo min minimum lb"),
     Role.UPPER: _words("upper high hi max maximum ub"),
@@ -126,6 +130,8 @@ class Heading:
             words = words | _STATE_NAMES[role] if "state" in self.name else words
             if (own := self.name - _words("state states name node transition")) and own <= words:
                 return role
+        if self.name - _words("name id") in _ACTIONS:
+            return Role.ACTION
         if self.is_aside:
             return None
         plain = self.words - _FILLERS - _KIND_WORDS
@@ -162,6 +168,7 @@ def heading_of(cell: object) -> Heading:
 def _parsed(cell: str) -> Heading:
     # Words may be joined by capitals or underscores, but the k of kHz is no word.
     text = plain_text(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|_", " ", cell.lstrip("'#")))
+    text = _RUN_TOGETHER.get(text, text)
     text = PLUS_MINUS.sub(" ± ", re.sub(r"best[ -]fit", "best", text)).replace("%", " %")
     text, quantiles = _QUANTILE.subn(" ", text)
     units, rest = units_in(" ".join(text.split()))

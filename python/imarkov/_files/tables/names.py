@@ -20,18 +20,18 @@ BLANK = -1
 _WHOLE_FLOAT = re.compile(r"-?\d{1,15}[.,]0+")
 
 
-def name_in(cell: object, grid: Grid) -> Hashable:
-    """The state that a cell names."""
+def name_in(cell: object, grid: Grid, what: str = "a state") -> Hashable:
+    """The state or the action that a cell names."""
     if type(cell) is str and not grid.is_frame and "#" not in cell:
         return read_name(cell)
     check_computed(cell)
     if grid.is_frame:
         if not can_name(cell):
-            raise ModelError(f"{cell!r} can't be a state; use a number, a string or a tuple")
+            raise ModelError(f"{cell!r} can't be {what}; use a number, a string or a tuple")
         return cell
     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
         raise ModelError(
-            f"a state is the date or time {cell}; format its cell as text and type the name again"
+            f"{what} is the date or time {cell}; format its cell as text and type the name again"
         )
     return name_of_cell(cell)
 
@@ -43,7 +43,7 @@ class Pairs:
         """`cells` has two columns. `declared` are names that are states, however they look."""
         found, codes = distinct(cells)
         if not grid.is_frame:
-            found = _with_integers(found)
+            found = with_integers(found)
         numbers: dict[Hashable, int] = {}
 
         def number(cell: object) -> int:
@@ -94,7 +94,7 @@ class Pairs:
         return [self.names[code] for code in used.tolist()], numbers[codes]
 
 
-def _with_integers(cells: list[object]) -> list[object]:
+def with_integers(cells: list[object]) -> list[object]:
     """Programs write 1.0 for 1. Beside 1.1 it is a name of its own."""
     texts = [
         cell.strip() for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)

@@ -13,7 +13,7 @@ from ..._input.totals import TOTAL
 from ..input_file import InputFile, shortened
 from .columns import NUMERIC, Columns, heads_names
 from .comments import comments_in
-from .grid import Cells, is_blank, is_dash
+from .grid import Cells, distinct, is_blank, is_dash
 from .headings import Role, empty_cell
 from .names import BLANK, Pairs
 from .numbers import Column, is_close, read_columns
@@ -180,6 +180,9 @@ class Rows:
         part = np.searchsorted(breaks, np.flatnonzero(self.kept))
         sources, targets = self.pairs.codes[self.kept].T
         pairs = pair_keys(sources, targets, len(self.pairs.names))
+        if Role.ACTION in self._columns.at:
+            actions, codes = distinct(self.cells(self._columns.at[Role.ACTION]))
+            pairs = pair_keys(np.unique(pairs, return_inverse=True)[1], codes, len(actions))
         _, first, group = np.unique(pairs, return_index=True, return_inverse=True)
         for later in part[part != part[first[group]]][:1]:
             raise self._fault(_SECOND_TABLE, breaks[later - 1])

@@ -61,7 +61,7 @@ def _decoded(file: InputFile) -> str:
         return file.text().removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
     # Names may look like nothing in any language, so no reading is too odd, and the order decides.
     readings = charset_normalizer.from_bytes(
-        file.path.read_bytes(), cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False
+        file.data(), cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False
     )
     if not readings:
         raise file.fault("this is no text in UTF-8, UTF-16 or cp1252; give its encoding", 1)

@@ -5,11 +5,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from ..._base.arrays import Indices
 from ..._base.spelling import appearance
 from ..._base.states import ordered
 from ..._input.matrices import can_sum_to
 from ..contents import Contents, Entries
 from ..input_file import InputFile
+from .actions import choices_in, rewards_in
 from .columns import Columns
 from .grid import Grid
 from .intervals import Intervals, ValueColumns
@@ -35,10 +37,13 @@ def read(grid: Grid, header: int, file: InputFile, declared: Collection[Hashable
     states, position = ordered(seen, None)
     sources, targets = position[places].T.copy()
     entries = Entries(sources, targets, intervals.low, intervals.high, rows.lines)
+    stated_discrete = bool(stated) or file.kind == "probabilities"
+    choices, choice_of = choices_in(columns, rows, entries, file, discrete=stated_discrete)
+    between_states, entries = entries, entries._replace(sources=choice_of)
     # Values per unit of time are rates, unless they sum as probabilities do.
     if stated is None and file.kind is None and intervals.time:
         stated = None if can_sum_to(1, entries.sources, entries.low, entries.high) else False
-    if stated is False and file.kind is None and _look_like_probabilities(entries):
+    if stated is False and file.kind is None and _look_like_probabilities(entries, sources):
         raise columns.fault(
             "each state has a self-loop, and its values sum to 1; head probabilities with "
             "'probability', or give kind 'rates'"
@@ -49,15 +54,19 @@ def read(grid: Grid, header: int, file: InputFile, declared: Collection[Hashable
         raise columns.fault("probabilities for steps of different lengths can't be converted")
     if discrete:
         intervals.cap_at_certainty()
-    _warn_of_twins(file, list(states.names), entries)
+    _warn_of_twins(file, list(states.names), between_states)
     seconds = intervals.time if isinstance(intervals.time, Fraction) else None
     return Contents(
         discrete,
         states.names,
         entries,
+        rewards=[]
+        if choices is None
+        else rewards_in(columns, rows, choice_of, len(states), file, discrete=discrete),
         unit_seconds=seconds,
         scale=intervals.scale,
         is_hand_written=True,
+        choices=choices,
     )
 
 
@@ -65,9 +74,9 @@ def _values(columns: Columns, rows: Rows) -> ValueColumns:
     return ValueColumns(columns, columns.at, rows.values, rows.grid, rows.kept, rows.notes)
 
 
-def _look_like_probabilities(entries: Entries) -> bool:
+def _look_like_probabilities(entries: Entries, source_states: Indices) -> bool:
     sources, targets, low, high, _ = entries
-    if not (stays := (sources == targets) & (low > 0)).any() or stays.all():
+    if not (stays := (source_states == targets) & (low > 0)).any() or stays.all():
         return False
     return bool(np.isin(sources, sources[stays]).all()) and can_sum_to(1, sources, low, high)
 

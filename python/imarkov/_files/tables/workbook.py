@@ -68,7 +68,7 @@ def grid_of(file: InputFile, sought: Sought) -> tuple[Grid, InputFile]:
 
 def _sheets(file: InputFile) -> dict[str, _Sheet]:
     openpyxl = require("openpyxl", "xlsx", "reading a workbook")
-    data = io.BytesIO(file.path.read_bytes())
+    data = io.BytesIO(file.data())
     try:
         if sum(part.file_size for part in zipfile.ZipFile(data).infolist()) > _MOST_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to over {_MOST_UNPACKED_BYTES >> 20} MiB")

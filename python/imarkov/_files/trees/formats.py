@@ -8,6 +8,7 @@ from ..._base.errors import ModelError
 from ..._base.scalars import interval_ends, number
 from ..._input.labelled import by_name
 from ..._sets.widening import checked_widening, one_minus
+from ..compression import format_of
 from ..input_file import InputFile, shortened
 from . import galileo, open_psa
 from .estimates import Stretch
@@ -18,7 +19,7 @@ _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 def is_tree(path: Path) -> bool:
-    return path.suffix.lower() in (GALILEO, OPEN_PSA)
+    return format_of(path) in (GALILEO, OPEN_PSA)
 
 
 def read_tree(
@@ -32,7 +33,7 @@ def read_tree(
     if not isinstance(top, str | None):
         raise ModelError(f"top is {top!r}; give the name of a gate")
     request = Request(_stretch(relative, factor), _ranges(ranges), _constants(files[0]), top)
-    if files[0].path.suffix.lower() == GALILEO:
+    if format_of(files[0].path) == GALILEO:
         return galileo.read(files[0], request)
     return open_psa.read(files, request)
 

@@ -81,7 +81,7 @@ def root_of(file: InputFile) -> Tag:
     parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
     parser.AttlistDeclHandler = refuse_default
     try:
-        parser.Parse(file.text() if file.encoding else file.path.read_bytes(), True)
+        parser.Parse(file.text() if file.encoding else file.data(), True)
     except expat.ExpatError as error:
         problem = f"this isn't XML: {expat.ErrorString(error.code)}, in column {error.offset + 1}"
         raise file.fault(problem, error.lineno) from None
