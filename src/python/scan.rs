@@ -216,7 +216,10 @@ pub(super) fn scan_explicit<'a>(
             while words.colon() {
                 entries.push(source, index(words.word())?, value(word)?, line);
                 let action = if words.colon() { words.word() } else { "" };
-                actions.extend_to(entries.lines.len(), action);
+                // The action of a choice ends its row.
+                if indices == 2 || !action.is_empty() {
+                    actions.extend_to(entries.lines.len(), action);
+                }
                 rest = words.0;
                 word = words.word();
             }

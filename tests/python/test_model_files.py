@@ -170,8 +170,6 @@ def test_a_decision_process_without_real_choices_is_a_chain():
         ("q.tra", "[3,4]", "[4,3]", ["line 4", "swap"]),
         ("q.tra", "1/3", "0,3", ["line 6", '"0,3"']),
         ("q.tra", "1/3", "1 3", ["line 6", "too many"]),
-        ("q.tra", PRISM["q.tra"], "2 3 3\n0 0 1 1\n0 1 0 1\n1 0 1 1\n", ["line 3", "choices"]),
-        ("q.tra", PRISM["q.tra"], "2 3 3\n0 1:1 a\n0 1:0 b\n1 1:1\n", ["line 3", "choices"]),
         ("q.tra", PRISM["q.tra"], "dtmc\n0 2000000000 1\n", ["without gaps"]),
         ("q.lab", "2: 1", "2: 7", ["line 4", "declared"]),
         ("q.lab", "2: 1", "9: 1", ["line 4", "no state 9"]),
@@ -216,15 +214,13 @@ def samples():
     return reference_data.folder().parent / "files"
 
 
-def test_every_sample_loads_except_the_decision_processes(samples):
+def test_every_sample_loads(samples):
     paths = [path for suffix in ("tra", "drn") for path in samples.glob(f"*/*.{suffix}")]
     assert paths
     for path in paths:
-        if "robot" in path.name:
-            with refused(path.name, "decision process"):
-                im.read(path)
-        else:
-            assert len(im.read(path).states) > 1
+        model = im.read(path)
+        assert len(model.states) > 1
+        assert isinstance(model, im.Decisions) == ("robot" in path.name)
 
 
 def test_the_cluster_gives_the_same_bounds_from_prism_storm_and_a_table(samples):

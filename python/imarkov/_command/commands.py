@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 from .._base.durations import SECONDS
 from .._base.errors import ModelError
 from .._chains.chain import Chain
+from .._chains.decisions import Decisions, DiscreteDecisions
 from .._chains.plain import DiscreteChain
 from . import spelling, systems
 
@@ -19,6 +20,7 @@ examples:
   imarkov probability pump.csv down --initial up --time 0..48 --plot down.png
   imarkov time-average cluster.tra not:minimum --relative 0.2 --below 1e-5
   imarkov hitting-probability plant.dft failed --factor 3 --within 8760
+  imarkov hitting-time robot.tra goal --minimise --policy moves.csv
   imarkov report plant.xml study.html --time 87600 --sil 2
 
 exit codes:
@@ -81,7 +83,7 @@ class QueryCommand(NamedTuple):
     options: tuple[QueryFlag, ...] = ()
     counts_jumps: bool = False
 
-    def arguments(self, chain: Chain, args: Namespace) -> list[object]:
+    def arguments(self, chain: Chain | Decisions, args: Namespace) -> list[object]:
         names = spelling.NameFinder(chain)
         read: Callable[[str], object] = names.event if self.subject == "EVENT" else names.reward
         if self.counts_jumps and args.entries:
@@ -89,7 +91,9 @@ class QueryCommand(NamedTuple):
         found: list[object] = [read(args.subject)]
         if self.time is not Time.NONE:
             texts = args.time or (["inf"] if self.time is Time.INFINITE_BY_DEFAULT else None)
-            times = texts and spelling.times(texts, discrete=isinstance(chain, DiscreteChain))
+            times = texts and spelling.times(
+                texts, discrete=isinstance(chain, DiscreteChain | DiscreteDecisions)
+            )
             found.append(systems.needed_time(chain, times))
         for option in self.options:
             value = getattr(args, option.flag.replace("-", "_"))
@@ -187,6 +191,7 @@ def parser() -> ArgumentParser:
             new.add_argument(f"--{option.flag}", **option.settings)
         if query.counts_jumps:
             new.add_argument("--entries", action="store_true", help="count jumps into the event")
+        _decision_options(new.add_argument_group("a decision process"))
         _answer_options(new.add_argument_group("the answer").add_argument)
     writer("convert", "write a model in another format", "a .csv, .xlsx or .drn file")
     writer("draw", "draw a chain or a fault tree", "a .svg, .pdf, .png or .dot file")
@@ -212,7 +217,7 @@ def _model_options(add: Callable[..., object]) -> None:
         action="append",
         default=[],
         metavar="N=16",
-        help="a constant or house event of the file",
+        help="a constant or house event of the file, or a range as in lam=1e-6..3e-6",
     )
     add("--max-states", type=int, metavar="N", help="the most that a PRISM model may reach")
     add("--column", action="append", metavar="ROLE=HEADING", help="a column, as in lower=p05")
@@ -227,6 +232,19 @@ def _tree_options(add: Callable[..., object]) -> None:
     add("--top", metavar="GATE", help="the top event, if it isn't the file's only one")
     add("--crews", type=int, metavar="N", help="how many repairs can go on at once")
     add("--with", action="append", dest="others", metavar="FILE", help="another Open-PSA file")
+
+
+def _decision_options(group: "argparse._ArgumentGroup") -> None:
+    add = group.add_mutually_exclusive_group().add_argument
+    for goal, extreme in (("maximise", "great"), ("minimise", "small")):
+        add(
+            *(f"--{goal}", f"--{goal.replace('ise', 'ize')}"),
+            action="store_const",
+            const=goal,
+            dest="goal",
+            help=f"pick the actions that make the value as {extreme} as it can be",
+        )
+    group.add_argument("--policy", metavar="TABLE", help="save the robust policy, as .csv or .xlsx")
 
 
 def _cut_set_options(add: Callable[..., object]) -> None:

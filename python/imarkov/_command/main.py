@@ -10,11 +10,12 @@ from typing import Any
 
 from .._base.errors import ModelError
 from .._base.text import shown
+from .._chains.decisions import Decisions
 from .._chains.plain import PlainChain
 from .._files.cells import read_name
 from .._reading.models import read
 from .._systems.system import System
-from . import report, spelling, systems
+from . import decisions, report, spelling, systems
 from .commands import QUERIES, parser
 
 _ERROR, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
@@ -71,6 +72,8 @@ def _run(args: Namespace) -> int:
     if args.command == "describe":
         facts = systems.facts(model) if isinstance(model, System) else report.facts(model)
         report.describe(facts, args.format)
+    elif isinstance(model, Decisions):
+        raise decisions.refusal(args.command, args)
     elif args.command == "convert":
         model.write(args.output)
     elif args.command == "draw":
@@ -87,22 +90,26 @@ def _run(args: Namespace) -> int:
     return 0
 
 
-def _query(chain: PlainChain | System, args: Namespace) -> int:
+def _query(chain: PlainChain | Decisions | System, args: Namespace) -> int:
     figure = report.new_figure(args.plot) if args.plot else None
     query = QUERIES[args.command]
-    method = getattr(
-        chain.homogeneous() if args.homogeneous else chain, args.command.replace("-", "_")
-    )
+    asked: object = decisions.asked(chain, args)
+    if args.homogeneous and not isinstance(chain, Decisions):
+        asked = chain.homogeneous()
+    save_policy = decisions.policy_saver(args) if args.policy else None
+    method = getattr(asked, args.command.replace("-", "_"))
     bounds = method(*query.arguments(chain, args), **_given(args, _QUERY_OPTIONS))
     try:
         return report.answer(bounds, args)
     finally:
-        # Neither a closed pipe nor a picture that can't be drawn may cost the other result.
+        # Neither a closed pipe nor a file that can't be saved may cost the other result.
+        if save_policy is not None:
+            save_policy(bounds)
         if figure is not None:
             report.save_plot(figure, bounds, args, quantity=f"{query.quantity} {args.subject}")
 
 
-def _load(args: Namespace) -> PlainChain | System:
+def _load(args: Namespace) -> PlainChain | Decisions | System:
     constants = ",".join(args.const) or None
     options = _given(args, _READ_OPTIONS)
     if args.column:

@@ -15,12 +15,14 @@ import numpy as np
 from .._base.errors import ModelError
 from .._base.extras import require
 from .._base.text import aligned_table, shown
+from .._chains.decisions import Decisions
 from .._chains.plain import PlainChain
 from .._files.cells import written_names
 from .._files.output import replacing, transitions
 from .._results.bounds import Bounds, Verdict
 from .._results.values import NUMBERS
 from .._sets.kinds import IntervalSet
+from . import decisions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,14 +33,16 @@ _CODES = {Verdict.HOLDS: 0, Verdict.UNDECIDED: 3, Verdict.FAILS: 1}
 _MOST_NAMES, _MOST_TUPLES = 12, 2
 
 
-def facts(chain: PlainChain) -> dict[str, object]:
+def facts(chain: PlainChain | Decisions) -> dict[str, object]:
     model, initial = chain._model, chain.initial
     found: dict[str, object] = {
         "time": "discrete" if model.discrete else "continuous",
         "time_unit": chain.time_unit,
         "states": len(chain.states),
     }
-    if isinstance(model.matrices, IntervalSet):
+    if isinstance(chain, Decisions):
+        found |= decisions.facts(chain)
+    elif isinstance(model.matrices, IntervalSet):
         sources, targets, low, high, _ = transitions(model)
         moving = set(sources[sources != targets].tolist())
         found |= {"transitions": len(low), "intervals": int((low < high).sum())}

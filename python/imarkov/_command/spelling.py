@@ -11,6 +11,7 @@ from .._base.errors import ModelError, unknown
 from .._base.messages import Option
 from .._base.spelling import canonical
 from .._chains.chain import Chain
+from .._chains.decisions import Decisions
 from .._input.aliases import Event, Function, InitialDistribution
 from .._input.rewards import Jumps, Not
 from .._systems.system import System
@@ -41,7 +42,7 @@ def _number(what: str, text: str) -> float:
 class NameFinder:
     """Finds a chain's states, labels and rewards, or a system's events, by their text."""
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: Chain | Decisions) -> None:
         self._chain = chain
 
     @cached_property

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from .._base.errors import ModelError
 from .._base.text import shown
-from .._chains.chain import Chain
 from .._files.cells import written_names
 from .._reports.measures import is_constant
 from .._results.cut_sets import counted
@@ -43,7 +42,7 @@ def facts(system: System) -> dict[str, object]:
     }
 
 
-def needed_time(model: Chain, given: T | None) -> T | float:
+def needed_time(model: object, given: T | None) -> T | float:
     if given is not None:
         return given
     if not (isinstance(model, System) and is_constant(model._tree)):

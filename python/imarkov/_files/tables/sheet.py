@@ -11,7 +11,7 @@ from ..definitions import TAG, Definitions
 from ..input_file import InputFile
 from . import matrix, transitions
 from .columns import Columns, find_header
-from .grid import MOST_TITLE_ROWS, Grid, Sought, each
+from .grid import MOST_TITLE_ROWS, Grid, Sought, each, is_blank
 from .headings import ADVICE, Role
 from .layout import find_layout
 from .numbers import Numbers
@@ -61,11 +61,13 @@ def _definitions(
     """Each defining row, and its cells. Those that start under 'from' move with their columns."""
     is_tagged, first_columns = grid.starting_with(is_tag)
     if header is not None:
-        order = _as_written(Columns(grid, header, file))
+        columns = Columns(grid, header, file)
+        order, action = _as_written(columns), columns.at.get(Role.ACTION)
         is_under_from = each(grid.cells[:, order[0]], is_tag)
-        yield from (
-            (row, grid.cells[row, order].tolist()) for row in np.flatnonzero(is_under_from).tolist()
-        )
+        for row in np.flatnonzero(is_under_from).tolist():
+            # Only one that was typed runs through the column of actions.
+            is_typed = action is not None and not is_blank(grid.cells[row, action])
+            yield row, grid.cells[row, sorted(order) if is_typed else order].tolist()
         is_tagged &= ~is_under_from
     for row in np.flatnonzero(is_tagged).tolist():
         yield row, grid.cells[row, first_columns[row] :].tolist()

@@ -1,7 +1,7 @@
 """Writing a chain as a table: its transitions, and below them its definitions."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain as concatenated
 from itertools import islice
 from pathlib import Path
@@ -27,25 +27,36 @@ _UNITS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "y": "year"}
 
 
 def write_text(model: Model, path: Path) -> None:
-    # Without a byte-order mark, a spreadsheet garbles accented names.
-    names = concatenated(model.state_names, model.space.labels, model.space.rewards)
-    plain = all(str(name).isascii() for name in names)
-    with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(_rows(model))
+    _save_text(_rows(model), _names(model), path)
 
 
 def write_workbook(model: Model, path: Path) -> None:
+    _save_workbook(_rows(model), _names(model), path, SHEET)
+
+
+def _names(model: Model) -> Iterable[object]:
+    return concatenated(model.state_names, model.space.labels, model.space.rewards)
+
+
+def _save_text(rows: Iterable[Sequence[object]], names: Iterable[object], path: Path) -> None:
+    # Without a byte-order mark, a spreadsheet garbles accented names.
+    plain = all(str(name).isascii() for name in names)
+    with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def _save_workbook(
+    rows: Iterable[Sequence[object]], names: Iterable[object], path: Path, title: str | None = None
+) -> None:
     openpyxl = require("openpyxl", "xlsx", "writing a workbook")
-    rows = list(islice(_rows(model), _MOST_SHEET_ROWS + 1))
+    rows = list(islice(rows, _MOST_SHEET_ROWS + 1))
     if len(rows) > _MOST_SHEET_ROWS:
-        raise ModelError(
-            f"a sheet can't hold over {_MOST_SHEET_ROWS:,} rows; write a .csv or .drn file"
-        )
-    for name in concatenated(model.state_names, model.space.labels, model.space.rewards):
+        raise ModelError(f"a sheet can't hold over {_MOST_SHEET_ROWS:,} rows; write a .csv file")
+    for name in names:
         if openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE.search(str(name)) or "\r" in str(name):
             raise ModelError(f"a workbook can't hold the name {name!r}; write a .csv file")
     book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet(SHEET)
+    sheet = book.create_sheet(title)
     for row in rows:
         # Numbers go in as text marked numeric, since openpyxl would keep only 16 digits.
         cells = [openpyxl.cell.WriteOnlyCell(sheet, str(value)) for value in row]
@@ -55,6 +66,13 @@ def write_workbook(model: Model, path: Path) -> None:
             [None if value == "" else cell for cell, value in zip(cells, row, strict=True)]
         )
     book.save(path)
+
+
+#: Each saves some rows, given the names that stand in them.
+TABLE_WRITERS: dict[str, Callable[[Iterable[Sequence[object]], Iterable[object], Path], None]] = {
+    ".csv": _save_text,
+    ".xlsx": _save_workbook,
+}
 
 
 def _rows(model: Model) -> Iterator[Row]:
