@@ -283,6 +283,17 @@ def test_the_machine_of_craam_agrees_with_value_iteration(public):
     np.testing.assert_allclose([best.lower, best.upper], [values, values], rtol=1e-5)
 
 
+def test_the_machine_of_craam_with_uncertain_probabilities(public):
+    frame = pytest.importorskip("pandas").read_csv(public / "craam/machine_replacement_mdp.csv")
+    choices = [frame["idstatefrom"], frame["idaction"]]
+    frame["cost"] = -(frame.pop("reward") * frame["probability"]).groupby(choices).transform("sum")
+    frame["probability"] = [(max(p - 0.1, 0), min(p + 0.1, 1)) for p in frame["probability"]]
+    machine = im.DiscreteDecisions.from_transitions(frame, initial=0)
+    best = machine.minimise().accumulated("cost", discount_rate=-math.log(0.9))
+    assert best.upper == pytest.approx(7.470028156)
+    assert [state for state, action in best.policy.items() if action == 1] == [4, 5, 6, 7, 8]
+
+
 @pytest.fixture
 def run(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

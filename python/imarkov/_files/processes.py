@@ -80,16 +80,15 @@ def choice_sets(rows: IntervalSet | BallSet | ParametricSet, choices: Choices) -
         return ChoiceSets.of_long(choices, rows)
     if isinstance(rows, BallSet):
         return _balls(rows, choices)
-    size, sources, targets = len(choices.states), rows.pattern.sources(), rows.pattern.targets
-    columns = [sources, targets, rows.low, rows.high]
+    sources, targets, low, high = rows.pattern.sources(), rows.pattern.targets, rows.low, rows.high
     if rows.discrete:
-        has_mass = np.bincount(sources, rows.high != 0, rows.pattern.size) > 0
+        size, has_mass = len(choices.states), np.bincount(sources, high != 0, rows.pattern.size) > 0
         stays = size + np.flatnonzero(~has_mass[size:]).astype(np.int32)
-        loops = stays, stays, *np.ones((2, len(stays)))
-        columns = [np.concatenate(both) for both in zip(columns, loops, strict=True)]
+        sources, targets = np.append(sources, stays), np.append(targets, stays)
+        low, high = (np.append(end, np.ones(len(stays))) for end in (low, high))
     else:
-        columns = [column[sources != targets] for column in columns]
-    sources, targets, low, high = columns
+        moves = sources != targets
+        sources, targets, low, high = sources[moves], targets[moves], low[moves], high[moves]
     pattern, order = Pattern.of(rows.pattern.size, sources, _states_of(targets, choices))
     return ChoiceSets.of_long(
         choices, replace(rows, pattern=pattern, low=low[order], high=high[order])

@@ -13,7 +13,7 @@ from ..._input.totals import TOTAL
 from ..contents import Entries, FileChoices, FileReward
 from ..input_file import InputFile
 from .columns import Columns
-from .grid import distinct, each, first_uses, is_blank
+from .grid import distinct, each, is_blank
 from .headings import Role, empty_cell
 from .names import BLANK, ODD, name_in, with_integers
 from .numbers import read_columns
@@ -65,9 +65,11 @@ def choices_in(
         if isinstance(name, ModelError) and code in codes:
             raise file.fault(name, entries.lines[np.argmax(codes == code)])
     _warn_of_twins(names, codes, entries, file)
-    used, firsts = first_uses(by_key, len(firsts))
+    # The choices are numbered in order of appearance.
+    order = np.argsort(firsts)
+    firsts = firsts[order]
     actions = [names[code] for code in codes[firsts].tolist()]
-    return FileChoices(entries.sources[firsts], actions), np.argsort(used).astype(np.int32)[by_key]
+    return FileChoices(entries.sources[firsts], actions), np.argsort(order).astype(np.int32)[by_key]
 
 
 def _are_rows(groups: Integers, entries: Entries) -> bool:
