@@ -176,6 +176,15 @@ def test_a_frame_gives_the_kind_of_model_that_is_asked_for():
     assert_ends(process.with_initial("up").minimise().hitting_time("down"), 1 / 8, 1 / 4)
 
 
+def test_a_frame_with_expressions_keeps_its_rewards():
+    p = im.Parameter(0.25, 0.5)
+    rows = [(0, "try", 1, p, 0), (0, "try", 0, 1 - p, 1), (0, "buy", 1, 1, 2)]
+    headings = ["from", "action", "to", "probability", "cost"]
+    frame = pytest.importorskip("pandas").DataFrame(rows, columns=headings)
+    process = im.DiscreteDecisions.from_transitions(frame, initial=0)
+    assert_ends(process.minimise().accumulated("cost", until=1), 1, 2)
+
+
 @pytest.mark.parametrize(
     ("form", "old", "new", "mentions"),
     [

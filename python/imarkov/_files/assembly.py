@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from .._input.actions import Choices
 from .._input.labelled import columns_by_name, per_state
 from .._input.matrices import checked_absorbing, is_in_percent, with_advice
 from .._input.options import ChainOptions
+from .._input.parameters import Expression
 from .._input.reward_structures import InStates, OnActions, RewardStructure
 from .._models.decisions import decision_model, with_stays
 from .._models.model import Model
@@ -70,7 +71,7 @@ def assembled(
     states = States(contents.states)
     contents = replace(contents, states=states.names)
     contents = _in_fractions(contents)
-    contents, time_unit, is_converted = in_unit(contents, file)
+    contents, time_unit, is_converted = _in_unit(contents, file)
     _, _, low, high, lines = contents.entries
     if widening.asked and (low != high).any():
         problem = f"this value is an interval, but {widening.asked[0]} widens only a precise model"
@@ -102,7 +103,7 @@ def assembled(
             else:
                 model = decision_model(choice_sets(rows, choices), options, discrete=chain.discrete)
     is_start_given = given.get("initial") is not None
-    if contents.is_hand_written and is_start_given and model.law and isinstance(rows, IntervalSet):
+    if contents.is_hand_written and is_start_given and model.law and not isinstance(rows, BallSet):
         graph = rows if choices is None else precise_set(_highest(contents), discrete=False)
         warn_of_unreachable(graph, states, model.law.states)
     return model
@@ -195,17 +196,22 @@ def _line(contents: Contents, at_fault: tuple[int, ...]) -> int | None:
 def _scaled(contents: Contents, factor: Fraction) -> Contents:
     low, high = (scaled(end, factor) for end in (contents.entries.low, contents.entries.high))
     entries = contents.entries._replace(low=low, high=high)
-    return replace(contents, entries=entries, scale=contents.scale * float(factor))
+    expressions = {
+        at: cast(Expression, each * float(factor)) for at, each in contents.expressions.items()
+    }
+    scale = contents.scale * float(factor)
+    return replace(contents, entries=entries, scale=scale, expressions=expressions)
 
 
 def _in_fractions(contents: Contents) -> Contents:
     sources, _, low, high, _ = contents.entries
-    if contents.discrete and contents.is_hand_written and is_in_percent(sources, low, high):
+    is_typed = contents.is_hand_written and not contents.expressions
+    if contents.discrete and is_typed and is_in_percent(sources, low, high):
         return _scaled(contents, Fraction(1, 100))
     return contents
 
 
-def in_unit(contents: Contents, file: InputFile) -> tuple[Contents, TimeUnit | None, bool]:
+def _in_unit(contents: Contents, file: InputFile) -> tuple[Contents, TimeUnit | None, bool]:
     """The contents in the caller's unit or else the file's, that unit, and whether they changed."""
     stated, asked = contents.unit_seconds, file.time_unit
     if asked is None:

@@ -9,10 +9,9 @@ from .._base.durations import checked_unit
 from .._base.errors import ModelError
 from .._base.states import States
 from .._input.options import ChainOptions
-from .._models.decisions import listed_model
 from .._models.model import Model
 from . import drn, drn_writing, explicit, prism
-from .assembly import Widening, assembled, in_unit
+from .assembly import Widening, assembled
 from .compression import format_of, uncompressed_name
 from .contents import Contents
 from .input_file import InputFile, as_headings
@@ -72,15 +71,7 @@ def model_of_frame(
         states=None if states is None else States(states).names,
         has_actions=has_actions,
     )
-    contents, file, expressions = frame.read(table, file)
-    if not expressions:
-        return assembled(contents, file, Widening(), options)
-    contents, time_unit, _ = in_unit(contents, file)
-    options = options | ChainOptions(states=file.states or contents.states, time_unit=time_unit)
-    transitions = frame.transitions(contents, expressions, file)
-    if has_actions:
-        return listed_model(transitions, options, discrete=discrete)
-    return Model.of_transitions(transitions, options, discrete=discrete)
+    return assembled(*frame.read(table, file), Widening(), options)
 
 
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:

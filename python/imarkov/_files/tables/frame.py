@@ -1,14 +1,13 @@
 """Tables in data frames."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from ..._base.messages import Message
 from ..._base.states import as_list, is_missing
-from ..._input.aliases import Rate
 from ..._input.parameters import Expression
 from ..contents import Contents
 from ..input_file import InputFile
@@ -36,10 +35,8 @@ class InputFrame(InputFile):
         return f"the frame, row {self.index[line - _HEADINGS - 1]!r}"
 
 
-def read(
-    frame: "DataFrame", file: InputFile
-) -> tuple[Contents, InputFile, list[Expression | None]]:
-    """The contents, with 1 for each value that is an expression, and those expressions by entry."""
+def read(frame: "DataFrame", file: InputFile) -> tuple[Contents, InputFile]:
+    """The contents, and a file that names the rows."""
     grid, file, symbolic = grid_of(frame, file, _TRANSITIONS)
     # A frame that has definitions was read from a saved table, and holds that table's text.
     is_saved = bool(each(grid.cells[:, 0], is_tag).any())
@@ -47,8 +44,7 @@ def read(
 
     expressions = _in_values(symbolic, grid, file) if symbolic else {}
     contents = read_sheet(grid, file)
-    by_entry = map(expressions.get, contents.entries.lines.tolist()) if expressions else ()
-    return contents, file, list(by_entry)
+    return _with_expressions(contents, expressions, file) if expressions else contents, file
 
 
 def grid_of(
@@ -103,17 +99,20 @@ def _in_values(
     return expressions
 
 
-def transitions(
-    contents: Contents, expressions: list[Expression | None], file: InputFile
-) -> Iterator[tuple[Hashable | Rate, ...]]:
-    """The transitions, with each expression in the unit to which its 1 was brought."""
-    states, choices = contents.states, contents.choices
-    columns = (column.tolist() for column in contents.entries)
-    for x, y, low, high, line, expression in zip(*columns, expressions, strict=True):
-        if expression is not None and low != high:
-            raise file.fault("it has both an expression and a range; keep one", line)
-        value = (low, high) if expression is None else expression * low
-        if choices is None:
-            yield states[x], states[y], value
-        else:
-            yield states[choices.owners[x]], choices.actions[x], states[y], value
+def _with_expressions(
+    contents: Contents, by_line: dict[int, Expression], file: InputFile
+) -> Contents:
+    """Each expression stands in for its 1, in the unit to which that was brought."""
+    low, high, lines = (
+        contents.entries.low.copy(),
+        contents.entries.high.copy(),
+        contents.entries.lines,
+    )
+    expressions = {}
+    for at in np.flatnonzero(np.isin(lines, list(by_line))).tolist():
+        if low[at] != high[at]:
+            raise file.fault("it has both an expression and a range; keep one", lines[at])
+        expressions[at] = cast(Expression, by_line[lines[at]] * float(low[at]))
+        low[at], high[at] = 0, 1
+    entries = contents.entries._replace(low=low, high=high)
+    return replace(contents, entries=entries, expressions=expressions)
