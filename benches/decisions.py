@@ -24,11 +24,14 @@ def process(each):
 
 
 def events(states):
-    """One state in a hundred is a goal, and another is to be avoided."""
-    return np.arange(states) % 100 == 1, np.arange(states) % 100 == 2
+    """One state in a hundred is a goal, and one in twenty is to be avoided.
+
+    With far fewer of those, the controller could nearly always avoid them for certain.
+    """
+    return np.arange(states) % 100 == 1, np.arange(states) % 20 == 2
 
 
-def storm(each, formula, rewards=None):
+def storm(each, formula):
     """Build the process in Storm, and return a function that maximises against both natures."""
     try:
         import stormpy
@@ -40,21 +43,18 @@ def storm(each, formula, rewards=None):
     builder = stormpy.datastructures.SparseMatrixBuilder[interval](
         rows=ACTIONS * states, columns=states, entries=entries.nnz, has_custom_row_grouping=True
     )
-    values = [interval((1 - RELATIVE) * p, (1 + RELATIVE) * p) for p in entries.data.tolist()]
+    values = [
+        interval((1 - RELATIVE) * p, min((1 + RELATIVE) * p, 1)) for p in entries.data.tolist()
+    ]
     groups = list(range(0, ACTIONS * states, ACTIONS))
     builder.add_next_values(entries.row.tolist(), entries.col.tolist(), values, groups)
     labels = stormpy.models.StateLabeling(states)
-    for name, mask in zip(
-        ("init", "goal", "bad"), (np.arange(states) == 0, *events(states)), strict=True
-    ):
+    for name, mask in [("init", np.arange(states) == 0), ("goal", events(states)[0])]:
         labels.add_label(name)
         labels.set_states(
             name, stormpy.datastructures.BitVector(states, np.flatnonzero(mask).tolist())
         )
     parts = stormpy.models.SparseModelComponents[interval](builder.build(), labels)
-    if rewards is not None:
-        amounts = [interval(amount, amount) for amount in rewards.tolist()]
-        parts.reward_models = {"r": stormpy.models.SparseRewardModel[interval](amounts)}
     model, modes = stormpy.models.SparseMdp[interval](parts), stormpy.UncertaintyResolutionMode
     return lambda: [
         stormpy.model_checking(
@@ -77,7 +77,11 @@ def decisions_within():
 @benchmark
 def decisions_ever():
     each, (goal, bad) = matrices(STATES), events(STATES)
-    peer, expected = timed(storm(each, 'Pmax=? [!"bad" U "goal"]'))
+    stays = sparse.diags_array(bad.astype(float))
+    absorbed = [
+        sparse.csr_array(sparse.diags_array(~bad * 1.0) @ matrix + stays) for matrix in each
+    ]
+    peer, expected = timed(storm(absorbed, 'Pmax=? [F "goal"]'))
     controller = process(each).maximise()
     ours, bounds = timed(lambda: controller.hitting_probability(goal, avoid=bad))
     # Storm stops when its iterates hardly change, which proves nothing.
@@ -87,7 +91,7 @@ def decisions_ever():
 
 @benchmark
 def decisions_discounted():
-    """Storm has no discounts for intervals, so the peer is the value iteration that they would take."""
+    """Storm refuses a discount on intervals, so this is compared with the steps that it would take."""
     each, rewards = matrices(STATES), np.random.default_rng(1).random(STATES)
     controller, rate = process(each).maximise(), -math.log(DISCOUNT)
     steps = math.ceil(math.log(1e-6) / math.log(DISCOUNT))

@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use super::endless::StrategyIteration;
-use super::game::{Game, Standing};
-use super::horizon::Horizon;
+use super::game::{Game, GameStanding};
+use super::horizon::FiniteGame;
 use super::policy::Policy;
 use super::process::Decisions;
 use super::stakes::Stakes;
@@ -176,7 +176,7 @@ impl Controller {
             ranges.push(range_at_infinity(question));
             evaluations += work;
         }
-        let on = |side: Side| -> Vec<Standing> {
+        let on = |side: Side| -> Vec<GameStanding> {
             let place = sides.iter().position(|&own| own == side).or(is_precise.then_some(0));
             let at = |&time: &usize| match place {
                 Some(place) => standings[place][time].clone(),
@@ -190,7 +190,7 @@ impl Controller {
 
     fn assembled(
         &self,
-        sides: [Vec<Standing>; 2],
+        sides: [Vec<GameStanding>; 2],
         ranges: Vec<Enclosure>,
         evaluations: u64,
         options: &Options,
@@ -212,17 +212,21 @@ impl Controller {
 }
 
 /// The standings of each of the `sides` at each time, and the evaluations that they took.
-fn at_finite_times(game: Game, sides: &[Side], times: &[f64]) -> Result<(Vec<Vec<Standing>>, u64)> {
+fn at_finite_times(
+    game: Game,
+    sides: &[Side],
+    times: &[f64],
+) -> Result<(Vec<Vec<GameStanding>>, u64)> {
     if times.is_empty() {
         return Ok((vec![Vec::new(); sides.len()], 0));
     }
     Runtime::run(game.options_now().limits(), game.choices().model.size, |runtime| {
-        Ok((Horizon { game, times, runtime }.solve(sides)?, runtime.evaluations()))
+        Ok((FiniteGame { game, times, runtime }.solve(sides)?, runtime.evaluations()))
     })?
 }
 
 /// The same at infinity. Each side has a thread of its own, which waits for the solvers of chains.
-fn at_infinity(game: Game, sides: &[Side]) -> Result<(Vec<Standing>, u64)> {
+fn at_infinity(game: Game, sides: &[Side]) -> Result<(Vec<GameStanding>, u64)> {
     let limits = game.options_now().limits();
     let is_large = game.choices().model.size >= PARALLEL_FROM;
     let threads = if is_large { limits.thread_count().min(sides.len()) } else { 1 };

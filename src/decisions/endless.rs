@@ -1,6 +1,6 @@
 //! Strategy iteration, for the questions over unbounded time.
 
-use super::game::{Game, Standing};
+use super::game::{Game, GameStanding};
 use super::improvement::{Scrutiny, Strategies};
 use super::one_player::{OnePlayer, Solved};
 use crate::certify::unbounded::range_at_infinity;
@@ -37,7 +37,7 @@ impl<'a> StrategyIteration<'a> {
         Self { game, runtime, picks: game.choices().firsts() }
     }
 
-    pub fn solve(&mut self) -> Result<Standing> {
+    pub fn solve(&mut self) -> Result<GameStanding> {
         let game = self.game;
         let mut standing = game.open(range_at_infinity(game.question));
         let outcome = self.runtime.abandonable(|| Ok(self.narrow(&mut standing)));
@@ -49,13 +49,13 @@ impl<'a> StrategyIteration<'a> {
     }
 
     /// Says why it gave up, if it did.
-    fn narrow(&mut self, standing: &mut Standing) -> Result<Option<Halt>> {
+    fn narrow(&mut self, standing: &mut GameStanding) -> Result<Option<Halt>> {
         let game = self.game;
         if game.question.kind == Kind::Average {
             return self.narrow_average(standing);
         }
         let mut strategies = Strategies::new(game, self.picks.clone());
-        let is_controller_s = self.is_controller_s_to_improve();
+        let is_controller_s = game.is_controller_s_to_improve();
         if !is_controller_s && game.is_opposed() {
             strategies.hand_to_nature();
         }
@@ -66,7 +66,12 @@ impl<'a> StrategyIteration<'a> {
             }
             let (attained, beyond) = if is_controller_s {
                 let attained = self.improve_policy(game, &mut strategies, scrutiny)?;
-                (attained, self.beyond(&strategies, self.final_rtol())?)
+                let is_optimal = game.is_optimal(&strategies.picks, &attained.values, self.runtime);
+                let beyond = match is_optimal {
+                    Ok(true) => attained.clone(),
+                    _ => self.beyond(&strategies, self.final_rtol())?,
+                };
+                (attained, beyond)
             } else {
                 let beyond = self.improve_reply(&mut strategies, scrutiny)?;
                 (self.player(game, self.final_rtol()).under(&strategies.picks)?, beyond)
@@ -79,7 +84,7 @@ impl<'a> StrategyIteration<'a> {
 
     /// Both strategies come from a discounted game. Its rewards are measured from the last average, so that
     /// its values aren't much larger than their differences.
-    fn narrow_average(&mut self, standing: &mut Standing) -> Result<Option<Halt>> {
+    fn narrow_average(&mut self, standing: &mut GameStanding) -> Result<Option<Halt>> {
         let game = self.game;
         let (mut origin, mut halt) = (0.0, None);
         for (share, scrutiny) in VANISHING_DISCOUNTS {
@@ -109,12 +114,6 @@ impl<'a> StrategyIteration<'a> {
         let average =
             averages.values[self.game.options.start.as_ref().map_or(0, |law| law.states()[0])];
         Some(average.low.midpoint(average.high)).filter(|middle| middle.is_finite()).unwrap_or(0.0)
-    }
-
-    /// Whether the controller pulls the values away from 0, or a discount makes every tie harmless.
-    fn is_controller_s_to_improve(&self) -> bool {
-        let range = self.game.goal.conjugate(range_at_infinity(self.game.question));
-        self.game.question.discount > 0.0 || range.low < 0.0
     }
 
     /// Improves the policy of the `strategies` in this `game` until it is stable, and gives its values.
@@ -200,7 +199,7 @@ impl<'a> StrategyIteration<'a> {
 
     fn record(
         &mut self,
-        standing: &mut Standing,
+        standing: &mut GameStanding,
         picks: &[u32],
         attained: &Solved,
         beyond: &Solved,

@@ -29,7 +29,7 @@ pub(super) struct Game<'a> {
 
 /// What has been proved of one bound at one time.
 #[derive(Clone)]
-pub(super) struct Standing<P = Policy> {
+pub(super) struct GameStanding<P = Policy> {
     /// From the initial law, or else from each state. The exact bound lies in each, and so does that of
     /// the chain under the `policy`.
     pub values: Vec<Enclosure>,
@@ -87,7 +87,7 @@ impl<'a> Game<'a> {
         policy: P,
         range: Enclosure,
         value: impl Fn(usize) -> Enclosure,
-    ) -> Standing<P> {
+    ) -> GameStanding<P> {
         let Self { side, options, .. } = *self;
         let value = |x| value(x).without_nan().meet(range);
         let values: Vec<Enclosure> = match &options.start {
@@ -95,11 +95,11 @@ impl<'a> Game<'a> {
             None => (0..self.choices().states).map(value).collect(),
         };
         let miss = values.iter().map(|&value| self.miss(value, range)).fold(0.0, f64::max);
-        Standing { values, policy, miss, halt: None }
+        GameStanding { values, policy, miss, halt: None }
     }
 
     /// What is known before any work.
-    pub fn open(&self, range: Enclosure) -> Standing {
+    pub fn open(&self, range: Enclosure) -> GameStanding {
         self.standing(self.stationary(&self.choices().firsts()), range, |_| range)
     }
 
@@ -139,9 +139,9 @@ impl<'a> Game<'a> {
     }
 }
 
-impl<P> Standing<P> {
-    pub fn map_policy<Q>(self, convert: impl FnOnce(P) -> Q) -> Standing<Q> {
-        Standing {
+impl<P> GameStanding<P> {
+    pub fn map_policy<Q>(self, convert: impl FnOnce(P) -> Q) -> GameStanding<Q> {
+        GameStanding {
             values: self.values,
             policy: convert(self.policy),
             miss: self.miss,

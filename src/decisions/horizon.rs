@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::endless::is_final;
-use super::game::{Game, Standing};
-use super::march::{March, Progression, Tracks, twice};
+use super::game::{Game, GameStanding};
+use super::march::{GameMarch, Progression, Tracks, twice};
 use super::one_player::OnePlayer;
 use super::pacer::{Orders, Pacer};
 use super::policy::{HistoryPart, Policy};
@@ -40,18 +40,18 @@ const FIRST_AIM: f64 = 0.25;
 
 /// A game at some increasing, finite `times`.
 #[derive(Clone, Copy)]
-pub(super) struct Horizon<'a> {
+pub(super) struct FiniteGame<'a> {
     pub game: Game<'a>,
     pub times: &'a [f64],
     pub runtime: &'a Runtime<'a>,
 }
 
-impl Horizon<'_> {
+impl FiniteGame<'_> {
     /// The standings of each of the `sides`, at each time.
-    pub fn solve(&self, sides: &[Side]) -> Result<Vec<Vec<Standing>>> {
+    pub fn solve(&self, sides: &[Side]) -> Result<Vec<Vec<GameStanding>>> {
         let open =
             |&side: &Side| self.times.iter().map(|&t| self.on(side).open(self.range(t))).collect();
-        let mut all: Vec<Vec<Standing>> = sides.iter().map(open).collect();
+        let mut all: Vec<Vec<GameStanding>> = sides.iter().map(open).collect();
         let passes = |work: f64| work / (self.game.choices().model.size as f64 + PASS_OVERHEAD);
         let reach = |work: f64| passes(work).max(FEWEST_PASSES) / self.game.pace();
         if self.last_time() > reach(LONG_MARCH) {
@@ -81,12 +81,14 @@ impl Horizon<'_> {
     }
 
     /// Marches up to the `end` again and again, each time as the worst answer asks.
-    fn narrow(&self, side: Side, standings: &mut [Standing], end: f64) -> Result<()> {
+    fn narrow(&self, side: Side, standings: &mut [GameStanding], end: f64) -> Result<()> {
         let is_terminal = self.game.question.definitions[0].terminal().is_some();
         let range = self.game.question.range();
         let (mut aim, mut floor, mut last_origins) = (self.first_aim(), None, None);
         for _ in 0..MOST_ROUNDS {
-            let Some(Worst { miss, rate, scale }) = self.worst(side, standings) else { break };
+            let Some(WorstAnswer { miss, rate, scale }) = self.worst(side, standings) else {
+                break;
+            };
             let origins =
                 if is_terminal { [range.low, range.high] } else { [self.origin(rate); 2] };
             let is_repeat = last_origins.replace(origins) == Some(origins);
@@ -110,7 +112,7 @@ impl Horizon<'_> {
     }
 
     /// The answer that misses its tolerance by most, if one does.
-    fn worst(&self, side: Side, standings: &[Standing]) -> Option<Worst> {
+    fn worst(&self, side: Side, standings: &[GameStanding]) -> Option<WorstAnswer> {
         let game = self.on(side);
         let (&time, standing) =
             self.times.iter().zip(standings).max_by(|a, b| a.1.miss.total_cmp(&b.1.miss))?;
@@ -126,13 +128,13 @@ impl Horizon<'_> {
             Kind::Average => (middle, scale * time),
             _ => (middle, scale),
         };
-        (!standing.is_met()).then_some(Worst { miss: standing.miss, rate, scale })
+        (!standing.is_met()).then_some(WorstAnswer { miss: standing.miss, rate, scale })
     }
 
     /// One march, and its standings on each of the `sides`.
-    fn march(&self, orders: Orders, sides: &[Side]) -> Result<Vec<Vec<Standing>>> {
+    fn march(&self, orders: Orders, sides: &[Side]) -> Result<Vec<Vec<GameStanding>>> {
         let measured = self.game.question.measured_from(orders.tracks.origins[0]);
-        let mut march = March::new(self.game, measured.question(), orders.tracks, self.runtime);
+        let mut march = GameMarch::new(self.game, measured.question(), orders.tracks, self.runtime);
         let mut recorded = vec![Vec::new(); sides.len()];
         self.runtime.start_round();
         let mut pacer = Pacer::new(self.game, self.times, self.runtime, orders);
@@ -145,8 +147,8 @@ impl Horizon<'_> {
         for (&side, recorded) in sides.iter().zip(recorded) {
             let history = Arc::new(march.history(side).clone());
             let whole =
-                |own: Standing<_>| own.map_policy(|part| Policy::new(history.clone(), part));
-            let mut standings: Vec<Standing> = recorded.into_iter().map(whole).collect();
+                |own: GameStanding<_>| own.map_policy(|part| Policy::new(history.clone(), part));
+            let mut standings: Vec<GameStanding> = recorded.into_iter().map(whole).collect();
             for &time in &self.times[standings.len()..] {
                 standings.push(self.on(side).open(self.range(time)));
             }
@@ -166,11 +168,11 @@ impl Horizon<'_> {
     /// Notes the values `now` at the next time, if they are required or tight enough. Says whether it did.
     fn record(
         &self,
-        march: &March,
+        march: &GameMarch,
         now: &Progression,
         is_required: bool,
         sides: &[Side],
-        found: &mut [Vec<Standing<HistoryPart>>],
+        found: &mut [Vec<GameStanding<HistoryPart>>],
     ) -> bool {
         let (time, kind) = (now.to_go, self.game.question.kind);
         let restored = |value: Enclosure, origin: f64| match kind {
@@ -187,7 +189,7 @@ impl Horizon<'_> {
                 .standing(part, self.range(time), |x| march.value(side, lanes(x), restored))
         };
         let standings: Vec<_> = sides.iter().map(standing).collect();
-        let is_kept = is_required || standings.iter().all(Standing::is_met);
+        let is_kept = is_required || standings.iter().all(GameStanding::is_met);
         if is_kept {
             found.iter_mut().zip(standings).for_each(|(all, own)| all.push(own));
         }
@@ -195,7 +197,7 @@ impl Horizon<'_> {
     }
 
     /// The standing of the strategies with which a `march` was cut short, if both are kept for all of a `time`.
-    fn stationary(&self, side: Side, time: f64, march: &March) -> Result<Option<Standing>> {
+    fn stationary(&self, side: Side, time: f64, march: &GameMarch) -> Result<Option<GameStanding>> {
         let game = self.on(side);
         let player = OnePlayer { game, time, rtol: self.first_aim(), runtime: self.runtime };
         let rows = if game.is_opposed() {
@@ -234,7 +236,7 @@ impl Horizon<'_> {
 }
 
 /// An answer that misses its tolerance.
-struct Worst {
+struct WorstAnswer {
     miss: f64,
     /// About its value, for a total in each unit of time.
     rate: f64,

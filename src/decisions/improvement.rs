@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
+use super::acceleration::Acceleration;
 use super::game::Game;
 use crate::certify::member_matrix::MemberMatrix;
 use crate::certify::operator::{Operator, Roles};
@@ -15,7 +16,7 @@ use crate::certify::unbounded::range_at_infinity;
 use crate::model::dynamics::Candidates;
 use crate::model::policy::{Choice, RowPolicy};
 use crate::model::{Discount, Dynamics};
-use crate::numeric::{Enclosure, Lanes, UNIT_ROUNDOFF};
+use crate::numeric::{Enclosure, Lanes, UNIT_ROUNDOFF, extremes};
 use crate::query::distance;
 use crate::runtime::{Halting, Runtime};
 use crate::sets::Time;
@@ -36,7 +37,7 @@ const NOTABLE_CHANGE: f64 = 0.02;
 const VISITS: usize = 2;
 
 /// The most sweeps of value iteration before that.
-const MOST_SWEEPS: usize = 50;
+const MOST_SWEEPS: usize = 100;
 
 /// The tolerance of the values by which strategies are first improved, relative to the user's...
 const QUICK_PART: f64 = 1e-3;
@@ -74,18 +75,20 @@ pub(super) struct Strategies<'a> {
     /// For each choice, the value of its state as nature minimises it, and how far off that may be.
     values: Vec<f64>,
     doubts: Vec<f64>,
+    /// Whether no strategy has been evaluated yet.
+    is_unevaluated: bool,
     candidates: Candidates,
     best: Choice,
 }
 
 /// How quickly the value would rise under one row.
 #[derive(Clone, Copy)]
-struct Drift {
+struct RowDrift {
     value: f64,
     noise: f64,
 }
 
-impl Drift {
+impl RowDrift {
     /// Whether it is surely further in a `direction` than the `other`.
     fn beats(self, other: Self, direction: f64) -> bool {
         direction * (self.value - other.value) > self.noise + other.noise
@@ -110,6 +113,7 @@ impl<'a> Strategies<'a> {
             rows: None,
             values,
             doubts,
+            is_unevaluated: true,
             candidates,
             best: Choice::default(),
         }
@@ -127,6 +131,7 @@ impl<'a> Strategies<'a> {
 
     /// Takes in the value of each state.
     pub fn learn(&mut self, values: &[Enclosure], scrutiny: Scrutiny) {
+        self.is_unevaluated = false;
         let least_doubt = scrutiny.rtol(self.game.options.rtol);
         let range = range_at_infinity(self.game.question);
         for choice in 0..self.values.len() {
@@ -161,61 +166,89 @@ impl<'a> Strategies<'a> {
         Ok((looks_closer && self.follow_gains(runtime)?) || sweeps > 0)
     }
 
-    /// Sweeps of value iteration, for as long as the controller switches in them, and their number. They are
-    /// quick, and leave few switches for a later round.
+    /// Sweeps of value iteration, and how many of them had a switch. They are quick, and leave few switches
+    /// for a later round. The first run goes on until the values settle, and the others while there are switches.
     fn sweep(&mut self, runtime: &Runtime) -> Halting<usize> {
-        let (choices, direction) = (self.game.choices(), self.game.direction());
-        let (exits, drain) = (&choices.model.exits, self.discount.drain);
-        let is_discrete = choices.time() == Time::Discrete;
+        let choices = self.game.choices();
         let mut operator = Operator::new(self.dynamics, Roles::plain(self.game.side), runtime);
         let mut lanes = vec![Lanes::ZERO; choices.count() + 1];
         let mut results = vec![Lanes::ZERO; choices.count()];
-        for sweep in 0..MOST_SWEEPS {
+        let mut changes = vec![0.0; choices.states];
+        let mut acceleration = self.is_unevaluated.then(Acceleration::default);
+        let range = self.game.side.conjugate(range_at_infinity(self.game.question));
+        let [least, greatest] = [range.low, range.high].map(|end| end.clamp(-ENDLESS, ENDLESS));
+        let mut with_switches = 0;
+        for _ in 0..MOST_SWEEPS {
             lanes
                 .iter_mut()
                 .zip(&self.values)
                 .for_each(|(lanes, &value)| *lanes = Lanes::splat(value));
             operator.bound(&mut lanes, &mut results)?;
             let mut has_switched = false;
-            for x in (0..choices.states).filter(|&x| !self.dynamics.is_stopped(x)) {
-                let (value, held) = (self.values[x], self.picks[x] as usize);
-                let drift = |choice: usize| {
-                    let change = results[choice][0] - if is_discrete { value } else { 0.0 };
-                    let doubt = 2.0 * self.doubts[x] + SWEEP_NOISE * value.abs();
-                    Drift {
-                        value: change,
-                        noise: (exits[choice] + drain) * doubt + SWEEP_NOISE * change.abs(),
-                    }
-                };
-                let best = self.best_among(
-                    choices.of(x).map(|choice| (choice, drift(choice))),
-                    (held, drift(held)),
-                );
-                if value.abs() < ENDLESS {
-                    (self.picks[x], has_switched) = (best.0 as u32, has_switched || best.0 != held);
-                    let pace = if is_discrete { 1.0 } else { exits[best.0] + drain };
-                    let change = match drain > 0.0 {
-                        true => best.1.value / pace,
-                        false => direction * self.gain(best.0, best.1, direction),
-                    };
-                    choices.of(x).for_each(|choice| {
-                        self.values[choice] = (value + change).clamp(-ENDLESS, ENDLESS)
-                    });
-                }
+            for (x, change) in changes.iter_mut().enumerate() {
+                let held = self.picks[x];
+                *change = self.follow_results(x, &results);
+                has_switched |= self.picks[x] != held;
             }
-            if !has_switched {
-                return Ok(sweep);
+            with_switches += usize::from(has_switched);
+            let remaining = acceleration.as_mut().and_then(|own| own.remaining(&changes));
+            let reach = 1.0 + remaining.unwrap_or(0.0);
+            for (x, change) in changes.iter().enumerate() {
+                let value = (self.values[x] + reach * change).clamp(least, greatest);
+                choices.of(x).for_each(|choice| self.values[choice] = value);
+            }
+            let negligible = Scrutiny::Quick.rtol(self.game.options.rtol)
+                * extremes(self.values.iter().copied()).magnitude();
+            let has_settled = || extremes(changes.iter().copied()).magnitude() <= negligible;
+            if !has_switched && (!self.is_unevaluated || has_settled()) {
+                break;
             }
         }
-        Ok(MOST_SWEEPS)
+        Ok(with_switches)
+    }
+
+    /// Lets the controller switch in a `state`, given the operator's `results`, and gives the change of its value.
+    fn follow_results(&mut self, state: usize, results: &[Lanes]) -> f64 {
+        let (choices, direction) = (self.game.choices(), self.game.direction());
+        let (value, held) = (self.values[state], self.picks[state] as usize);
+        if self.dynamics.is_stopped(state) || value.abs() == ENDLESS {
+            return 0.0;
+        }
+        let is_discrete = choices.time() == Time::Discrete;
+        let pace = |choice: usize| {
+            if is_discrete { 1.0 } else { choices.model.exits[choice] + self.discount.drain }
+        };
+        let doubt = 2.0 * self.doubts[state] + SWEEP_NOISE * value.abs();
+        let drift = |choice: usize| {
+            let change = results[choice][0] - if is_discrete { value } else { 0.0 };
+            (
+                choice,
+                RowDrift {
+                    value: change,
+                    noise: pace(choice) * doubt + SWEEP_NOISE * change.abs(),
+                },
+            )
+        };
+        // Where an extrapolation has gone too far, staying put looks better than any move.
+        let is_rival = |(_, own): &(usize, RowDrift)| {
+            self.discount.drain > 0.0 || direction * own.value > own.noise
+        };
+        let (best, own) =
+            self.best_among(choices.of(state).map(drift).filter(is_rival), drift(held));
+        let change = match self.discount.drain > 0.0 || (self.is_unevaluated && pace(best) > 0.0) {
+            true => own.value / pace(best),
+            false => direction * self.gain(best, own, direction),
+        };
+        self.picks[state] = best as u32;
+        change.clamp(-ENDLESS, ENDLESS)
     }
 
     /// The best of some choices that surely beats the one that is `held`, or else that one.
     fn best_among(
         &self,
-        choices: impl Iterator<Item = (usize, Drift)>,
-        held: (usize, Drift),
-    ) -> (usize, Drift) {
+        choices: impl Iterator<Item = (usize, RowDrift)>,
+        held: (usize, RowDrift),
+    ) -> (usize, RowDrift) {
         let direction = self.game.direction();
         let better = choices.filter(|(_, drift)| drift.beats(held.1, direction));
         better
@@ -291,7 +324,7 @@ impl<'a> Strategies<'a> {
     }
 
     /// How far a `drift` of a `choice` surely moves its value in a `direction`, or 0.
-    fn gain(&self, choice: usize, drift: Drift, direction: f64) -> f64 {
+    fn gain(&self, choice: usize, drift: RowDrift, direction: f64) -> f64 {
         let excess = direction * drift.value - drift.noise;
         if excess > 0.0 {
             excess / (self.dynamics.model.exits[choice] + self.discount.drain)
@@ -329,7 +362,7 @@ impl<'a> Strategies<'a> {
     }
 
     /// The drift of nature's best row for a `choice`, which is left in `best`.
-    fn best_drift(&mut self, choice: usize) -> Drift {
+    fn best_drift(&mut self, choice: usize) -> RowDrift {
         let (model, mut best) = (self.dynamics.model, std::mem::take(&mut self.best));
         let cost = |target| self.cost(choice, target);
         let (least, anywhere) = self.dynamics.resolve(choice, model.states, &self.candidates, cost);
@@ -339,11 +372,11 @@ impl<'a> Strategies<'a> {
         drift
     }
 
-    fn drift(&self, choice: usize, row: impl Iterator<Item = (usize, f64)>) -> Drift {
+    fn drift(&self, choice: usize, row: impl Iterator<Item = (usize, f64)>) -> RowDrift {
         let owner = |choice| self.game.choices().owner(choice);
         let reward = self.game.side.sign() * self.dynamics.reward(choice);
         let drained = self.discount.drain * self.values[choice];
-        let mut drift = Drift {
+        let mut drift = RowDrift {
             value: reward - drained,
             noise: ROUNDING_NOISE * (reward.abs() + drained.abs()),
         };

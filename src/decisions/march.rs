@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::game::Game;
-use super::policy::{History, Switch};
+use super::policy::{ActionHistory, ActionSwitch};
 use crate::certify::finite::poisson::Poisson;
 use crate::certify::finite::uniformisation::Uniformisation;
 use crate::certify::member_matrix::MemberMatrix;
@@ -36,7 +36,7 @@ pub(super) struct Progression {
     pub values: Vec<Lanes>,
 }
 
-pub(super) struct March<'a> {
+pub(super) struct GameMarch<'a> {
     /// Its rewards are measured from the origin.
     game: Game<'a>,
     tracks: Tracks,
@@ -47,7 +47,7 @@ pub(super) struct March<'a> {
     pub now: Progression,
     /// For each side, the choice in force in each state, and the actions so far.
     picks: Vec<Vec<u32>>,
-    histories: Vec<History>,
+    histories: Vec<ActionHistory>,
 }
 
 impl Tracks {
@@ -62,7 +62,7 @@ impl Tracks {
     }
 }
 
-impl<'a> March<'a> {
+impl<'a> GameMarch<'a> {
     /// The `question` is that of the `game`, measured from the origin of the `tracks`.
     pub fn new(
         game: Game<'a>,
@@ -91,7 +91,7 @@ impl<'a> March<'a> {
             operator: Operator::new(game.dynamics(), Layout::new(tracks.sides).roles(), runtime),
             results: vec![Lanes::ZERO; count],
             now: Progression { to_go: 0.0, values },
-            histories: vec![History::new(game.actions(&firsts)); policies],
+            histories: vec![ActionHistory::new(game.actions(&firsts)); policies],
             picks: vec![firsts; policies],
         }
     }
@@ -102,7 +102,7 @@ impl<'a> March<'a> {
     }
 
     /// The actions so far on a `side`.
-    pub fn history(&self, side: Side) -> &History {
+    pub fn history(&self, side: Side) -> &ActionHistory {
         &self.histories[usize::from(side != self.tracks.sides[0])]
     }
 
@@ -150,7 +150,7 @@ impl<'a> March<'a> {
                 let margin = stake * now.values[x][2 * track].abs() + LOYALTY * merit(held).abs();
                 if merit(best) > merit(held) + margin {
                     picks[x] = best as u32;
-                    switches[policy].push(Switch {
+                    switches[policy].push(ActionSwitch {
                         state: x,
                         later: choices.action(held),
                         earlier: choices.action(best),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::game::Game;
-use super::stakes::Part;
+use super::stakes::StatePart;
 use crate::error::{LARGEST, Result};
 use crate::model::{Chain, Model};
 use crate::numeric::Enclosure;
@@ -15,6 +15,7 @@ use crate::sets::{Alternatives, Intervals, RowSet, Rows, Time};
 const CHOOSING_SPEED: f64 = (1u64 << 50) as f64;
 
 /// Enclosures from each state, and why their solver gave up, if it did.
+#[derive(Clone)]
 pub(super) struct Solved {
     pub values: Vec<Enclosure>,
     pub halt: Option<Halt>,
@@ -43,7 +44,7 @@ impl OnePlayer<'_> {
         let Game { stakes, goal, .. } = self.game;
         let states = self.game.choices().states;
         if !(0..states).any(|x| stakes.depends_on_action(x)) {
-            let parts: Vec<Part> = (0..states).map(Part::Choice).collect();
+            let parts: Vec<StatePart> = (0..states).map(StatePart::Choice).collect();
             let chain = self.chain_of(&parts, rows, rows.time, 0.0)?;
             return self.solve(&chain, &stakes.over(&parts), goal).map(Some);
         }
@@ -68,14 +69,14 @@ impl OnePlayer<'_> {
         let is_discrete = choices.time() == Time::Discrete;
         let has_chooser =
             |x| stakes.depends_on_action(x) || (is_discrete && stakes.earns_on_jumps(x));
-        let chooser = |x| Part::Chooser(x, -goal.sign() * earned);
-        let of_state = |x| if has_chooser(x) { chooser(x) } else { Part::Choice(x) };
-        let mut parts: Vec<Part> = (0..choices.states).map(of_state).collect();
+        let chooser = |x| StatePart::Chooser(x, -goal.sign() * earned);
+        let of_state = |x| if has_chooser(x) { chooser(x) } else { StatePart::Choice(x) };
+        let mut parts: Vec<StatePart> = (0..choices.states).map(of_state).collect();
         parts.extend(
             (0..choices.states)
                 .filter(|&x| has_chooser(x))
                 .flat_map(|x| choices.of(x))
-                .map(Part::Choice),
+                .map(StatePart::Choice),
         );
 
         let pace = rows.largest_exit_rate().max(conversion.rate).max(f64::MIN_POSITIVE);
@@ -92,7 +93,7 @@ impl OnePlayer<'_> {
     }
 
     /// The `parts` from which some process of their `model` may earn. The others are worth 0 at any discount.
-    fn may_earn(&self, parts: &[Part], model: &Model) -> Vec<bool> {
+    fn may_earn(&self, parts: &[StatePart], model: &Model) -> Vec<bool> {
         let (choices, dynamics) = (self.game.choices(), self.game.dynamics());
         let earns = |choice| dynamics.reward(choice) != 0.0 || dynamics.has_jump_rewards(choice);
         let by_state: Vec<bool> = (0..choices.states).map(|x| choices.of(x).any(earns)).collect();
@@ -113,7 +114,7 @@ impl OnePlayer<'_> {
     /// all its choices, and a chooser goes to any of them at the `choosing_rate`.
     fn chain_of(
         &self,
-        parts: &[Part],
+        parts: &[StatePart],
         rows: &Model,
         time: Time,
         choosing_rate: f64,
@@ -136,16 +137,16 @@ impl OnePlayer<'_> {
                 y => choices.owner(y) as u32,
             };
             match part {
-                Part::Chooser(..) => {
+                StatePart::Chooser(..) => {
                     for _ in choices.of(state) {
                         set.push(CHOOSING, 0, |_| next_part);
                         next_part += 1;
                     }
                 }
-                Part::Choice(_) if number == state => {
+                StatePart::Choice(_) if number == state => {
                     choices.of(state).for_each(|own| set.push(ROWS, own, target))
                 }
-                Part::Choice(choice) => set.push(ROWS, choice, target),
+                StatePart::Choice(choice) => set.push(ROWS, choice, target),
             }
             set.end_state();
         }

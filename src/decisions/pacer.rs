@@ -1,7 +1,7 @@
 //! Chooses the steps of one march, and where it may stop.
 
 use super::game::Game;
-use super::march::{March, Progression, Tracks};
+use super::march::{GameMarch, Progression, Tracks};
 use crate::certify::finite::poisson::Poisson;
 use crate::numeric::{Lanes, UNIT_ROUNDOFF};
 use crate::runtime::{Halting, Runtime};
@@ -57,8 +57,8 @@ impl<'a> Pacer<'a> {
     /// Calls `record` until it has kept the values at each time, which it must if they are required.
     pub fn run(
         &mut self,
-        march: &mut March,
-        mut record: impl FnMut(&March, &Progression, bool) -> bool,
+        march: &mut GameMarch,
+        mut record: impl FnMut(&GameMarch, &Progression, bool) -> bool,
     ) -> Halting {
         let Self { game, times, runtime, .. } = *self;
         let is_discrete = game.choices().time() == Time::Discrete;
@@ -111,7 +111,7 @@ impl<'a> Pacer<'a> {
     }
 
     /// A step towards `until` that is as long as its gap allows.
-    fn step(&mut self, march: &March, until: f64) -> Halting<Progression> {
+    fn step(&mut self, march: &GameMarch, until: f64) -> Halting<Progression> {
         let (pace, from) = (self.game.pace(), march.now.to_go);
         let rows = march.free_rows()?;
         let gap_before = self.gap(&march.now.values);

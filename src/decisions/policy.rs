@@ -5,7 +5,7 @@ use std::sync::Arc;
 /// An action for each state, which may change with the time. A clone shares its memory.
 #[derive(Debug, Clone)]
 pub struct Policy {
-    history: Arc<History>,
+    history: Arc<ActionHistory>,
     part: HistoryPart,
 }
 
@@ -19,22 +19,22 @@ pub(super) struct HistoryPart {
 
 /// The actions by the time that is left, which serve every horizon.
 #[derive(Debug, Clone)]
-pub(super) struct History {
+pub(super) struct ActionHistory {
     /// Those of the last moments.
     last: Vec<usize>,
     /// Each time to go from which some states act otherwise, in increasing order.
-    turns: Vec<(f64, Vec<Switch>)>,
+    turns: Vec<(f64, Vec<ActionSwitch>)>,
 }
 
 /// A state's action with a little less time to go, and with a little more.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Switch {
+pub(super) struct ActionSwitch {
     pub state: usize,
     pub later: usize,
     pub earlier: usize,
 }
 
-impl History {
+impl ActionHistory {
     pub fn new(last: Vec<usize>) -> Self {
         Self { last, turns: Vec::new() }
     }
@@ -45,7 +45,7 @@ impl History {
     }
 
     /// Notes the `switches` that hold with more than this time `to_go`, which is the greatest yet.
-    pub fn turn(&mut self, to_go: f64, switches: Vec<Switch>) {
+    pub fn turn(&mut self, to_go: f64, switches: Vec<ActionSwitch>) {
         if to_go == 0.0 {
             switches.iter().for_each(|switch| self.last[switch.state] = switch.earlier);
         } else if !switches.is_empty() {
@@ -57,15 +57,15 @@ impl History {
 impl Policy {
     /// Takes `actions[x]` in state `x` at all times.
     pub fn stationary(actions: Vec<usize>) -> Self {
-        let history = History::new(actions);
+        let history = ActionHistory::new(actions);
         Self { part: history.so_far(f64::INFINITY), history: Arc::new(history) }
     }
 
-    pub(super) fn new(history: Arc<History>, part: HistoryPart) -> Self {
+    pub(super) fn new(history: Arc<ActionHistory>, part: HistoryPart) -> Self {
         Self { history, part }
     }
 
-    fn turns(&self) -> &[(f64, Vec<Switch>)] {
+    fn turns(&self) -> &[(f64, Vec<ActionSwitch>)] {
         &self.history.turns[..self.part.turns]
     }
 

@@ -22,7 +22,7 @@ pub(super) struct Stakes<'a> {
 
 /// What a state of a derived chain stands for. The first such states are those of the process.
 #[derive(Clone, Copy)]
-pub(super) enum Part {
+pub(super) enum StatePart {
     /// It earns as this choice does.
     Choice(usize),
     /// It is about to pick a choice of this state, and meanwhile earns at this rate.
@@ -138,16 +138,18 @@ impl<'a> Stakes<'a> {
 
     /// The query about the chain of all choices.
     pub fn of_choices(&self) -> Query {
-        self.over(&(0..self.choices.count()).map(Part::Choice).collect::<Vec<_>>())
+        self.over(&(0..self.choices.count()).map(StatePart::Choice).collect::<Vec<_>>())
     }
 
     /// The query about the chain under a policy, which `picks` a choice in each state.
     pub fn under(&self, picks: &[u32]) -> Query {
-        self.over(&picks.iter().map(|&choice| Part::Choice(choice as usize)).collect::<Vec<_>>())
+        self.over(
+            &picks.iter().map(|&choice| StatePart::Choice(choice as usize)).collect::<Vec<_>>(),
+        )
     }
 
     /// The query about a chain whose states are these `parts`.
-    pub fn over(&self, parts: &[Part]) -> Query {
+    pub fn over(&self, parts: &[StatePart]) -> Query {
         let states: Vec<usize> = parts.iter().map(|part| part.state(self.choices)).collect();
         let event = |event: &Vec<bool>| states.iter().map(|&x| event[x]).collect::<Vec<bool>>();
         match &self.query {
@@ -169,10 +171,10 @@ impl<'a> Stakes<'a> {
     }
 
     /// Mass that may go anywhere can reach any part of a state, and each must then earn as that state does.
-    fn reward_over(&self, given: &Reward, parts: &[Part], states: &[usize]) -> Reward {
-        let rate = |part: &Part| match *part {
-            Part::Choice(choice) => self.rates[choice],
-            Part::Chooser(_, rate) => rate,
+    fn reward_over(&self, given: &Reward, parts: &[StatePart], states: &[usize]) -> Reward {
+        let rate = |part: &StatePart| match *part {
+            StatePart::Choice(choice) => self.rates[choice],
+            StatePart::Chooser(_, rate) => rate,
         };
         let is_open = self.choices.model.open;
         let reachable = if is_open { parts.len() } else { self.choices.states };
@@ -182,7 +184,9 @@ impl<'a> Stakes<'a> {
         let mut reward = Reward::new(parts.iter().map(rate).collect());
         for jumps in &given.jumps {
             let [sources, targets] = &jumps.ends;
-            let earns = |(part, &x): (&Part, &usize)| sources[x] && matches!(part, Part::Choice(_));
+            let earns = |(part, &x): (&StatePart, &usize)| {
+                sources[x] && matches!(part, StatePart::Choice(_))
+            };
             let sources: Vec<bool> = parts.iter().zip(states).map(earns).collect();
             if is_open && self.choices.time() == Time::Continuous {
                 // A move between two parts of one state is no jump.
@@ -200,7 +204,7 @@ impl<'a> Stakes<'a> {
             );
         }
         for (part, own) in parts.iter().enumerate() {
-            let &Part::Choice(choice) = own else { continue };
+            let &StatePart::Choice(choice) = own else { continue };
             for (y, amount) in self.outcomes.iter(choice) {
                 reward.transitions.extend(parts_of.next(y).map(|target| (part, target, amount)));
             }
@@ -209,7 +213,7 @@ impl<'a> Stakes<'a> {
     }
 }
 
-impl Part {
+impl StatePart {
     pub fn state(self, choices: &Choices) -> usize {
         match self {
             Self::Choice(choice) => choices.owner(choice),
