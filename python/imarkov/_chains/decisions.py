@@ -278,6 +278,9 @@ class Decisions(ModelHolder):
             return PhasedChain._of(under_schedule(self._model, policy))
         return self._chain(under_policy(self._model, policy))
 
+    def _asked(self, aim: Side) -> Controller:
+        return Controller(self._model, aim)
+
 
 @documented()
 class ContinuousDecisions(Decisions):

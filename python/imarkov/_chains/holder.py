@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Hashable, Mapping, Sequence
 from types import MappingProxyType
-from typing import NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, NoReturn, Self, TypeVar, Unpack, cast
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .._base.arrays import Floats, Mask
 from .._base.docstrings import documented
 from .._base.durations import TimeUnit
 from .._base.errors import ModelError
+from .._core import Side
 from .._input import labelled
 from .._input.aliases import (
     InitialDistribution,
@@ -23,11 +25,18 @@ from .._input.parameters import Parameter, replacements
 from .._input.rewards import Reward
 from .._models.model import Model
 from .._models.state_space import StateSpace, Unusable
+from .._properties import checking
+from .._queries.options import QUERY_KEYWORDS, QueryOptions
+from .._results.bounds import Bounds, Verdicts
+
+if TYPE_CHECKING:
+    from .chain import Chain
+    from .controller import Controller
 
 T = TypeVar("T")
 
 
-@documented()
+@documented(QUERY_KEYWORDS)
 class ModelHolder:
     """States with their labels and rewards, an initial distribution, and parameters."""
 
@@ -227,6 +236,58 @@ class ModelHolder:
         [66.6666, 66.6667]
         """
         return self.with_parameters({parameter: parameter.nominal for parameter in self.parameters})
+
+    def check(
+        self,
+        properties: str | os.PathLike[str],
+        constants: Mapping[str, object] | str | None = None,
+        **options: Unpack[QueryOptions],
+    ) -> Bounds | Verdicts | dict[str, Bounds | Verdicts]:
+        """Answer properties in PRISM's language, each by the query that has the same meaning.
+
+        The operators are ``P`` with ``F``, ``G``, ``U`` or ``X``; ``S`` or ``LRA``; ``R`` with
+        ``F``, ``C``, ``I`` or ``S``; and ``T``. The first ``min`` or ``max`` after an operator is
+        the aim of a decision process's controller. A second one is nature's, but a result always
+        has both bounds: ``lower`` is nature's min, and ``upper`` its max.
+
+        Parameters
+        ----------
+        properties : str or os.PathLike
+            Their text, or the path of their file. Either may declare constants and labels.
+        constants : Mapping[str, object] or str, optional
+            Values for the constants that the properties leave undefined, as in ``{"T": 10}``.
+        $options
+
+        Returns
+        -------
+        Bounds, Verdicts or dict
+            `Bounds` for ``=?``. A threshold gives a `Verdict`: as in PRISM, it holds if it does for
+            every policy and every process, and fails if it doesn't for some. A file, or several
+            properties, give a dict in their order, by the name of each or else by its text.
+
+        Raises
+        ------
+        ModelError
+            If no query has the meaning of a property, as for nested operators, filters and LTL.
+
+        Examples
+        --------
+        $pump
+        >>> pump.check('P=? [ F[24,24] "down" ]')
+        [0.00990099, 0.0384614]
+        >>> pump.check('const double T; "rare": P<0.5 [ F<=T "down" ]; T=? [ F "down" ]', {"T": 8})
+        {'rare': <Verdict.HOLDS: 'holds'>, 'T=? [ F "down" ]': [49.9999, 100.001]}
+        """
+        return checking.check(self, properties, constants, options)
+
+    @property
+    def _listed_model(self) -> Model | None:
+        """None if the states are only listed when a query needs them."""
+        return self._model
+
+    def _asked(self, aim: Side) -> Chain | Controller:
+        """What answers the queries, if any controller has this aim."""
+        return cast("Chain", self)
 
     def _replacing(self, changes: dict[Parameter, Parameter]) -> Self:
         """A copy with other parameters in place of some."""

@@ -21,6 +21,7 @@ examples:
   imarkov time-average cluster.tra not:minimum --relative 0.2 --below 1e-5
   imarkov hitting-probability plant.dft failed --factor 3 --within 8760
   imarkov hitting-time robot.tra goal --minimise --policy moves.csv
+  imarkov check cluster.sm cluster.csl --const N=16,T=100 --factor 2
   imarkov report plant.xml study.html --time 87600 --sil 2
 
 exit codes:
@@ -193,6 +194,7 @@ def parser() -> ArgumentParser:
             new.add_argument("--entries", action="store_true", help="count jumps into the event")
         _decision_options(new.add_argument_group("a decision process"))
         _answer_options(new.add_argument_group("the answer").add_argument)
+    _check_options(command("check", "answer PRISM's properties").add_argument)
     writer("convert", "write a model in another format", "a .csv, .xlsx or .drn file")
     writer("draw", "draw a chain or a fault tree", "a .svg, .pdf, .png or .dot file")
     _cut_set_options(command("cut-sets", "the minimal cut sets of a fault tree").add_argument)
@@ -245,6 +247,13 @@ def _decision_options(group: "argparse._ArgumentGroup") -> None:
             help=f"pick the actions that make the value as {extreme} as it can be",
         )
     group.add_argument("--policy", metavar="TABLE", help="save the robust policy, as .csv or .xlsx")
+
+
+def _check_options(add: Callable[..., object]) -> None:
+    add("properties", metavar="PROPS", help="a .props, .pctl or .csl file, or a property as text")
+    add("--homogeneous", "--constant", action="store_true", help="the unknown values never change")
+    add("--format", choices=["table", "csv", "json"], default="table")
+    _effort_options(add)
 
 
 def _cut_set_options(add: Callable[..., object]) -> None:

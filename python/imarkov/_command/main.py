@@ -15,7 +15,7 @@ from .._chains.plain import PlainChain
 from .._files.cells import read_name
 from .._reading.models import read
 from .._systems.system import System
-from . import decisions, report, spelling, systems
+from . import check, decisions, report, spelling, systems
 from .commands import QUERIES, parser
 
 _ERROR, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
@@ -46,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except OSError as error:
             _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
         except ModelError as error:
-            _say("error", error._message.spelled(spelling.as_flags))
+            _complain(error)
         except ImportError as error:
             _say("error", error)
         except Exception as error:  # noqa: BLE001 (a traceback's exit code 1 would read as a verdict)
@@ -58,12 +58,18 @@ def _say(kind: str, message: object) -> None:
     print(f"imarkov: {kind}: {shown(' '.join(str(message).split()))}", file=sys.stderr)
 
 
+def _complain(error: ModelError) -> None:
+    _say("error", error._message.spelled(spelling.as_flags))
+
+
 def _given(args: Namespace, names: Sequence[str]) -> dict[str, Any]:
     """The options that were typed. Only argparse knows their types."""
     return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
 def _run(args: Namespace) -> int:
+    if args.command == "check":
+        return check.run(args, _load, _given(args, _QUERY_OPTIONS), _complain)
     model = _load(args)
     if args.command in QUERIES:
         return _query(model, args)

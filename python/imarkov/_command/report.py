@@ -105,6 +105,11 @@ def answer(bounds: Bounds, args: Namespace) -> int:
     return _CODES[worst]
 
 
+def exit_code(verdicts: Sequence[Verdict]) -> int:
+    """That of the worst of them."""
+    return _CODES[max(verdicts, key=list(_CODES).index, default=Verdict.HOLDS)]
+
+
 def jsonable(value: object) -> object:
     """JSON has no infinite numbers, so they become text."""
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value

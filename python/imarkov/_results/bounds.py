@@ -43,6 +43,8 @@ class Verdict(enum.Enum):
 
     It has three values, so it can't be used as a Boolean. Compare it with ``is``.
 
+    For ``check`` the claim is PRISM's, about all the processes at once, so one process can fail it.
+
     Attributes
     ----------
     HOLDS
@@ -256,7 +258,7 @@ class Bounds:
         <Verdict.UNDECIDED: 'undecided'>
         """
         value = _checked(limit, self.unit)
-        return _verdict(self.upper < value, self.lower >= value)
+        return verdict_of(self.upper < value, self.lower >= value)
 
     def above(self, limit: Duration) -> Verdicts:
         """Whether the value is above `limit` for every process in the set.
@@ -280,7 +282,7 @@ class Bounds:
         <Verdict.FAILS: 'fails'>
         """
         value = _checked(limit, self.unit)
-        return _verdict(self.lower > value, self.upper <= value)
+        return verdict_of(self.lower > value, self.upper <= value)
 
     def to_pandas(self) -> DataFrame:
         """The bounds and their errors as a table.
@@ -395,7 +397,7 @@ def _checked(limit: object, unit: TimeUnit | None) -> float:
     return value
 
 
-def _verdict(holds: bool | Mask, fails: bool | Mask) -> Verdicts:
+def verdict_of(holds: bool | Mask, fails: bool | Mask) -> Verdicts:
     by_code = np.array([Verdict.UNDECIDED, Verdict.HOLDS, Verdict.FAILS], dtype=object)
     verdicts: Verdicts = by_code[holds + 2 * fails]
     return verdicts

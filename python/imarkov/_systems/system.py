@@ -232,6 +232,10 @@ class System(Analyses, ModularQueries):
     def _model(self) -> Model:  # type: ignore[override]
         return product_model(self._translation, self._tree, self._parameters, self._time_unit)
 
+    @property
+    def _listed_model(self) -> None:
+        return None
+
     def _with_model(self, model: Model) -> Chain:  # type: ignore[override]
         kind = PhasedChain if isinstance(model.matrices, PhasedSet) else ContinuousChain
         chain = kind.__new__(kind)

@@ -8,7 +8,7 @@ from . import Fault
 
 Item = TypeVar("Item")
 
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""(?P<blank>\s+ | //[^\n]* | /\*(?s:.*?)(?:\*/|(?P<unclosed>\Z)))
       | (?P<number>(?:[0-9]*\.[0-9]+ | [0-9]+(?:\.(?!\.))?) (?:[eE][-+]?[0-9]+)?)
       | (?P<word>[A-Za-z_][A-Za-z_0-9]*)
@@ -29,7 +29,7 @@ class Tokens:
     def __init__(self, text: str) -> None:
         self._tokens: list[tuple[str, str, int]] = []
         self._at, line = 0, 1
-        for match in _TOKEN.finditer(text):
+        for match in TOKEN.finditer(text):
             if match["unclosed"] is not None:
                 raise Fault("this comment is never closed", line)
             if match.lastgroup == "blank":

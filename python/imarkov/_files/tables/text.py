@@ -31,7 +31,7 @@ def read(file: InputFile) -> Contents:
 
 
 def grid_of(file: InputFile, sought: Sought) -> tuple[Grid, InputFile]:
-    text = _decoded(file)
+    text = decoded(file)
     delimiter, title_rows = _delimiter(text, file, sought)
     grid = replace(
         _grid(text, delimiter, title_rows, file),
@@ -56,7 +56,7 @@ def _delimiter(text: str, file: InputFile, sought: Sought) -> tuple[str, int]:
     raise file.fault(sought.lack, 1)
 
 
-def _decoded(file: InputFile) -> str:
+def decoded(file: InputFile) -> str:
     if file.encoding:
         return file.text().removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
     # Names may look like nothing in any language, so no reading is too odd, and the order decides.
