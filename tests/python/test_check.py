@@ -298,7 +298,8 @@ def test_what_no_query_means_is_refused_by_name(walk, text, problem):
         (lambda: PUMP.check('P=? [ X "up" ]'), "continuous time"),
         (lambda: PUMP.check('P=? [ G "up" ]', witness=True), "G has no witness"),
         (lambda: PUMP.check('P=? [ F "up" ]', {"T": 1}), "no such constant"),
-        (lambda: PUMP.check('const T; P=? [ F<=T "up" ]', {"T": (1, 2)}), "one value for each"),
+        (lambda: PUMP.check('const T; P=? [ F<=T "up" ]', {"T": (1, 2)}), "give one value"),
+        (lambda: PUMP.check('const T; P=? [ F<=T "up" ]', "T=1..2"), "takes one value"),
         (lambda: PUMP.check(['P=? [ F "up" ]']), "are a list"),
     ],
 )
@@ -334,6 +335,16 @@ def test_the_command_answers_the_others_when_one_property_is_refused(run):
 @pytest.mark.parametrize(("limit", "code"), [(0.2, 0), (0.3, 1), (0.25, 3)])
 def test_the_commands_exit_code_is_the_worst_verdict(run, limit, code):
     assert run(f"'P>=0 [ F odd ]; P>={limit} [ X odd ]' --const N=2")[0] == code
+
+
+def test_a_constant_with_a_range_widens_the_model_and_has_no_value_in_a_property(run):
+    Path("walk.pm").write_text(
+        "ctmc const double r; module m x : bool; [] !x -> r : (x'=true); endmodule"
+    )
+    code, out, error = run("'T=? [ F x ]; P=? [ F<=1/r x ]' --const r=2..4 --format json")
+    time, _ = json.loads(out)["results"]
+    assert (time["lower"], time["upper"]) == pytest.approx((1 / 4, 1 / 2))
+    assert code == 2 and "the constant 'r' has a range" in error
 
 
 def test_the_command_lists_every_start_state(run):

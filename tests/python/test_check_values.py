@@ -64,7 +64,7 @@ def random_program(seed, kind):
         q = draw.choice([1, 3]) if kind == "ctmc" else 1 - p
         lines.append(f"[{action}] s={state} -> {p} : (s'={first}) + {q} : (s'={second});")
     lines += ["[] s=5 -> 1 : true;", "endmodule", 'label "goal" = s=3 | s=4;']
-    lines.append('rewards "r" s<3 : s; [a] true : 2; [b] true : 0.5; endrewards')
+    lines.append('rewards "r" s<3 : s + 0.5; [a] true : 2; endrewards')
     return "\n".join(lines)
 
 

@@ -16,7 +16,6 @@ from .._chains.holder import ModelHolder
 from .._core import Side
 from .._files.cells import written_names
 from .._properties.checking import Answer, Checker
-from .._properties.names import declared
 from .._properties.statements import Statements
 from .._queries.options import QueryOptions
 from .._results.bounds import Verdict
@@ -40,7 +39,7 @@ def run(
 ) -> int:
     """Print every answer, and return the exit code of a refusal or else of the worst verdict."""
     statements = Statements.of(args.properties)
-    own = declared(statements.declarations)
+    own = statements.declared
     settings = _SETTING.findall(",".join(args.const))
     for_properties = [each for each in settings if each.partition("=")[0].strip() in own]
     args.const = [each for each in settings if each not in for_properties]

@@ -60,7 +60,7 @@ class Checker:
         #: Whether anything can happen at a fixed time. A system's proof tests do.
         self._has_phases = model is None or isinstance(model.matrices, PhasedSet)
         self._has_controller = holder._asked(Side.LOWER) is not holder
-        self._names = Names(model.space if model else None, statements.declarations, constants)
+        self._names = Names(model, statements.declared, constants)
 
     def answer(self, statement: Statement) -> Answer:
         with statement.named_in_errors():

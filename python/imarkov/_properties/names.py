@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+import numbers
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from itertools import repeat
 from typing import cast
@@ -15,33 +16,26 @@ from .._files.input_file import shortened
 from .._files.prism_language import Fault
 from .._files.prism_language.arithmetic import FUNCTIONS, NOT_FINITE, Number
 from .._files.prism_language.expressions import Expression
-from .._files.prism_language.grammar import Definition, given_constants
+from .._files.prism_language.grammar import RANGE, Definition, given_constants
 from .._files.prism_language.terms import STEPWISE, Term, applied, check_type, literal
 from .._files.valuations import Valuation
 from .._input.aliases import Event
 from .._input.rewards import Not
+from .._models.model import Model
 from .._models.state_space import StateSpace
 from .grammar import declaration
-from .statements import Statement
 
 #: A condition is evaluated in every state, and labels that use each other can double it at each step.
 _MOST_CHARACTERS = 50_000
 _TYPES = {bool: "bool", int: "int", float: "double"}
 
 
-def declared(declarations: Iterable[Statement]) -> dict[str, Definition]:
-    definitions: dict[str, Definition] = {}
-    for statement in declarations:
-        with statement.named_in_errors():
-            new = declaration(statement.text)
-            if definitions.setdefault(new.name, new) is not new:
-                raise Fault(f"the name {new.name} is already taken; rename one of them")
-    return definitions
-
-
-def values_of(constants: object) -> dict[str, Expression]:
+def _values_of(constants: object) -> dict[str, Expression]:
     """From a dict, or a text such as ``T=10,p=0.1``."""
     if isinstance(constants, Mapping):
+        for name, value in constants.items():
+            if not isinstance(value, numbers.Number | np.bool_ | str):
+                raise ModelError(f"the constant {name!r} is {shortened(value)}; give one value")
         spelled = {"True": "true", "False": "false"}
         constants = ",".join(f"{k}={spelled.get(str(v), v)}" for k, v in constants.items())
     if not isinstance(constants, str | None):
@@ -55,19 +49,24 @@ def values_of(constants: object) -> dict[str, Expression]:
 class Names:
     """Those that the properties declare, and those of the model.
 
-    A system has no `space`: it knows only its events, and finds them without listing its states.
+    A system has no `model`: it knows only its events, and finds them without listing its states.
     """
 
     def __init__(
-        self, space: StateSpace | None, declarations: Iterable[Statement], constants: object
+        self, model: Model | None, declared: Mapping[str, Definition], constants: object
     ) -> None:
-        self._space, self._declared = space, declared(declarations)
-        for name, value in values_of(constants).items():
+        self._space, self._declared = model.space if model else None, dict(declared)
+        self._ranged = [each.name for each in model.matrices.parameters] if model else []
+        for name, value in _values_of(constants).items():
             if name not in self._declared or self._declared[name].value is not None:
                 problem = (
                     f"a value is given for {name!r}, but the properties leave no such constant"
                 )
                 raise ModelError(f"{problem} undefined; give the model's own constants to read")
+            if value.symbol == RANGE:
+                raise ModelError(
+                    f"{name!r} is given a range; a property's constant takes one value"
+                )
             self._declared[name] = self._declared[name]._replace(value=value)
         #: None marks a definition while it is being expanded.
         self._expanded: dict[tuple[str, bool], Term | None] = {}
@@ -144,6 +143,8 @@ class Names:
             if symbol not in self._types:
                 self._types[symbol] = self._type_of(symbol)
             return self._input(symbol, self._types[symbol])
+        if symbol in self._ranged:
+            raise Fault(f"the constant {symbol!r} has a range; in a property, write a number")
         if symbol.isidentifier() and symbol not in ("true", "false"):
             known = [*self._variables, *self._definitions, *self._declared]
             error = unknown("variable or constant", symbol, known)

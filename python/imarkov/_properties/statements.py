@@ -14,8 +14,10 @@ from typing import NamedTuple
 from .._base.errors import ModelError, reworded
 from .._files.input_file import InputFile
 from .._files.prism_language import Fault
+from .._files.prism_language.grammar import Definition
 from .._files.prism_language.tokens import TOKEN
 from .._files.tables.text import decoded
+from .grammar import declaration
 
 _MOST_CHARACTERS = 1_000_000
 _DEEPEST_NESTING = 100
@@ -61,7 +63,8 @@ class Statement(NamedTuple):
 
 
 class Statements(NamedTuple):
-    declarations: list[Statement]
+    #: The constants, formulas and labels, by their names.
+    declared: dict[str, Definition]
     properties: list[Statement]
     is_file: bool
 
@@ -79,17 +82,28 @@ class Statements(NamedTuple):
             _check_size(file.place(), file.path.stat().st_size)
             text = decoded(file)
         found = list(_cut(io.StringIO(text, newline=None).read(), file))
+        declared = _declared([each for each in found if each.is_declaration])
         properties = [each for each in found if not each.is_declaration]
         if not properties:
             problem = 'there is no property; write one such as P=? [ F "goal" ]'
             raise file.fault(problem) if file else ModelError(problem)
         _check_names(properties)
-        return cls([each for each in found if each.is_declaration], properties, file is not None)
+        return cls(declared, properties, file is not None)
 
 
 def _check_size(what: str, characters: int) -> None:
     if characters > _MOST_CHARACTERS:
         raise ModelError(f"{what} has over {_MOST_CHARACTERS:,} characters; split the properties")
+
+
+def _declared(declarations: list[Statement]) -> dict[str, Definition]:
+    definitions: dict[str, Definition] = {}
+    for statement in declarations:
+        with statement.named_in_errors():
+            new = declaration(statement.text)
+            if definitions.setdefault(new.name, new) is not new:
+                raise Fault(f"the name {new.name} is already taken; rename one of them")
+    return definitions
 
 
 def _check_names(properties: list[Statement]) -> None:
