@@ -97,7 +97,11 @@ def test_in_continuous_time_a_strict_bound_is_the_same():
     for bound in ("<=0.5", "<1/2", "[0,0.5]", "=0.5"):
         found = PUMP.check(f'P=? [ F{bound} "down" ]')
         assert_encloses(found, -math.expm1(-0.5), -math.expm1(-1))
+
+
+def test_rewards_in_continuous_time():
     assert_encloses(PUMP.check('R=? [ F "down" ]'), 1.5, 3)
+    assert_encloses(PUMP.check("R=? [ I=2 ]"), 3 * math.exp(-4), 3 * math.exp(-2))
 
 
 def test_always_is_a_complement_that_is_rounded_outward():
@@ -271,6 +275,8 @@ DOUBLING = "".join(f'label "a{i + 1}" = "a{i}" & "a{i}";' for i in range(60))
         ("P=? [ odd ]", "expected U"),
         ("P=? [ F odd", "never closed"),
         ("P=? [ F odd ] /* more", "never closed"),
+        ("P=? [ F odd ]]", "expected the end"),
+        pytest.param(f"P=? [ F {'odd|' * 13000}odd ]", "has over 50,000", id="wide"),
         ("n = 1", "expected an operator"),
         ("// nothing", "no property"),
         ("const k; P=? [ F<=k odd ]", "no value is given for 'k'"),

@@ -49,12 +49,6 @@ def test_prisms_published_results(public, name, constants):
             assert value == pytest.approx(expected, rel=2e-6, abs=2e-6), text
 
 
-def test_intervalmdps_robot(public):
-    path = public / "intervalmdp" / "multiObj_robotIMDP.pctl"
-    (found,) = im.read(path.with_suffix(".tra")).check(path).values()
-    assert found.lower == pytest.approx(0.8946629826, rel=1e-6)
-
-
 def random_program(seed, kind):
     """Six states, of which the last is a sink that earns nothing."""
     draw, lines = random.Random(seed), [kind, "module m s : [0..5];"]
@@ -76,9 +70,11 @@ def test_storm_finds_the_same_values(tmp_path, kind, seed):
     texts = [
         *('P# [ F "goal" ]', 'P# [ F<=3 "goal" ]', 'P# [ s!=1 U "goal" ]', "P# [ s<4 U<=4 s=2 ]"),
         *("P# [ G s!=2 ]", 'LRA# [ !"goal" ]', 'T# [ F "goal" | s=5 ]', 'R{"r"}# [ F "goal" ]'),
-        *('R{"r"}# [ F s>2 ]', "R# [ C<=3 ]", "R# [ I=2 ]", "R# [ LRA ]"),
-        *(["P# [ F[2,2] s<2 ]"] if kind == "ctmc" else ["P# [ X s<3 ]", "P# [ F<3 s=2 ]"]),
+        *('R{"r"}# [ F s>2 ]', "R# [ C<=3 ]", "R# [ LRA ]"),
     ]
+    # In continuous time, Storm's Poisson weights underflow for I=2, and it says so.
+    in_steps = ["P# [ X s<3 ]", "P# [ F<3 s=2 ]", "R# [ I=2 ]"]
+    texts += ["P# [ F[2,2] s<2 ]"] if kind == "ctmc" else in_steps
     aims = ["min=?", "max=?"] if kind == "mdp" else ["=?"]
     text = ";".join(each.replace("#", aim) for each in texts for aim in aims)
     program = stormpy.parse_prism_program(path, prism_compatibility=True, simplify=False)

@@ -116,7 +116,8 @@ def parsed(text: str) -> Property:
         raise Fault(_REFUSED_ENDS[tokens.peek()])
     tokens.expect("]")
     if tokens.kind != "end":
-        raise Fault(_COMBINED)
+        is_stray = tokens.peek() in ("]", ")", "}", ",")
+        raise tokens.unexpected("the end of the property") if is_stray else Fault(_COMBINED)
     return Property(operator, reward, aims, threshold, formula)
 
 
@@ -210,5 +211,7 @@ def _bound(tokens: Tokens) -> TimeBound:
         time = Expression(tokens.take(), (), 0)
     else:
         time = expression(tokens)
-    first = None if relation.startswith("<") else time
-    return TimeBound(first, None if relation.startswith(">") else time, relation in ("<", ">"))
+    is_strict = relation in ("<", ">")
+    return TimeBound(
+        None if "<" in relation else time, None if ">" in relation else time, is_strict
+    )

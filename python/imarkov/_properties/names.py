@@ -24,9 +24,8 @@ from .._input.rewards import Not
 from .._models.model import Model
 from .._models.state_space import StateSpace
 from .grammar import declaration
+from .statements import LONGEST_STATEMENT
 
-#: A condition is evaluated in every state, and labels that use each other can double it at each step.
-_MOST_CHARACTERS = 50_000
 _TYPES = {bool: "bool", int: "int", float: "double"}
 
 
@@ -126,8 +125,8 @@ class Names:
         if operands:
             exact = exact and symbol not in STEPWISE
             term = applied(symbol, [self._term(x, exact=exact) for x in operands], exact=exact)
-            if len(term.source) > _MOST_CHARACTERS:
-                problem = f"written out, a condition takes over {_MOST_CHARACTERS:,} characters"
+            if len(term.source) > LONGEST_STATEMENT:
+                problem = f"written out, a condition takes over {LONGEST_STATEMENT:,} characters"
                 raise Fault(f"{problem}; simplify it")
             return term
         if symbol in self._declared:

@@ -20,6 +20,8 @@ from .._files.tables.text import decoded
 from .grammar import declaration
 
 _MOST_CHARACTERS = 1_000_000
+#: A condition is evaluated in every state, and labels that use each other can double it at each step.
+LONGEST_STATEMENT = 50_000
 _DEEPEST_NESTING = 100
 #: How much of a property a message quotes.
 _LONGEST_QUOTE = 80
@@ -52,6 +54,8 @@ class Statement(NamedTuple):
         try:
             if self.depth > _DEEPEST_NESTING:
                 raise Fault(f"it has over {_DEEPEST_NESTING} levels of brackets; simplify it")
+            if len(self.text) > LONGEST_STATEMENT:
+                raise Fault(f"it has over {LONGEST_STATEMENT:,} characters; simplify it")
             yield
         except Fault as fault:
             raise ModelError(before + fault.problem) from None
