@@ -49,6 +49,12 @@ def test_prisms_published_results(public, name, constants):
             assert value == pytest.approx(expected, rel=2e-6, abs=2e-6), text
 
 
+def test_intervalmdps_robot(public):
+    path = public / "intervalmdp" / "multiObj_robotIMDP.pctl"
+    (found,) = im.read(path.with_suffix(".tra")).check(path).values()
+    assert found.lower == pytest.approx(0.8946629826, rel=1e-6)
+
+
 def random_program(seed, kind):
     """Six states, of which the last is a sink that earns nothing."""
     draw, lines = random.Random(seed), [kind, "module m s : [0..5];"]

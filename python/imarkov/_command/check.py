@@ -12,6 +12,7 @@ import numpy as np
 
 from .._base.errors import ModelError
 from .._base.text import aligned_table, shown
+from .._chains.chain import Chain
 from .._chains.holder import ModelHolder
 from .._core import Side
 from .._files.cells import written_names
@@ -20,7 +21,7 @@ from .._properties.statements import Statements
 from .._queries.options import QueryOptions
 from .._results.bounds import Verdict
 from .._results.values import NUMBERS
-from . import report
+from . import decisions, report
 
 _REFUSED = 2
 #: One of the constants in a list; the commas within parentheses belong to its value.
@@ -45,8 +46,8 @@ def run(
     args.const = [each for each in settings if each not in for_properties]
     model = load(args)
     if args.homogeneous:
-        if not hasattr(model, "homogeneous"):
-            raise ModelError("a decision process has no constant reading; leave out --homogeneous")
+        if not isinstance(model, Chain):
+            raise decisions.refusal("--homogeneous", args)
         model = model.homogeneous()
     checker = Checker(model, statements, ",".join(for_properties), cast("QueryOptions", options))
     records: list[Record] = []

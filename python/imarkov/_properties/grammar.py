@@ -8,7 +8,7 @@ from .._core import Side
 from .._files.prism_language import Fault
 from .._files.prism_language.arithmetic import FUNCTIONS
 from .._files.prism_language.expressions import Expression, expression
-from .._files.prism_language.grammar import Definition
+from .._files.prism_language.program import Definition
 from .._files.prism_language.tokens import Tokens
 
 _AIMS = {"min": Side.LOWER, "max": Side.UPPER}

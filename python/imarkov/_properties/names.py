@@ -16,7 +16,8 @@ from .._files.input_file import shortened
 from .._files.prism_language import Fault
 from .._files.prism_language.arithmetic import FUNCTIONS, NOT_FINITE, Number
 from .._files.prism_language.expressions import Expression
-from .._files.prism_language.grammar import RANGE, Definition, given_constants
+from .._files.prism_language.grammar import RANGE, given_constants
+from .._files.prism_language.program import Definition
 from .._files.prism_language.terms import STEPWISE, Term, applied, check_type, literal
 from .._files.valuations import Valuation
 from .._input.aliases import Event

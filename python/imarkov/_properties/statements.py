@@ -14,7 +14,7 @@ from typing import NamedTuple
 from .._base.errors import ModelError, reworded
 from .._files.input_file import InputFile
 from .._files.prism_language import Fault
-from .._files.prism_language.grammar import Definition
+from .._files.prism_language.program import Definition
 from .._files.prism_language.tokens import TOKEN
 from .._files.tables.text import decoded
 from .grammar import declaration
@@ -80,11 +80,11 @@ class Statements(NamedTuple):
             raise ModelError(f"{problem}; give their text, or the path of their file")
         if isinstance(given, str) and not (_FILE_NAME.fullmatch(given) or os.path.isfile(given)):
             file, text = None, given
-            _check_size("the text", len(text))
         else:
             file = InputFile(Path(given), None)
             _check_size(file.place(), file.path.stat().st_size)
             text = decoded(file)
+        _check_size(file.place() if file else "the text", len(text))
         found = list(_cut(io.StringIO(text, newline=None).read(), file))
         declared = _declared([each for each in found if each.is_declaration])
         properties = [each for each in found if not each.is_declaration]
