@@ -5,7 +5,7 @@ import math
 from collections.abc import Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, Unpack, assert_type
+from typing import Any, NamedTuple, Unpack, assert_type
 
 import numpy as np
 import pandas as pd
@@ -104,10 +104,13 @@ def study(pump: im.ContinuousChain) -> None:
 
 
 def files(folder: Path) -> None:
-    """Never run. Whatever a file holds can be asked and written."""
+    """Never run. A file's chain or system can be asked and written without a check."""
     model = im.read(folder / "plant.dft", factor=3, ranges={"pump": (1e-6, 3e-6)})
-    assert_type(model.probability("failed", 24), im.Bounds)
+    assert_type(model.probability("failed", 24), im.Bounds | Any)
     model.write(folder / "plant.drn")
+    if isinstance(model, im.Decisions):
+        best: im.DecisionBounds = model.maximise().hitting_time("failed")
+        print(best.policy)
     assert_type(im.components(folder / "parts.csv")["pump"], im.Component)
 
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Any, Literal, TypeAlias, Unpack
 
 from .._base.docstrings import documented
 from .._base.durations import checked_unit
@@ -22,6 +22,10 @@ from .._input.options import CHAIN_KEYWORDS, ChainOptions
 from .._input.parameters import Parameter
 from .._sets.transitions import MOST_STATES
 from .._systems.system import System
+
+#: A decision process lacks the queries of a chain. If `read` named it, a type checker would refuse
+#: every query of a file's chain that has no ``isinstance`` before it.
+_AnyDecisions: TypeAlias = Any
 
 
 @documented(CHAIN_KEYWORDS)
@@ -46,7 +50,7 @@ def read(
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
     **options: Unpack[ChainOptions],
-) -> ContinuousChain | DiscreteChain | ContinuousDecisions | DiscreteDecisions | System:
+) -> ContinuousChain | DiscreteChain | System | _AnyDecisions:
     """The chain, the decision process or the fault tree in a file.
 
     A chain or a decision process is in a table (.csv, .tsv, .xlsx), a .tra or .drn file, or a
