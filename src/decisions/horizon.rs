@@ -17,9 +17,9 @@ use crate::sets::Time;
 /// The work of a pass is that of its states and transitions, and so much more.
 const PASS_OVERHEAD: f64 = 300.0;
 
-/// A march with more work than this is first cut short, after each of these in turn.
-const LONG_MARCH: f64 = 2e9;
+/// A march is first cut short after each of these amounts of work, if the whole is so many times longer.
 const SHORT_MARCHES: [f64; 2] = [1e6, 1e8];
+const WORTH_CUTTING: f64 = 20.0;
 
 /// A march that is cut short still takes so many passes, since its policy needs them to settle.
 const FEWEST_PASSES: f64 = 500.0;
@@ -54,13 +54,13 @@ impl FiniteGame<'_> {
         let mut all: Vec<Vec<GameStanding>> = sides.iter().map(open).collect();
         let passes = |work: f64| work / (self.game.choices().model.size as f64 + PASS_OVERHEAD);
         let reach = |work: f64| passes(work).max(FEWEST_PASSES) / self.game.pace();
-        if self.last_time() > reach(LONG_MARCH) {
-            for (&side, standings) in sides.iter().zip(&mut all) {
-                let mut ends = SHORT_MARCHES.map(reach).to_vec();
-                ends.dedup();
-                ends.into_iter().try_for_each(|end| self.narrow(side, standings, end))?;
-            }
-        } else if sides.len() == 2 && self.game.choices().time() == Time::Discrete {
+        let mut ends = SHORT_MARCHES.map(reach).to_vec();
+        ends.retain(|end| WORTH_CUTTING * end < self.last_time());
+        ends.dedup();
+        for (&side, standings) in sides.iter().zip(&mut all) {
+            ends.iter().try_for_each(|&end| self.narrow(side, standings, end))?;
+        }
+        if ends.is_empty() && sides.len() == 2 && self.game.choices().time() == Time::Discrete {
             let tracks =
                 Tracks { sides: &[Side::Lower, Side::Upper], origins: [self.origin(0.0); 2] };
             let orders = Orders { tracks, end: f64::INFINITY, aim: self.first_aim(), floor: None };
@@ -153,7 +153,7 @@ impl FiniteGame<'_> {
                 standings.push(self.on(side).open(self.range(time)));
             }
             for (standing, &time) in standings.iter_mut().zip(self.times) {
-                if time > orders.end && !standing.is_met() && outcome.is_ok() {
+                if time > orders.end && !standing.is_met() && !is_final(outcome.err()) {
                     self.stationary(side, time, &march)?
                         .into_iter()
                         .for_each(|rival| standing.challenge(rival));

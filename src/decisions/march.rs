@@ -20,6 +20,9 @@ use crate::sets::Time;
 /// A state keeps its action unless another gains this share of the terms, or rounding would make it chatter.
 const LOYALTY: f64 = 32.0 * UNIT_ROUNDOFF;
 
+/// Smaller values and drifts are mostly allowances for underflow.
+pub(super) const LEAST_SIZE: f64 = 1e-240;
+
 /// What the two pairs of lanes hold: two sides, or one side as measured from two origins.
 #[derive(Clone, Copy)]
 pub(super) struct Tracks {
@@ -147,7 +150,8 @@ impl<'a> GameMarch<'a> {
                         held,
                         |best, other| if merit(other) > merit(best) { other } else { best },
                     );
-                let margin = stake * now.values[x][2 * track].abs() + LOYALTY * merit(held).abs();
+                let size = now.values[x][2 * track].abs() + LEAST_SIZE;
+                let margin = stake * size + LOYALTY * merit(held).abs() + LEAST_SIZE;
                 if merit(best) > merit(held) + margin {
                     picks[x] = best as u32;
                     switches[policy].push(ActionSwitch {
@@ -243,10 +247,11 @@ impl<'a> GameMarch<'a> {
         }
     }
 
-    /// The values with more time `to_go`, after one continuous step under what has just been decided. The
+    /// The present `values` with more time `to_go`, after one continuous step under what has just been decided. The
     /// tracks have one side, and the step's length is a float. `terms` proposes where a Poisson sum ends.
     pub fn stepped(
         &self,
+        values: &[Lanes],
         to_go: f64,
         free_rows: &Model,
         terms: impl Fn(&Poisson, f64) -> usize,
@@ -283,11 +288,10 @@ impl<'a> GameMarch<'a> {
             )?;
             Halting::Ok(values)
         };
-        let attained = run(&choices.model, self.tracks.sides, &follow, self.now.values.clone())?;
+        let attained = run(&choices.model, self.tracks.sides, &follow, values.to_vec())?;
         let (goals, is_opposed) = (twice(self.game.goal), self.game.is_opposed());
         let as_goal = |value: &Lanes| if is_opposed { mirrored(*value) } else { *value };
-        let beyond =
-            run(free_rows, goals, &take_least, self.now.values.iter().map(as_goal).collect())?;
+        let beyond = run(free_rows, goals, &take_least, values.iter().map(as_goal).collect())?;
         let joined = |(&attained, &beyond): (&Lanes, &Lanes)| match is_opposed {
             true => attained.interleave(mirrored(beyond)),
             false => beyond.interleave(attained),

@@ -1,7 +1,7 @@
 //! Chooses the steps of one march, and where it may stop.
 
 use super::game::Game;
-use super::march::{GameMarch, Progression, Tracks};
+use super::march::{GameMarch, LEAST_SIZE, Progression, Tracks};
 use crate::certify::finite::poisson::Poisson;
 use crate::numeric::{Lanes, UNIT_ROUNDOFF};
 use crate::runtime::{Halting, Runtime};
@@ -30,7 +30,7 @@ pub(super) struct Orders {
     /// The time to go at which it is cut short.
     pub end: f64,
     /// The gap of each state may be this share of its value plus the `floor`. Without one, the greatest
-    /// value serves.
+    /// value so far serves.
     pub aim: f64,
     pub floor: Option<f64>,
 }
@@ -47,11 +47,22 @@ pub(super) struct Pacer<'a> {
     steps: f64,
     /// The relative gap that the steps so far may have left.
     allowance: f64,
+    /// The greatest size of a value so far.
+    greatest: f64,
 }
 
 impl<'a> Pacer<'a> {
     pub fn new(game: Game<'a>, times: &'a [f64], runtime: &'a Runtime<'a>, orders: Orders) -> Self {
-        Self { game, times, runtime, orders, length: 1.0 / game.pace(), steps: 0.0, allowance: 0.0 }
+        Self {
+            game,
+            times,
+            runtime,
+            orders,
+            length: 1.0 / game.pace(),
+            steps: 0.0,
+            allowance: 0.0,
+            greatest: 0.0,
+        }
     }
 
     /// Calls `record` until it has kept the values at each time, which it must if they are required.
@@ -67,14 +78,15 @@ impl<'a> Pacer<'a> {
         for &time in times {
             loop {
                 let to_go = march.now.to_go;
-                runtime.reach(to_go / self.last_time().min(self.orders.end));
+                runtime.reach(to_go / self.last_time());
                 if to_go == time && to_go > 0.0 {
                     record(march, &march.now, true);
                     break;
                 } else if !std::mem::replace(&mut is_decided, true) {
                     march.decide()?;
                 }
-                let is_cut = to_go >= self.orders.end || time == 0.0;
+                let is_cut =
+                    time > self.orders.end && to_go >= self.on_grid(self.orders.end) || time == 0.0;
                 if is_cut || to_go >= next_look {
                     if record(march, &march.extrapolated(time), is_cut) {
                         break;
@@ -84,10 +96,10 @@ impl<'a> Pacer<'a> {
                 if is_discrete {
                     march.take_step();
                 } else if self.on_grid(time) > to_go {
-                    march.now = self.step(march, self.on_grid(time))?;
+                    march.now = self.step(march, self.on_grid(time.min(self.orders.end)))?;
                 } else {
                     let (rows, terms) = (march.free_rows()?, terms_within(0.0));
-                    record(march, &march.stepped(time, &rows, terms)?, true);
+                    record(march, &march.stepped(&march.now.values, time, &rows, terms)?, true);
                     break;
                 }
                 is_decided = false;
@@ -101,8 +113,9 @@ impl<'a> Pacer<'a> {
         time - time % self.grid()
     }
 
+    /// The time to go at which the march ends.
     fn last_time(&self) -> f64 {
-        self.times[self.times.len() - 1]
+        self.times[self.times.len() - 1].min(self.orders.end)
     }
 
     fn grid(&self) -> f64 {
@@ -112,36 +125,44 @@ impl<'a> Pacer<'a> {
 
     /// A step towards `until` that is as long as its gap allows.
     fn step(&mut self, march: &GameMarch, until: f64) -> Halting<Progression> {
-        let (pace, from) = (self.game.pace(), march.now.to_go);
+        let (pace, Progression { to_go: from, values }) = (self.game.pace(), &march.now);
         let rows = march.free_rows()?;
-        let gap_before = self.gap(&march.now.values);
+        self.greatest = self.greatest.max(greatest_size(values));
+        let gap_before = self.gap(values);
         self.length = self.length.min(MOST_TICKS / pace);
         loop {
             let end = self.on_grid((from + self.length).min(until)).max(from + self.grid());
             let length = end - from;
             let share = length / self.last_time() + 1.0 / self.steps.max(EXPECTED_STEPS);
             let earned = self.orders.aim * share / 4.0 + ROUNDING_GAP * (16.0 + pace * length);
-            let size = self.orders.floor.unwrap_or_else(|| greatest_size(&march.now.values));
-            let next = march.stepped(end, &rows, terms_within(TRUNCATION_PART * earned * size))?;
-            let (gap, allowance) =
-                (self.gap(&next.values), self.allowance.max(gap_before) + earned);
-            if gap <= allowance || length <= self.grid() {
+            let room = (self.allowance - gap_before).max(0.0) + earned;
+            let terms =
+                terms_within(TRUNCATION_PART * earned * self.orders.floor.unwrap_or(self.greatest));
+            let next = march.stepped(values, end, &rows, &terms)?;
+            let mut added = self.gap(&next.values) - gap_before;
+            if added > room {
+                // Old gaps also grow beside values that shrink, and no shorter step helps with that.
+                let closed: Vec<Lanes> =
+                    values.iter().map(|v| Lanes([v[0], v[0], v[2], v[2]])).collect();
+                added = added.min(self.gap(&march.stepped(&closed, end, &rows, &terms)?.values));
+            }
+            if added <= room || length <= self.grid() {
                 // The gap of a step that has a switch in it grows as the square of its length.
-                if 4.0 * (gap - gap_before) <= allowance - gap + earned {
+                if 5.0 * added <= room + earned {
                     self.length = self.length.max(2.0 * length);
                 }
-                (self.allowance, self.steps) = (allowance, self.steps + 1.0);
+                (self.allowance, self.steps) = (gap_before + room, self.steps + 1.0);
                 return Ok(next);
             }
-            self.length =
-                length * ((allowance - gap_before) / (gap - gap_before)).sqrt().clamp(0.125, 0.5);
+            self.length = length * (room / added).sqrt().clamp(0.125, 0.5);
         }
     }
 
     /// The greatest relative gap between the two ends of any of the `values`.
     fn gap(&self, values: &[Lanes]) -> f64 {
         let values = &values[..self.game.choices().states];
-        let floor = self.orders.floor.unwrap_or_else(|| greatest_size(values)).max(1e-250);
+        let greatest = || self.greatest.max(greatest_size(values));
+        let floor = self.orders.floor.unwrap_or_else(greatest).max(LEAST_SIZE);
         let gap =
             |value: &Lanes| (value[1] - value[0]).min(value[3] - value[2]) / (size(*value) + floor);
         values.iter().map(gap).fold(0.0, f64::max)

@@ -161,6 +161,32 @@ def test_a_rare_failure_over_a_stiff_horizon_is_bounded_without_marching_to_its_
     assert_consistent(best, process.under({1: "rush"}).hitting_probability({2}, 1e9))
 
 
+def test_a_probability_that_dies_out_keeps_its_digits():
+    process = im.ContinuousDecisions.from_transitions(
+        [(0, "slow", 1, 1), (0, "fast", 1, 2)], initial=0
+    )
+    best = process.minimise().probability(0, 20)
+    assert best.lower <= math.exp(-40) <= best.upper and best.evaluations < 1e5
+    assert machine().minimise().probability("broken", 1000).evaluations < 1e5
+
+
+def test_a_settled_probability_does_not_make_waiting_look_as_good():
+    process = im.ContinuousDecisions.from_transitions(
+        [(0, "wait", 0, 0), (0, "go", 1, (1, 1.5))], initial=0
+    )
+    best = process.maximise().hitting_probability(1, [1e3, 1e8])
+    assert best.lower_policy == best.upper_policy == ({0: "go"}, {0: "go"})
+
+
+def test_short_times_are_answered_beside_a_huge_one():
+    controller = machine().minimise()
+    together = controller.time_average(COST, [1, 10, 1e22])
+    assert together.upper[:2] == pytest.approx(
+        controller.time_average(COST, [1, 10]).upper, rel=2e-6
+    )
+    assert together.upper[2] == pytest.approx(15 / 5.5, rel=1e-6)
+
+
 @pytest.mark.parametrize("aim", ["maximise", "minimise"])
 def test_a_long_corridor_takes_few_rounds(aim):
     size = 3000

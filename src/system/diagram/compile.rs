@@ -1,6 +1,6 @@
 //! Turns a subnetwork into a diagram, within limits on the work and the memory.
 
-use super::decisions::{Decisions, Onward};
+use super::decisions::{NodeTable, Onward};
 use super::network::{Junction, Logic};
 use super::race::{MOST_NODES, race, too_large};
 use super::subnetwork::Subnetwork;
@@ -15,7 +15,7 @@ pub(super) struct Compiler {
 
 impl Compiler {
     /// A subnetwork's diagram, and which of the subnetwork's inputs each of its own is.
-    pub fn compile(&mut self, subnetwork: &Subnetwork) -> Result<(Decisions, Vec<usize>)> {
+    pub fn compile(&mut self, subnetwork: &Subnetwork) -> Result<(NodeTable, Vec<usize>)> {
         let room = MOST_NODES - self.nodes;
         let (decisions, inputs) = match &subnetwork.gates[..] {
             [] => {
@@ -39,7 +39,7 @@ impl Compiler {
 
 /// The diagram of one gate whose inputs are distinct, or of its negation. Only the number of true
 /// inputs so far matters, so no operation on diagrams is needed.
-fn counted(gate: &Junction, negated: bool, most: usize) -> Option<Decisions> {
+fn counted(gate: &Junction, negated: bool, most: usize) -> Option<NodeTable> {
     let inputs = gate.inputs.len();
     if matches!(gate.logic, Logic::AtLeast(least) if least * (inputs + 1 - least) > most) {
         return None;
@@ -57,7 +57,7 @@ fn counted(gate: &Junction, negated: bool, most: usize) -> Option<Decisions> {
             }
         }
     };
-    Decisions::explored((inputs, 2), most, onward(inputs, 0), |input, count| {
+    NodeTable::explored((inputs, 2), most, onward(inputs, 0), |input, count| {
         let is_negated = gate.inputs[input].negated;
         [!is_negated, is_negated].map(|counts| onward(input, count + usize::from(counts)))
     })

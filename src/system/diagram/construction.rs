@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use biodivine_lib_bdd::{Bdd, BddPointer, BddVariable, BddVariableSet};
 
-use super::decisions::{Decisions, Onward};
+use super::decisions::{NodeTable, Onward};
 use super::network::Wire;
 use super::recipe::{Operation, Recipe};
 use super::subnetwork::Subnetwork;
@@ -103,14 +103,14 @@ impl Construction {
     }
 
     /// The finished diagram, unless it has over `most` nodes. Its inputs are in the reverse order.
-    pub fn decisions(&self, most: usize) -> Option<Decisions> {
+    pub fn decisions(&self, most: usize) -> Option<NodeTable> {
         let (root, inputs) = (self.recipe.root, self.order.len());
         let diagram = self.diagram(root);
         let onward = |node: BddPointer| match node.as_bool() {
             Some(value) => Onward::Outcome(usize::from(value != root.negated)),
             None => Onward::Test(inputs - 1 - diagram.var_of(node).to_index(), node),
         };
-        Decisions::explored((inputs, 2), most, onward(diagram.root_pointer()), |_, node| {
+        NodeTable::explored((inputs, 2), most, onward(diagram.root_pointer()), |_, node| {
             [diagram.high_link_of(node), diagram.low_link_of(node)].map(onward)
         })
     }

@@ -32,14 +32,14 @@ pub(super) enum Onward<S> {
 /// The first nodes stand for the outcomes, which are false and true in the diagram of a function.
 /// The tests of each input follow in turn.
 #[derive(Debug, Clone)]
-pub(super) struct Decisions {
+pub(super) struct NodeTable {
     pub nodes: Vec<Decision>,
     pub root: usize,
     /// The first node of each input, and the number of nodes.
     starts: Vec<usize>,
 }
 
-impl Decisions {
+impl NodeTable {
     /// The diagram of all that `root` leads to, unless it has over `most` nodes. `branches` says
     /// where a test leads if its input is true, and if it is false.
     pub fn explored<S: Copy + Eq + Hash>(

@@ -1,7 +1,7 @@
 //! Proposes a good corner of a box, and an input on which to split it. No bound depends on either.
 
 use super::chance::Chances;
-use super::decisions::Decisions;
+use super::decisions::NodeTable;
 use crate::query::Side;
 use crate::runtime::checkpoint;
 
@@ -19,7 +19,7 @@ pub(super) struct Descent {
 impl Descent {
     /// Each node favours the branch with the lesser of the `values`. `reach` is scratch space.
     pub fn new(
-        decisions: &Decisions,
+        decisions: &NodeTable,
         chances: &[Chances],
         values: &[f64],
         reach: &mut Vec<f64>,

@@ -4,14 +4,14 @@
 //! one weighs the two against each other first, but takes a pass for each input.
 
 use super::chance::{Chances, corner};
-use super::decisions::Decisions;
+use super::decisions::NodeTable;
 use crate::numeric::Enclosure;
 use crate::query::Side;
 
 /// A lower bound on the mean payoff over a box, from its corner at `ends`, and the input that takes
 /// the most from it. There is none unless it is above `to_beat`.
 pub(super) fn bound_from_corner(
-    decisions: &Decisions,
+    decisions: &NodeTable,
     payoffs: &[f64],
     chances: &[Chances],
     ends: &[Side],

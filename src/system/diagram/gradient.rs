@@ -1,7 +1,7 @@
 //! Partial derivatives in plain floating point. They steer, and no bound depends on them.
 
 use super::chance::Chance;
-use super::decisions::Decisions;
+use super::decisions::NodeTable;
 use super::nested::Diagram;
 
 impl Diagram {
@@ -26,7 +26,7 @@ impl Diagram {
 }
 
 /// The probability of a function, and its derivative in that of each input.
-pub(super) fn with_slopes(decisions: &Decisions, inputs: &[Chance]) -> (Chance, Vec<f64>) {
+pub(super) fn with_slopes(decisions: &NodeTable, inputs: &[Chance]) -> (Chance, Vec<f64>) {
     let mut values = vec![Chance::new(0.0), Chance::new(1.0)];
     decisions.sweep(&mut values, |input, high, low| {
         let Chance { yes, no } = inputs[input];

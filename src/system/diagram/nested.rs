@@ -2,7 +2,7 @@
 
 use super::chance::{Chance, Chances};
 use super::compile::Compiler;
-use super::decisions::Decisions;
+use super::decisions::NodeTable;
 use super::formula::Formula;
 use super::network::Network;
 use super::rewrite::simplified;
@@ -14,7 +14,7 @@ use crate::query::Side;
 /// The diagram of one module.
 #[derive(Debug, Clone)]
 pub(super) struct Subdiagram {
-    pub decisions: Decisions,
+    pub decisions: NodeTable,
     /// The slot of each input. No other subdiagram has it.
     pub slots: Vec<usize>,
     /// Its polarity in each input.

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::chance::{Chances, corner};
-use super::decisions::Decisions;
+use super::decisions::NodeTable;
 use super::descent::Descent;
 use super::deviation::bound_from_corner;
 use super::quota::Quota;
@@ -65,7 +65,7 @@ impl Eq for Face {}
 
 /// The search for the least mean payoff of a diagram over a box.
 pub(super) struct CornerSearch<'a> {
-    decisions: &'a Decisions,
+    decisions: &'a NodeTable,
     payoffs: &'a [f64],
     chances: &'a [Chances],
     values: Vec<f64>,
@@ -73,7 +73,7 @@ pub(super) struct CornerSearch<'a> {
 }
 
 impl<'a> CornerSearch<'a> {
-    pub fn new(decisions: &'a Decisions, payoffs: &'a [f64], chances: &'a [Chances]) -> Self {
+    pub fn new(decisions: &'a NodeTable, payoffs: &'a [f64], chances: &'a [Chances]) -> Self {
         Self { decisions, payoffs, chances, values: Vec::new(), reach: Vec::new() }
     }
 

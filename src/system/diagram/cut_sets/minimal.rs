@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use crate::runtime::checkpoint;
-use crate::system::diagram::decisions::Decisions;
+use crate::system::diagram::decisions::NodeTable;
 
 /// The family without a set.
 pub(super) const NO_SETS: u32 = 0;
@@ -42,7 +42,7 @@ enum Errand {
 
 impl Antichains {
     /// The families, and the place of the function's, unless that takes over `most` siftings.
-    pub fn of(decisions: &Decisions, most: usize) -> Option<(Self, u32)> {
+    pub fn of(decisions: &NodeTable, most: usize) -> Option<(Self, u32)> {
         let nodes = vec![SetNode { input: 0, with: NO_SETS, without: NO_SETS }; 2];
         let orders = vec![[u32::MAX, 0], [0, 0]];
         let mut all =

@@ -6,7 +6,7 @@
 use crate::numeric::Enclosure;
 use crate::query::{Answer, Side};
 use crate::system::diagram::chance::Chances;
-use crate::system::diagram::decisions::{Decisions, Onward};
+use crate::system::diagram::decisions::{NodeTable, Onward};
 use crate::system::diagram::descent::Descent;
 use crate::system::diagram::extreme::ChanceRange;
 use crate::system::diagram::quota::Quota;
@@ -23,7 +23,7 @@ pub(super) const IF_TRUE: Payoffs = [0.0, 0.0, 1.0, 1.0];
 
 /// The diagram of both cofactors in an input, unless it has over `most` nodes. It has one more
 /// input, the context, which comes first and negates both if it is true.
-pub(super) fn paired(decisions: &Decisions, held: usize, most: usize) -> Option<Decisions> {
+pub(super) fn paired(decisions: &NodeTable, held: usize, most: usize) -> Option<NodeTable> {
     let branches = |node: u32, height: usize| match decisions.nodes[node as usize] {
         own if decisions.height(node as usize) == height => [own.high, own.low],
         _ => [node; 2],
@@ -33,7 +33,7 @@ pub(super) fn paired(decisions: &Decisions, held: usize, most: usize) -> Option<
         Onward::Test(decisions.height(pair[0].max(pair[1]) as usize), pair)
     };
     let root = onward([decisions.root as u32; 2]);
-    Decisions::explored((decisions.inputs() + 1, 4), most, root, |height, pair| {
+    NodeTable::explored((decisions.inputs() + 1, 4), most, root, |height, pair| {
         if height == 0 {
             let outcome = (2 * pair[0] + pair[1]) as usize;
             return [3 - outcome, outcome].map(Onward::Outcome);
@@ -45,13 +45,13 @@ pub(super) fn paired(decisions: &Decisions, held: usize, most: usize) -> Option<
 
 /// A diagram of both cofactors, with the ranges of its inputs.
 pub(super) struct Cofactors<'a> {
-    decisions: &'a Decisions,
+    decisions: &'a NodeTable,
     ranges: Vec<ChanceRange>,
     whole: Vec<Chances>,
 }
 
 impl<'a> Cofactors<'a> {
-    pub fn new(decisions: &'a Decisions, context: ChanceRange, inputs: &[ChanceRange]) -> Self {
+    pub fn new(decisions: &'a NodeTable, context: ChanceRange, inputs: &[ChanceRange]) -> Self {
         let ranges = [&[context], inputs].concat();
         Self { decisions, whole: ranges.iter().map(|range| range.whole()).collect(), ranges }
     }

@@ -7,7 +7,7 @@ use crate::numeric::Enclosure;
 use crate::query::{Answer, Options};
 use crate::runtime::Runtime;
 use crate::system::diagram::chance::{Chance, Chances};
-use crate::system::diagram::decisions::Decisions;
+use crate::system::diagram::decisions::NodeTable;
 use crate::system::diagram::extreme::ChanceRange;
 use crate::system::diagram::gradient::with_slopes;
 use crate::system::diagram::nested::{Diagram, Subdiagram};
@@ -154,7 +154,7 @@ impl Appraisal<'_> {
 }
 
 /// The inputs, from the one that adds most to the probability while all are at their upper ends.
-fn by_priority(decisions: &Decisions, inputs: &[Chances]) -> Vec<usize> {
+fn by_priority(decisions: &NodeTable, inputs: &[Chances]) -> Vec<usize> {
     let highs: Vec<Chance> = inputs.iter().map(|input| input.high).collect();
     let (_, slopes) = with_slopes(decisions, &highs);
     let weight = |input: usize| slopes[input].abs() * highs[input].yes;

@@ -6,13 +6,13 @@ use crate::numeric::Enclosure;
 use crate::runtime::checkpoint;
 use crate::system::diagram::amounts::{quotient, sum_of_products};
 use crate::system::diagram::chance::Chances;
-use crate::system::diagram::decisions::Decisions;
+use crate::system::diagram::decisions::NodeTable;
 
 const ONE: Enclosure = Enclosure::point(1.0);
 
 /// For each input, the difference that it makes to the subdiagram, and its ratio in this `context`.
 pub(super) fn survey(
-    decisions: &Decisions,
+    decisions: &NodeTable,
     context: Chances,
     inputs: &[Chances],
 ) -> Vec<Influence> {
