@@ -3,10 +3,8 @@
 //! Each bound is enclosed by fixing one player at a time. Against a policy only nature has a choice,
 //! which shows what that policy attains. Against a reply, a row for every action, only the controller
 //! has, which shows what no policy can beat. The proofs are in `docs/methods/decisions.md`. No bound
-//! depends on `improvement`, `acceleration`,
-//! `endless`, `horizon` or `pacer`, which choose the strategies and the steps.
+//! depends on `improvement`, `endless`, `horizon` or `pacer`, which choose the strategies and the steps.
 
-mod acceleration;
 mod choices;
 mod controller;
 mod endless;

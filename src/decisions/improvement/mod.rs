@@ -4,22 +4,19 @@
 //! "stay" looks as good as "go". So that player switches only for a gain that is beyond the noise. The
 //! other may be greedy.
 
-use std::collections::VecDeque;
+mod acceleration;
+mod gains;
+mod sweeps;
 
-use smallvec::SmallVec;
-
-use super::acceleration::Acceleration;
 use super::game::Game;
 use crate::certify::member_matrix::MemberMatrix;
-use crate::certify::operator::{Operator, Roles};
 use crate::certify::unbounded::range_at_infinity;
 use crate::model::dynamics::Candidates;
 use crate::model::policy::{Choice, RowPolicy};
 use crate::model::{Discount, Dynamics};
-use crate::numeric::{Enclosure, Lanes, UNIT_ROUNDOFF, extremes};
+use crate::numeric::{Enclosure, UNIT_ROUNDOFF};
 use crate::query::distance;
 use crate::runtime::{Halting, Runtime};
-use crate::sets::Time;
 
 /// Stands for an infinite value, and leaves room to multiply it by a rate.
 const ENDLESS: f64 = 1e200;
@@ -27,23 +24,14 @@ const ENDLESS: f64 = 1e200;
 /// The noise of a drift, relative to the size of its terms.
 const ROUNDING_NOISE: f64 = 8.0 * UNIT_ROUNDOFF;
 
-/// The same for a kernel, whose terms aren't seen.
-const SWEEP_NOISE: f64 = 1024.0 * UNIT_ROUNDOFF;
-
-/// A state is looked at again once a successor's value has moved by this share.
-const NOTABLE_CHANGE: f64 = 0.02;
-
-/// A round of improvement looks at each state so many times on average, apart from switches.
-const VISITS: usize = 2;
-
-/// The most sweeps of value iteration before that.
+/// The most sweeps of value iteration in one round.
 const MOST_SWEEPS: usize = 100;
 
 /// The tolerance of the values by which strategies are first improved, relative to the user's...
 const QUICK_PART: f64 = 1e-3;
 
 /// ...and the finest that is worth asking for.
-pub(super) const FINEST_RTOL: f64 = 1e-13;
+const FINEST_RTOL: f64 = 1e-13;
 
 /// How small a gain may be that leads to a switch.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -166,83 +154,6 @@ impl<'a> Strategies<'a> {
         Ok((looks_closer && self.follow_gains(runtime)?) || sweeps > 0)
     }
 
-    /// Sweeps of value iteration, and how many of them had a switch. They are quick, and leave few switches
-    /// for a later round. The first run goes on until the values settle, and the others while there are switches.
-    fn sweep(&mut self, runtime: &Runtime) -> Halting<usize> {
-        let choices = self.game.choices();
-        let mut operator = Operator::new(self.dynamics, Roles::plain(self.game.side), runtime);
-        let mut lanes = vec![Lanes::ZERO; choices.count() + 1];
-        let mut results = vec![Lanes::ZERO; choices.count()];
-        let mut changes = vec![0.0; choices.states];
-        let mut acceleration = self.is_unevaluated.then(Acceleration::default);
-        let range = self.game.side.conjugate(range_at_infinity(self.game.question));
-        let [least, greatest] = [range.low, range.high].map(|end| end.clamp(-ENDLESS, ENDLESS));
-        let mut with_switches = 0;
-        for _ in 0..MOST_SWEEPS {
-            lanes
-                .iter_mut()
-                .zip(&self.values)
-                .for_each(|(lanes, &value)| *lanes = Lanes::splat(value));
-            operator.bound(&mut lanes, &mut results)?;
-            let mut has_switched = false;
-            for (x, change) in changes.iter_mut().enumerate() {
-                let held = self.picks[x];
-                *change = self.follow_results(x, &results);
-                has_switched |= self.picks[x] != held;
-            }
-            with_switches += usize::from(has_switched);
-            let remaining = acceleration.as_mut().and_then(|own| own.remaining(&changes));
-            let reach = 1.0 + remaining.unwrap_or(0.0);
-            for (x, change) in changes.iter().enumerate() {
-                let value = (self.values[x] + reach * change).clamp(least, greatest);
-                choices.of(x).for_each(|choice| self.values[choice] = value);
-            }
-            let negligible = Scrutiny::Quick.rtol(self.game.options.rtol)
-                * extremes(self.values.iter().copied()).magnitude();
-            let has_settled = || extremes(changes.iter().copied()).magnitude() <= negligible;
-            if !has_switched && (!self.is_unevaluated || has_settled()) {
-                break;
-            }
-        }
-        Ok(with_switches)
-    }
-
-    /// Lets the controller switch in a `state`, given the operator's `results`, and gives the change of its value.
-    fn follow_results(&mut self, state: usize, results: &[Lanes]) -> f64 {
-        let (choices, direction) = (self.game.choices(), self.game.direction());
-        let (value, held) = (self.values[state], self.picks[state] as usize);
-        if self.dynamics.is_stopped(state) || value.abs() == ENDLESS {
-            return 0.0;
-        }
-        let is_discrete = choices.time() == Time::Discrete;
-        let pace = |choice: usize| {
-            if is_discrete { 1.0 } else { choices.model.exits[choice] + self.discount.drain }
-        };
-        let doubt = 2.0 * self.doubts[state] + SWEEP_NOISE * value.abs();
-        let drift = |choice: usize| {
-            let change = results[choice][0] - if is_discrete { value } else { 0.0 };
-            (
-                choice,
-                RowDrift {
-                    value: change,
-                    noise: pace(choice) * doubt + SWEEP_NOISE * change.abs(),
-                },
-            )
-        };
-        // Where an extrapolation has gone too far, staying put looks better than any move.
-        let is_rival = |(_, own): &(usize, RowDrift)| {
-            self.discount.drain > 0.0 || direction * own.value > own.noise
-        };
-        let (best, own) =
-            self.best_among(choices.of(state).map(drift).filter(is_rival), drift(held));
-        let change = match self.discount.drain > 0.0 || (self.is_unevaluated && pace(best) > 0.0) {
-            true => own.value / pace(best),
-            false => direction * self.gain(best, own, direction),
-        };
-        self.picks[state] = best as u32;
-        change.clamp(-ENDLESS, ENDLESS)
-    }
-
     /// The best of some choices that surely beats the one that is `held`, or else that one.
     fn best_among(
         &self,
@@ -254,73 +165,6 @@ impl<'a> Strategies<'a> {
         better
             .max_by(|a, b| (direction * a.1.value).total_cmp(&(direction * b.1.value)))
             .unwrap_or(held)
-    }
-
-    /// Improves state by state, with closer scrutiny. The values follow each gain, so that one round carries
-    /// it along a corridor of states.
-    fn follow_gains(&mut self, runtime: &Runtime) -> Halting<bool> {
-        let choices = self.game.choices();
-        let mut queue: VecDeque<usize> = (0..choices.states).collect();
-        let mut is_queued = vec![true; choices.states];
-        let (mut visits_left, mut switches_left) = (VISITS * choices.states, choices.count());
-        let mut has_switched = false;
-        while let Some(x) = queue.pop_front() {
-            is_queued[x] = false;
-            if self.dynamics.is_stopped(x) || self.values[x].abs() == ENDLESS {
-                continue;
-            }
-            runtime.spend(
-                choices.of(x).map(|choice| 1 + choices.model.set.targets(choice).len()).sum(),
-            )?;
-            let (switched, change) = match self.rows {
-                Some(_) => self.improve_rows(x),
-                None => self.improve_pick(x),
-            };
-            has_switched |= switched;
-            let is_notable = change.abs() > NOTABLE_CHANGE * self.values[x].abs();
-            let value = (self.values[x] + change).clamp(-ENDLESS, ENDLESS);
-            choices.of(x).for_each(|choice| self.values[choice] = value);
-            visits_left = visits_left.saturating_sub(1);
-            if is_notable && ((switched && switches_left > 0) || visits_left > queue.len()) {
-                switches_left = switches_left.saturating_sub(switched.into());
-                for source in
-                    choices.model.predecessors().next(x).map(|choice| choices.owner(choice))
-                {
-                    if !std::mem::replace(&mut is_queued[source], true) {
-                        queue.push_back(source);
-                    }
-                }
-            }
-        }
-        Ok(has_switched)
-    }
-
-    /// Whether the controller switched in `state`, and what its value then gains for certain.
-    fn improve_pick(&mut self, state: usize) -> (bool, f64) {
-        let (direction, held) = (self.game.direction(), self.picks[state] as usize);
-        let own = self.best_drift(held);
-        let others = self.game.choices().of(state).filter(|&choice| choice != held);
-        let others: SmallVec<[_; 8]> =
-            others.map(|choice| (choice, self.best_drift(choice))).collect();
-        let best = self.best_among(others.into_iter(), (held, own));
-        self.picks[state] = best.0 as u32;
-        (best.0 != held, direction * self.gain(best.0, best.1, direction))
-    }
-
-    /// The same for nature, against whom the controller takes the choice that loses least.
-    fn improve_rows(&mut self, state: usize) -> (bool, f64) {
-        let (mut has_switched, mut least) = (false, f64::INFINITY);
-        for choice in self.game.choices().of(state) {
-            let best = self.best_drift(choice);
-            let rows = self.rows.as_ref().expect("it is nature who improves");
-            let mut drift = self.drift(choice, rows.row(choice));
-            if best.beats(drift, -1.0) {
-                self.rows.as_mut().map(|rows| rows.adopt(choice, &self.best));
-                (has_switched, drift) = (true, best);
-            }
-            least = least.min(self.gain(choice, drift, -1.0));
-        }
-        (has_switched, -least)
     }
 
     /// How far a `drift` of a `choice` surely moves its value in a `direction`, or 0.
