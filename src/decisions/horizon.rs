@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::endless::is_final;
 use super::game::{Game, GameStanding};
-use super::march::{GameMarch, Progression, Tracks, twice};
+use super::march::{GameMarch, Progression};
 use super::one_player::OnePlayer;
 use super::pacer::{Orders, Pacer};
 use super::policy::{HistoryPart, Policy};
+use super::tracks::{Tracks, twice};
 use crate::error::Result;
 use crate::numeric::Enclosure;
 use crate::query::{Kind, Side, distance};
@@ -68,14 +69,13 @@ impl FiniteGame<'_> {
                 standings.iter_mut().zip(found).for_each(|(own, rival)| own.challenge(rival));
             }
         }
-        let is_affordable =
-            self.last_time() <= reach(LONGEST_MARCH) || self.game.options.max_seconds.is_some();
+        let has_time_limit = self.game.options.max_seconds.is_some();
+        let affordable =
+            self.times.partition_point(|&time| has_time_limit || time <= reach(LONGEST_MARCH));
         for (&side, standings) in sides.iter().zip(&mut all) {
-            if is_affordable {
-                self.narrow(side, standings, f64::INFINITY)?;
-            } else {
-                standings.iter_mut().for_each(|own| own.halt = own.halt.or(Some(Halt::WorkLimit)));
-            }
+            let (near, far) = standings.split_at_mut(affordable);
+            Self { times: &self.times[..affordable], ..*self }.narrow(side, near, f64::INFINITY)?;
+            far.iter_mut().for_each(|own| own.halt = own.halt.or(Some(Halt::WorkLimit)));
         }
         Ok(all)
     }
@@ -206,8 +206,9 @@ impl FiniteGame<'_> {
             game.choices().model.clone()
         };
         let Some(beyond) = player.freely(&rows)? else { return Ok(None) };
-        let values = game.between(&player.under(march.picks(side))?.values, &beyond.values);
-        Ok(Some(game.standing(game.stationary(march.picks(side)), self.range(time), |x| values[x])))
+        let picks = march.picks(side);
+        let values = game.between(&player.under(&picks)?.values, &beyond.values);
+        Ok(Some(game.standing(game.stationary(&picks), self.range(time), |x| values[x])))
     }
 
     fn on(&self, side: Side) -> Game<'_> {

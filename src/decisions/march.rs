@@ -1,41 +1,31 @@
 //! Encloses the value of a game as the time to go grows, and records the policy that attains it.
 //!
 //! A discrete step takes the controller's best in each lane. A continuous one fixes each player in turn for
-//! its whole length, by Lemma "Frozen step". The lanes hold two *tracks*, each from below and from above.
+//! its whole length, by Lemma "Frozen step".
 
 use std::sync::Arc;
 
 use super::game::Game;
 use super::policy::{ActionHistory, ActionSwitch};
+use super::tracks::{Decider, Tracks, twice};
 use crate::certify::finite::poisson::Poisson;
 use crate::certify::finite::uniformisation::Uniformisation;
 use crate::certify::member_matrix::MemberMatrix;
 use crate::certify::operator::{Choose, Layout, Operator, envelope};
 use crate::model::{Dynamics, Model};
-use crate::numeric::{Enclosure, Lanes, UNIT_ROUNDOFF, vectorised};
+use crate::numeric::{Enclosure, Lanes, vectorised};
 use crate::query::{Question, Side};
 use crate::runtime::{Halt, Halting, Runtime};
 use crate::sets::Time;
 
-/// A state keeps its action unless another gains this share of the terms, or rounding would make it chatter.
-const LOYALTY: f64 = 32.0 * UNIT_ROUNDOFF;
+/// A thread decides for so many states at a time.
+const STATES_PER_PIECE: usize = 4096;
 
-/// Smaller values and drifts are mostly allowances for underflow.
-pub(super) const LEAST_SIZE: f64 = 1e-240;
-
-/// What the two pairs of lanes hold: two sides, or one side as measured from two origins.
-#[derive(Clone, Copy)]
-pub(super) struct Tracks {
-    pub sides: &'static [Side; 2],
-    /// It is taken from the terminal values, or from the rewards, for which the two must be equal.
-    pub origins: [f64; 2],
-}
-
-/// The values of a game with some time to go, and the choices that attain them.
+/// The values of a game with some time to go.
 #[derive(Clone)]
 pub(super) struct Progression {
     pub to_go: f64,
-    /// Those of its state for each choice, and a spare last entry.
+    /// For each choice that a pass reads, that of its state. The last entry is spare.
     pub values: Vec<Lanes>,
 }
 
@@ -47,22 +37,13 @@ pub(super) struct GameMarch<'a> {
     operator: Operator<'a>,
     /// The operator's result for each choice.
     results: Vec<Lanes>,
+    /// For each state, a bound on the operator of the game under what has just been decided.
+    decided: Vec<Lanes>,
     pub now: Progression,
-    /// For each side, the choice in force in each state, and the actions so far.
-    picks: Vec<Vec<u32>>,
+    /// For each state, the choice in force in each track.
+    picks: Vec<[u32; 2]>,
+    /// The actions so far on each side.
     histories: Vec<ActionHistory>,
-}
-
-impl Tracks {
-    fn is_one_sided(self) -> bool {
-        self.sides[0] == self.sides[1]
-    }
-
-    /// The track of one state's `value` that keeps more of its digits.
-    #[inline]
-    fn nearer(value: Lanes) -> usize {
-        usize::from(value[2].abs() < value[0].abs())
-    }
 }
 
 impl<'a> GameMarch<'a> {
@@ -95,18 +76,19 @@ impl<'a> GameMarch<'a> {
             results: vec![Lanes::ZERO; count],
             now: Progression { to_go: 0.0, values },
             histories: vec![ActionHistory::new(game.actions(&firsts)); policies],
-            picks: vec![firsts; policies],
+            decided: vec![Lanes::ZERO; firsts.len()],
+            picks: firsts.into_iter().map(|first| [first; 2]).collect(),
         }
     }
 
     /// The choices in force on a `side`.
-    pub fn picks(&self, side: Side) -> &[u32] {
-        &self.picks[usize::from(side != self.tracks.sides[0])]
+    pub fn picks(&self, side: Side) -> Vec<u32> {
+        self.picks.iter().map(|picks| picks[self.tracks.first_of(side)]).collect()
     }
 
     /// The actions so far on a `side`.
     pub fn history(&self, side: Side) -> &ActionHistory {
-        &self.histories[usize::from(side != self.tracks.sides[0])]
+        &self.histories[self.tracks.first_of(side)]
     }
 
     /// The value on a `side` of a state with these `lanes`. `restored` adds back an origin.
@@ -126,75 +108,57 @@ impl<'a> GameMarch<'a> {
             .fold(Enclosure::ANYTHING, Enclosure::meet)
     }
 
-    /// Has the controller decide what to do with a little more time to go. In each state the first choice
-    /// is left with a bound on the operator of the game: what the pick attains, and what none exceeds.
+    /// Has the controller decide what to do with a little more time to go.
     pub fn decide(&mut self) -> Halting {
         self.operator.bound(&mut self.now.values, &mut self.results)?;
-        let Self { game, tracks, ref now, ref mut results, ref mut picks, .. } = *self;
-        let choices = game.choices();
-        let is_opposed = tracks.sides.map(|side| side != game.goal);
-        let stake = if choices.time() == Time::Discrete { LOYALTY } else { LOYALTY * game.pace() };
-        let mut switches = [Vec::new(), Vec::new()];
-        for x in 0..choices.states {
-            let mut decided = Lanes::ZERO;
-            for (policy, picks) in picks.iter_mut().enumerate() {
-                let track =
-                    if tracks.is_one_sided() { Tracks::nearer(now.values[x]) } else { policy };
-                let merit = |choice: usize| match is_opposed[track] {
-                    true => results[choice][2 * track],
-                    false => -results[choice][2 * track + 1],
-                };
-                let held = picks[x] as usize;
-                let best =
-                    choices.of(x).fold(
-                        held,
-                        |best, other| if merit(other) > merit(best) { other } else { best },
-                    );
-                let size = now.values[x][2 * track].abs() + LEAST_SIZE;
-                let margin = stake * size + LOYALTY * merit(held).abs() + LEAST_SIZE;
-                if merit(best) > merit(held) + margin {
-                    picks[x] = best as u32;
-                    switches[policy].push(ActionSwitch {
-                        state: x,
-                        later: choices.action(held),
-                        earlier: choices.action(best),
-                    });
+        let (choices, decider) = (self.game.choices(), Decider::new(self.game, self.tracks));
+        let (values, results) = (&self.now.values, &self.results);
+        let mut switches =
+            vec![[Vec::new(), Vec::new()]; choices.states.div_ceil(STATES_PER_PIECE)];
+        let pieces =
+            self.decided.chunks_mut(STATES_PER_PIECE).zip(self.picks.chunks_mut(STATES_PER_PIECE));
+        self.runtime.in_pieces(
+            pieces.zip(&mut switches).enumerate(),
+            |(piece, ((decided, picks), switches))| {
+                for (state, (decided, picks)) in
+                    (piece * STATES_PER_PIECE..).zip(decided.iter_mut().zip(picks))
+                {
+                    let held = *picks;
+                    *decided = decider.decide(choices.of(state), values[state], results, picks);
+                    for track in (0..2).filter(|&track| picks[track] != held[track]) {
+                        let [later, earlier] =
+                            [held, *picks].map(|own| choices.action(own[track] as usize));
+                        switches[track].push(ActionSwitch { state, later, earlier });
+                    }
                 }
-            }
-            let [least, greatest] =
-                choices.of(x).fold([results[x]; 2], |[least, greatest], choice| {
-                    [least.min(results[choice]), greatest.max(results[choice])]
-                });
-            for track in 0..2 {
-                let picked = results[picks[track % picks.len()][x] as usize];
-                let (low, high) =
-                    if is_opposed[track] { (picked, greatest) } else { (least, picked) };
-                (decided[2 * track], decided[2 * track + 1]) =
-                    (low[2 * track], high[2 * track + 1]);
-            }
-            results[x] = decided;
+                Ok(())
+            },
+        )?;
+        for (track, history) in self.histories.iter_mut().enumerate() {
+            history.turn(
+                self.now.to_go,
+                switches.iter().flat_map(|own| &own[track]).copied().collect(),
+            );
         }
-        self.histories
-            .iter_mut()
-            .zip(switches)
-            .for_each(|(history, own)| history.turn(now.to_go, own));
         Ok(())
     }
 
-    /// The discrete step that has just been decided.
+    /// The discrete step that has just been decided. Only mass that may go anywhere reads the other choices.
     pub fn take_step(&mut self) {
         let choices = self.game.choices();
-        self.now.values[..choices.states].copy_from_slice(&self.results[..choices.states]);
-        choices.spread(&mut self.now.values);
+        self.now.values[..choices.states].copy_from_slice(&self.decided);
+        if choices.model.open {
+            choices.spread(&mut self.now.values);
+        }
         self.now.to_go += 1.0;
     }
 
     /// The rate at which the value of a `state` grows under what has just been decided.
     pub fn drift(&self, state: usize) -> Lanes {
         if self.game.choices().time() == Time::Continuous {
-            return self.results[state];
+            return self.decided[state];
         }
-        let (result, value) = (self.results[state], self.now.values[state]);
+        let (result, value) = (self.decided[state], self.now.values[state]);
         Lanes(std::array::from_fn(|lane| {
             let change = Enclosure::point(result[lane]) - Enclosure::point(value[lane]);
             if lane % 2 == 0 { change.low } else { change.high }
@@ -231,12 +195,13 @@ impl<'a> GameMarch<'a> {
 
     /// Nature's best rows against the values that a `side` has from above.
     pub fn reply(&self, side: Side) -> MemberMatrix {
-        let (values, own) = (&self.now.values, usize::from(side != self.tracks.sides[0]));
+        let (values, own) = (&self.now.values, self.tracks.first_of(side));
+        let value = |choice: usize| values[self.game.choices().owner(choice)];
         let difference = |from: usize, to: usize| {
-            let track = if self.tracks.is_one_sided() { Tracks::nearer(values[from]) } else { own };
-            values[to][2 * track + 1] - values[from][2 * track + 1]
+            let lane = 2 * self.tracks.steering(own, value(from)) + 1;
+            value(to)[lane] - value(from)[lane]
         };
-        Game { side, ..self.game }.reply(difference, |choice| values[choice][2 * own + 1])
+        Game { side, ..self.game }.reply(difference, |choice| value(choice)[2 * own + 1])
     }
 
     /// The rows among which the controller may pick in a continuous step: a reply, or all.
@@ -256,9 +221,9 @@ impl<'a> GameMarch<'a> {
         free_rows: &Model,
         terms: impl Fn(&Poisson, f64) -> usize,
     ) -> Halting<Progression> {
-        let (choices, picks) = (self.game.choices(), &self.picks[0]);
+        let (choices, picks) = (self.game.choices(), &self.picks);
         let follow = |results: &mut [Lanes]| {
-            picks.iter().enumerate().for_each(|(x, &pick)| results[x] = results[pick as usize]);
+            picks.iter().enumerate().for_each(|(x, picks)| results[x] = results[picks[0] as usize]);
             choices.spread(results);
         };
         let take_least = |results: &mut [Lanes]| {
@@ -296,15 +261,13 @@ impl<'a> GameMarch<'a> {
             true => attained.interleave(mirrored(beyond)),
             false => beyond.interleave(attained),
         };
-        Ok(Progression { to_go, values: attained.iter().zip(&beyond).map(joined).collect() })
-    }
-}
-
-/// The sides of two tracks of one `side`.
-pub(super) fn twice(side: Side) -> &'static [Side; 2] {
-    match side {
-        Side::Lower => &[Side::Lower; 2],
-        Side::Upper => &[Side::Upper; 2],
+        let mut next: Vec<Lanes> = attained.iter().zip(&beyond).map(joined).collect();
+        // By Lemma "Constant states", these keep their values, and needn't gather the step's errors.
+        let dynamics = self.game.dynamics();
+        let is_constant =
+            |&choice: &usize| dynamics.is_stopped(choice) && dynamics.reward(choice) == 0.0;
+        (0..choices.count()).filter(is_constant).for_each(|choice| next[choice] = values[choice]);
+        Ok(Progression { to_go, values: next })
     }
 }
 

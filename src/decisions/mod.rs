@@ -18,6 +18,7 @@ mod pacer;
 mod policy;
 mod process;
 mod stakes;
+mod tracks;
 
 #[cfg(feature = "python")]
 pub(crate) use choices::ListedChoice;

@@ -1,7 +1,8 @@
 //! Chooses the steps of one march, and where it may stop.
 
 use super::game::Game;
-use super::march::{GameMarch, LEAST_SIZE, Progression, Tracks};
+use super::march::{GameMarch, Progression};
+use super::tracks::{LEAST_SIZE, Tracks};
 use crate::certify::finite::poisson::Poisson;
 use crate::numeric::{Lanes, UNIT_ROUNDOFF};
 use crate::runtime::{Halting, Runtime};

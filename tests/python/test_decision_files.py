@@ -196,7 +196,12 @@ def test_a_frame_with_expressions_keeps_its_rewards():
         ("prism", "0.4 safe", "0.4 bold", ["line 2", "another action"]),
         ("prism", "0 1 2 10", "0 2 2 10", ["g.trew, line 5", "no such transition"]),
         ("prism", "0 1 2 0.2", "0 x 2 0.2", ["line 6", "choice's number"]),
-        ("drn", "\t\t1 : 0.6\n\t\t2 : 0.4\n", "", ["line 7", "an action with no transitions"]),
+        (
+            "drn",
+            "\t\t1 : 0.6\n\t\t2 : 0.4\n",
+            "",
+            ["line 7", "has the action 'safe' with no transitions"],
+        ),
         ("drn", "2 : 0.2", "2 : 0.7", ["line 12", "'bold'"]),
         ("drn", "MDP", "DTMC", ["line 11", "several choices"]),
     ],

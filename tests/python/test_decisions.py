@@ -198,7 +198,7 @@ def test_a_long_corridor_takes_few_rounds(aim):
     else:
         best, exact = controller.hitting_time({size}), [size / 0.6, size / 0.4]
     assert list(best) == pytest.approx(exact) and set(best.policy.values()) == {"on"}
-    assert best.evaluations < 500
+    assert best.evaluations < size / 3
 
 
 def test_a_set_of_initial_laws_is_nature_s():

@@ -272,7 +272,8 @@ class _Body:
         ).T
         if discrete and not (listed := np.bincount(entries.sources, minlength=size)).all():
             state = self.owners[choice := int(np.argmin(listed))]
-            lacking = "has" if size == len(self.lines) else "has an action with"
+            action = self.actions[choice]
+            lacking = "has" if size == len(self.lines) else f"has the action {action!r} with"
             problem = f"state {state} {lacking} no transitions; give it the self-loop '{state} : 1'"
             raise file.fault(problem, self.choice_lines[choice])
         states, exits = list(self._exits), np.array(list(self._exits.values())).reshape(-1, 2)
