@@ -143,13 +143,11 @@ impl<'a> GameMarch<'a> {
         Ok(())
     }
 
-    /// The discrete step that has just been decided. Only mass that may go anywhere reads the other choices.
+    /// The discrete step that has just been decided.
     pub fn take_step(&mut self) {
         let choices = self.game.choices();
         self.now.values[..choices.states].copy_from_slice(&self.decided);
-        if choices.model.open {
-            choices.spread(&mut self.now.values);
-        }
+        choices.spread(&mut self.now.values);
         self.now.to_go += 1.0;
     }
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 import pickle
+from fractions import Fraction
 
 import matplotlib
 import numpy as np
@@ -176,6 +177,25 @@ def test_a_settled_probability_does_not_make_waiting_look_as_good():
     )
     best = process.maximise().hitting_probability(1, [1e3, 1e8])
     assert best.lower_policy == best.upper_policy == ({0: "go"}, {0: "go"})
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("failure", "rtol"), [(2.0**-30, 1e-6), (2.0**-10, 1e-12)])
+def test_no_action_earns_after_the_stop(failure, rtol, sign):
+    process = im.DiscreteDecisions.from_transitions(
+        [
+            ("up", "run", "up", 1 - failure),
+            ("up", "run", "down", failure),
+            ("down", "wait", "down", 1),
+            ("down", "repair", "up", 1),
+        ],
+        initial="up",
+    )
+    controller = process.maximise() if sign > 0 else process.minimise()
+    total = controller.accumulated({"up": sign, "down": 0}, 100, until="down", rtol=rtol)
+    exact = sign * sum((1 - Fraction(failure)) ** step for step in range(100))
+    assert total.lower <= exact <= total.upper
+    assert total.converged
 
 
 def test_short_times_are_answered_beside_a_huge_one():

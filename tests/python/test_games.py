@@ -89,29 +89,36 @@ def test_unbounded_optima_and_their_policies_match_all_pairs_of_strategies(query
         check_endless(oracle.random_game(seed, discrete, ENDLESS[query][0]), query)
 
 
-def finite_queries(game, time):
+def finite_queries(game, time, **options):
     """Each query, the values at time 0, the rules of the equation, and what the result is divided by."""
-    f, reward = [3, -1, 2, 0], game.reward()
+    f, reward, nothing = [3, -1, 2, 0], game.reward(), [0] * 4
     drain = Fraction(1, 2) if game.discrete else HALVING
-    yield lambda model: model.expectation(f, time), f, {"earns": 0}, 1
+    loose = {"atol": ATOL} | options
+    yield lambda model: model.expectation(f, time, **options), f, {"earns": 0}, 1
     yield (
-        lambda model: model.hitting_probability({3}, time),
+        lambda model: model.hitting_probability({3}, time, **options),
         [0, 0, 0, 1],
         {"earns": 0, "stop": 3},
         1,
     )
-    yield lambda model: model.time_average(reward, time, atol=ATOL), [0] * 4, {"earns": 1}, time
+    yield lambda model: model.time_average(reward, time, **loose), nothing, {"earns": 1}, time
     yield (
-        lambda model: model.accumulated(reward, time, until={2}, discount_rate=HALVING, atol=ATOL),
-        [0] * 4,
+        lambda model: model.accumulated(reward, time, until={2}, **loose),
+        nothing,
+        {"earns": 1, "stop": 2},
+        1,
+    )
+    yield (
+        lambda model: model.accumulated(reward, time, until={2}, discount_rate=HALVING, **loose),
+        nothing,
         {"earns": 1, "stop": 2, "discount": drain},
         1,
     )
 
 
-def check_finite(game, time):
+def check_finite(game, time, **options):
     slack = 1e-15 if game.discrete else 2e-10
-    for ask, start, rules, divisor in finite_queries(game, time):
+    for ask, start, rules, divisor in finite_queries(game, time, **options):
         for controller, best in controllers(game.process()):
             bounds = ask(controller)
             for side, policy in enumerate([bounds.lower_policy, bounds.upper_policy]):
@@ -136,3 +143,10 @@ def check_finite(game, time):
 def test_finite_optima_and_their_schedules_solve_the_backward_equation(discrete, time, games):
     for seed in range(games):
         check_finite(oracle.random_game(seed, discrete, [1, -1]), time)
+
+
+@pytest.mark.filterwarnings("ignore::imarkov.ToleranceWarning")
+@pytest.mark.parametrize("signs", [[1], [-1], [1, -1]])
+def test_finite_optima_hold_in_the_later_rounds_that_a_strict_tolerance_brings(signs):
+    for seed in range(GAMES):
+        check_finite(oracle.random_game(seed, True, signs), 7, rtol=1e-15, atol=0)
