@@ -261,6 +261,7 @@ impl<'a> GameMarch<'a> {
         };
         let mut next: Vec<Lanes> = attained.iter().zip(&beyond).map(joined).collect();
         // By Lemma "Constant states", these keep their values, and needn't gather the step's errors.
+        // With a discount they hold 0.
         let dynamics = self.game.dynamics();
         let is_constant =
             |&choice: &usize| dynamics.is_stopped(choice) && dynamics.reward(choice) == 0.0;

@@ -14,6 +14,7 @@ import imarkov as im
 from files import read_text
 from imarkov._base import limits
 from imarkov._files.prism_language import Fault, explorer
+from imarkov._files.prism_language.grammar import parsed
 
 C = im.ContinuousChain
 RATE = im.Parameter(1, 2, name="rate")
@@ -89,7 +90,7 @@ def test_a_program_is_refused_if_its_states_have_too_many_variables(monkeypatch)
     program = f"ctmc module m {idle} n : [0..9]; [] n < 9 -> (n' = n + 1); endmodule"
     assert len(read_text(program, ".prism").states) == 10
     with pytest.raises(Fault, match="over 1,000 values; raise max_states"):
-        explorer.Explorer(program, "", max_states=10).explore()
+        explorer.Explorer(parsed(program), "", max_states=10).explore()
 
 
 TOO_DEEP = {
