@@ -60,10 +60,10 @@ impl<'a> Game<'a> {
 
     /// No less than any exit rate plus the discount, or 1 in discrete time.
     pub fn pace(&self) -> f64 {
-        let exit_rate = Enclosure::point(self.choices().model.largest_exit_rate());
+        let exit_rate = self.choices().model.largest_exit_rate();
         match self.choices().time() {
             Time::Discrete => 1.0,
-            Time::Continuous => (exit_rate + Enclosure::point(self.question.discount)).high,
+            Time::Continuous => self.dynamics().with_discount(exit_rate),
         }
     }
 

@@ -240,9 +240,7 @@ impl<'a> GameMarch<'a> {
             let (layout, dynamics) =
                 (Layout::new(sides), Dynamics { model: rows, ..self.game.dynamics() });
             let operator = Operator::new(dynamics, layout.roles(), self.runtime).choosing(choose);
-            let pace = (Enclosure::point(rows.largest_exit_rate())
-                + Enclosure::point(dynamics.discount))
-            .high;
+            let pace = dynamics.with_discount(rows.largest_exit_rate());
             Uniformisation::new(operator, layout, pace).step(
                 &mut values,
                 to_go - self.now.to_go,

@@ -49,9 +49,8 @@ impl Game<'_> {
             let drift = match choices.time() {
                 Time::Discrete => result - Enclosure::point(value.high),
                 Time::Continuous => {
-                    let pace = Enclosure::point(choices.model.exits[choice])
-                        + Enclosure::point(dynamics.discount);
-                    result - pace.times(value.width())
+                    let pace = dynamics.with_discount(choices.model.exits[choice]);
+                    result - Enclosure::point(pace).times(value.width())
                 }
             };
             value.high <= best || drift.low >= 0.0

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{JumpRewards, Model};
+use crate::numeric::Enclosure;
 use crate::sets::Time;
 
 /// In continuous time the value `v` obeys
@@ -55,6 +56,11 @@ impl<'a> Dynamics<'a> {
 
     pub fn discount_factors(&self) -> Discount {
         Discount::new(self.model.time, self.discount)
+    }
+
+    /// No less than an `exit_rate` plus the discount rate.
+    pub fn with_discount(&self, exit_rate: f64) -> f64 {
+        (Enclosure::point(exit_rate) + Enclosure::point(self.discount)).high
     }
 
     #[inline(always)]

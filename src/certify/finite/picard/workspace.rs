@@ -7,7 +7,7 @@ use super::path::DriftSurvey;
 use crate::certify::finite::uniformisation::largest_value;
 use crate::certify::operator::{Operator, Roles};
 use crate::model::{Dynamics, Model};
-use crate::numeric::{Enclosure, Lanes, vectorised};
+use crate::numeric::{Lanes, vectorised};
 use crate::query::Side;
 use crate::runtime::Runtime;
 
@@ -42,7 +42,7 @@ impl<'a> Workspace<'a> {
         let states = model.states;
         let rate = |x: usize| {
             let exit = if dynamics.is_stopped(x) { 0.0 } else { model.exits[x] };
-            (Enclosure::point(exit) + Enclosure::point(dynamics.discount)).high
+            dynamics.with_discount(exit)
         };
         let rates: Vec<f64> = (0..states).map(rate).collect();
         let roles = Roles { outward: Lanes::DOWNWARD, ..Roles::plain(side) };
