@@ -10,7 +10,7 @@ use super::options::PyOptions;
 use super::query::PyQuery;
 use super::signals::interruptible;
 use crate::decisions::ListedChoice;
-use crate::solve::InexactQuery;
+use crate::solve::UncertainQuery;
 use crate::{Decisions, Policy, Side};
 
 #[pyclass(frozen, name = "Decisions", module = "imarkov._core")]
@@ -71,9 +71,9 @@ impl PyDecisions {
         // The policies must hold for the rounding of the reward that the controller likes less.
         let (controller, query) = match (Side::from(goal), query.0.clone()) {
             (Side::Upper, query) => (self.0.maximise(), query),
-            (Side::Lower, InexactQuery { rounded_down, rounded_up: Some(up) }) => (
+            (Side::Lower, UncertainQuery { rounded_down, rounded_up: Some(up) }) => (
                 self.0.minimise(),
-                InexactQuery { rounded_down: up, rounded_up: Some(rounded_down) },
+                UncertainQuery { rounded_down: up, rounded_up: Some(rounded_down) },
             ),
             (Side::Lower, query) => (self.0.minimise(), query),
         };

@@ -12,6 +12,7 @@ mod contributors;
 mod decisions;
 mod delimited;
 mod enums;
+mod evidence;
 mod exact;
 mod family;
 mod homogeneous;

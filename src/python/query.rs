@@ -1,12 +1,11 @@
 //! Queries, from arrays.
 
-use std::sync::Arc;
-
 use pyo3::prelude::*;
 
 use super::arrays::{Array, copied};
-use crate::solve::InexactQuery;
-use crate::{Accumulation, Evidence, Query, Reward};
+use super::evidence::GivenEvidence;
+use crate::solve::UncertainQuery;
+use crate::{Accumulation, Query, Reward};
 
 /// What some jumps earn.
 #[derive(FromPyObject)]
@@ -78,11 +77,11 @@ fn with_jumps(rates: Vec<f64>, jumps: &[Jumps]) -> Reward {
 
 /// Each constructor is named after a method of the crate's chain.
 #[pyclass(frozen, name = "Query", module = "imarkov._core")]
-pub(super) struct PyQuery(pub InexactQuery);
+pub(super) struct PyQuery(pub UncertainQuery);
 
 impl From<Query> for PyQuery {
     fn from(query: Query) -> Self {
-        Self(InexactQuery { rounded_down: query, rounded_up: None })
+        Self(UncertainQuery { rounded_down: query, rounded_up: None })
     }
 }
 
@@ -115,32 +114,20 @@ impl PyQuery {
         Query::JointExpectation { function: copied(&f), times }.into()
     }
 
-    /// The observation at `times[i]` has the likelihood `likelihoods[seen[i]]`.
     #[staticmethod]
-    fn posterior(
-        f: Array<f64>,
-        likelihoods: Vec<Array<f64>>,
-        times: Vec<f64>,
-        seen: Vec<usize>,
-    ) -> Self {
-        let likelihoods: Vec<Arc<[f64]>> =
-            likelihoods.iter().map(|each| copied(each).into()).collect();
-        let mut evidence = Evidence::new();
-        for (time, index) in times.into_iter().zip(seen) {
-            evidence = evidence.with(time, likelihoods[index].clone());
-        }
-        Query::Posterior { function: copied(&f), evidence }.into()
+    fn posterior(f: Array<f64>, evidence: GivenEvidence) -> Self {
+        Query::Posterior { function: copied(&f), evidence: evidence.evidence() }.into()
     }
 
     /// Takes a query for each running phase.
     #[staticmethod]
     fn by_phase(phases: Vec<PyRef<Self>>) -> Self {
-        Self(InexactQuery::by_phase(&phases.iter().map(|phase| &phase.0).collect::<Vec<_>>()))
+        Self(UncertainQuery::by_phase(&phases.iter().map(|phase| &phase.0).collect::<Vec<_>>()))
     }
 
     /// The query for a function between this one's and that of `rounded_up`.
     fn up_to(&self, rounded_up: &Self) -> Self {
         let rounded_up = Some(rounded_up.0.rounded_down.clone());
-        Self(InexactQuery { rounded_up, ..self.0.clone() })
+        Self(UncertainQuery { rounded_up, ..self.0.clone() })
     }
 }

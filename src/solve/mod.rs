@@ -4,19 +4,19 @@ mod across;
 mod chain;
 mod finite;
 mod homogeneous;
-#[cfg(feature = "python")]
-mod inexact;
 mod joint;
 mod periodic;
 mod posterior;
 mod query;
 mod unbounded;
+#[cfg(feature = "python")]
+mod uncertain;
 mod witness;
 
 pub use across::ParameterGrid;
 pub(crate) use chain::check_answers;
 #[cfg(feature = "python")]
-pub(crate) use inexact::InexactQuery;
+pub(crate) use uncertain::UncertainQuery;
 pub use witness::Witnesses;
 #[cfg(test)]
 pub(crate) use witness::solve_question;

@@ -1,7 +1,7 @@
 """Each query in numbers: its events as masks, its functions as arrays, and its times."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence, Sized
 from functools import partial
 from itertools import product
 from typing import NamedTuple, cast
@@ -10,22 +10,21 @@ import numpy as np
 
 from .._base import limits
 from .._base.arrays import Floats, Mask, floats
-from .._base.durations import TimeUnit, duration, durations
-from .._base.errors import ModelError, reworded
+from .._base.durations import TimeUnit, durations
+from .._base.errors import ModelError
 from .._base.refusals import NamedRefusals
 from .._base.scalars import number
 from .._base.states import States
 from .._core import Query, Side
 from .._input.aliases import Event, Function, Times
-from .._input.labelled import is_series
 from .._input.named_matrices import over_histories
-from .._input.observations import as_sequence
 from .._models.model import Model
 from .._models.parallel_transitions import SplitChain, tells_actions_apart, with_copied_states
 from .._models.phase_names import PhaseReward
 from .._models.rounded_rewards import Enclosure, FloatReward
 from .._models.state_space import StateSpace
 from .._sets.kinds import IntervalSet
+from .evidence import evidence_of
 from .options import QueryOptions
 
 #: NumPy's arrays can have no more axes. Only a chain of one state gets so far.
@@ -155,47 +154,10 @@ def posterior(model: Model, f: Function, t: Times, observations: object) -> Ques
     functions = [space.rounded_function(f) for space in model.names.spaces]
     seen = list(observations) if isinstance(observations, Iterator) else observations
     queries = [
-        _of_function(_evidence(space, seen).posterior, function)
+        _of_function(partial(Query.posterior, evidence=evidence_of(space, seen)), function)
         for function, space in zip(functions, model.names.spaces, strict=True)
     ]
     return Question(_by_phase(model, queries), times)
-
-
-class _Evidence(NamedTuple):
-    #: The distinct likelihoods.
-    likelihoods: list[Floats]
-    #: The time of each observation, and the index of its likelihood.
-    times: list[float]
-    seen: list[int]
-
-    def posterior(self, f: Floats) -> Query:
-        return Query.posterior(f, self.likelihoods, self.times, self.seen)
-
-
-def _evidence(space: StateSpace, observations: object) -> _Evidence:
-    form = "a list of (time, likelihood) pairs"
-    if isinstance(observations, Mapping) or is_series(observations):
-        observations = list(observations.items())
-    pairs = as_sequence("observations", observations, form)
-    distinct = {id(pair[-1]) for pair in pairs if isinstance(pair, tuple | list) and pair}
-    limits.LIKELIHOODS.check("the evidence", len(distinct) * len(space.states))
-    evidence = _Evidence([], [], [])
-    known: dict[int, int] = {}
-    for i, pair in enumerate(pairs):
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise ModelError(f"observation {i} is {pair!r}; give {form}")
-        time = duration(f"the time of observation {i}", pair[0], space.time_unit)
-        likelihood = pair[1]
-        # A long record repeats a few objects, and `pairs` keeps their identities from being reused.
-        if id(likelihood) not in known:
-            known[id(likelihood)] = len(evidence.likelihoods)
-            try:
-                evidence.likelihoods.append(space.function(likelihood))
-            except ModelError as error:
-                raise reworded(error, before=f"observation {i}, at time {time:g}: ") from None
-        evidence.times.append(time)
-        evidence.seen.append(known[id(likelihood)])
-    return evidence
 
 
 def _masks(model: Model, event: Event) -> list[Mask]:

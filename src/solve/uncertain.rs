@@ -9,13 +9,13 @@ use crate::query::{Bounds, Options, Query};
 const TOLERANCE_EACH: f64 = 0.4;
 
 #[derive(Clone)]
-pub(crate) struct InexactQuery {
+pub(crate) struct UncertainQuery {
     pub rounded_down: Query,
     /// `None` where that is the same query.
     pub rounded_up: Option<Query>,
 }
 
-impl InexactQuery {
+impl UncertainQuery {
     /// As [`Query::ByPhase`].
     pub fn by_phase(phases: &[&Self]) -> Self {
         let below = phases.iter().map(|phase| &phase.rounded_down);
