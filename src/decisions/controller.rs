@@ -13,7 +13,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::model::Chain;
 use crate::model::timeline::check_time;
 use crate::numeric::Enclosure;
-use crate::query::{Accumulation, Bounds, Law, Options, Query, Reward, Side};
+use crate::query::{
+    Accumulation, Bounds, Law, Options, Query, Reward, RoundedDiscount, Side, UncertainQuery,
+};
 use crate::runtime::{PARALLEL_FROM, Runtime};
 
 /// A [`Decisions`] whose controller wants each answer as great, or as small, as it can be.
@@ -119,6 +121,18 @@ impl Controller {
         let (started, choices) = (Instant::now(), &*self.decisions.choices);
         options.check(choices.states)?;
         let stakes = Stakes::new(choices, query)?;
+        if let Some(rounded) = RoundedDiscount::of(query, &choices.chain.timeline)? {
+            let (mut found, margin) = rounded.solve(
+                times,
+                options,
+                |query, options| self.answer(query, times, options),
+                |query, options| {
+                    Ok(self.decisions.maximise().answer(query, times, options)?.bounds)
+                },
+            )?;
+            margin.widen(&mut found.bounds, options);
+            return Ok(found);
+        }
         if matches!(query, Query::Expectation(_)) && times.contains(&f64::INFINITY) {
             let problem = "a controller has no limit at an infinite time; ask for the time average, or for \
                            the limit of the chain under a policy";
@@ -208,6 +222,26 @@ impl Controller {
         let [lower_policies, upper_policies] =
             sides.map(|side| side.into_iter().map(|own| own.policy).collect());
         DecisionBounds { bounds, lower_policies, upper_policies, goal: self.goal }
+    }
+}
+
+impl UncertainQuery {
+    /// As [`Controller::answer`]. Whoever picks the rows picks the amounts too.
+    pub fn optimum(
+        &self,
+        controller: &Controller,
+        times: &[f64],
+        options: &Options,
+    ) -> Result<DecisionBounds> {
+        let goal = controller.goal;
+        // The policies must hold for the rounding of the reward that the controller likes less.
+        let rounding = if goal == Side::Upper { Side::Lower } else { Side::Upper };
+        let (bounds, [lower_policies, upper_policies]) =
+            self.solve(times, options, rounding, |query, options| {
+                let found = controller.answer(query, times, options)?;
+                Ok((found.bounds, [found.lower_policies, found.upper_policies]))
+            })?;
+        Ok(DecisionBounds { bounds, lower_policies, upper_policies, goal })
     }
 }
 

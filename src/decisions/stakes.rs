@@ -162,6 +162,7 @@ impl<'a> Stakes<'a> {
                 reward: self.reward_over(&total.reward, parts, &states),
                 until: total.until.as_ref().map(event),
                 discount_rate: total.discount_rate,
+                discount_factor: total.discount_factor,
             }),
             Query::TimeAverage(reward) => {
                 Query::TimeAverage(self.reward_over(reward, parts, &states))

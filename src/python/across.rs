@@ -1,5 +1,7 @@
 //! A query at many points of a grid, and the answers that it has found.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use numpy::PyReadonlyArray2;
@@ -12,8 +14,8 @@ use super::enums::PyStop;
 use super::family::PyFamily;
 use super::homogeneous::PyHomogeneous;
 use super::options::PyOptions;
-use super::query::PyQuery;
-use crate::{Bounds, Error, Options, ParameterGrid, Result, Stop};
+use super::query::{PyParameter, PyQuery};
+use crate::{Bounds, Error, Options, Parameter, ParameterGrid, Result, Stop, UncertainQuery};
 
 /// What gives a chain for each choice of ranges.
 #[derive(FromPyObject)]
@@ -68,6 +70,8 @@ pub(super) struct PyBatch {
     grid: ParameterGrid,
     /// The grid's axis for each parameter of the chain.
     axis_of: Vec<usize>,
+    /// The same for those of the query that the grid varies.
+    axis_in_query: HashMap<Parameter, usize>,
     points: Vec<usize>,
     outcomes: Mutex<Outcomes>,
 }
@@ -79,6 +83,7 @@ impl PyBatch {
     fn new(
         axes: Vec<PyReadonlyArray2<f64>>,
         axis_of: Vec<usize>,
+        axis_in_query: Vec<(PyRef<PyParameter>, usize)>,
         points: Array<i64>,
         entries: usize,
     ) -> PyResult<Self> {
@@ -94,7 +99,9 @@ impl PyBatch {
                 "there is no room for {numbers} numbers; give an initial law, or fewer points"
             ))
         })?;
-        Ok(Self { grid, axis_of, points, outcomes: outcomes.into() })
+        let axis_in_query =
+            axis_in_query.iter().map(|(own, axis)| (own.0.clone(), *axis)).collect();
+        Ok(Self { grid, axis_of, axis_in_query, points, outcomes: outcomes.into() })
     }
 
     fn answer(
@@ -108,16 +115,15 @@ impl PyBatch {
         match varied {
             Varied::General(family) => {
                 let family = &family.0;
-                self.run(py, options, |ranges, options| {
-                    let chain = family.chain(ranges)?;
-                    query.0.bounds(options, |query, options| query.answer(&chain, &times, options))
+                self.run(py, query, options, |ranges, query, options| {
+                    query.answer(&family.chain(ranges)?, &times, options)
                 })
             }
             Varied::Homogeneous(model) => {
                 let model = &model.0;
-                self.run(py, options, |ranges, options| {
+                self.run(py, query, options, |ranges, query, options| {
                     let model = model.with_ranges(ranges)?;
-                    query.0.bounds(options, |query, options| {
+                    query.bounds(&times, options, |query, options| {
                         Ok(model.answer(query, &times, options)?.bounds)
                     })
                 })
@@ -146,15 +152,24 @@ impl PyBatch {
         self.outcomes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Keeps what `solve` gives for the ranges of the chain's parameters at each point.
+    /// Keeps what `solve` gives for the ranges of the chain's parameters, and the query, at each point.
     fn run(
         &self,
         py: Python,
+        query: &PyQuery,
         options: &PyOptions,
-        solve: impl Fn(&[[f64; 2]], &Options) -> Result<Bounds> + Sync,
+        solve: impl Fn(&[[f64; 2]], &UncertainQuery, &Options) -> Result<Bounds> + Sync,
     ) -> PyResult<()> {
         let at_point = |on_axes: &[[f64; 2]], options: &Options| {
-            solve(&self.axis_of.iter().map(|&axis| on_axes[axis]).collect::<Vec<_>>(), options)
+            let range_of = |parameter: &Parameter| {
+                self.axis_in_query.get(parameter).map_or(parameter.range(), |&axis| on_axes[axis])
+            };
+            let query = match self.axis_in_query.is_empty() {
+                true => Cow::Borrowed(&query.0),
+                false => Cow::Owned(query.0.narrowed(range_of)?),
+            };
+            let ranges: Vec<_> = self.axis_of.iter().map(|&axis| on_axes[axis]).collect();
+            solve(&ranges, &query, options)
         };
         let keep = |point: usize, outcome: Result<Bounds>| match outcome {
             Ok(bounds) => self.outcomes().add(point, &bounds),

@@ -49,9 +49,7 @@ impl PyChain {
         times: Vec<f64>,
         options: &PyOptions,
     ) -> PyResult<Py<PyBounds>> {
-        let bounds = options.run(py, |options| {
-            query.0.bounds(options, |query, options| query.answer(&self.0, &times, options))
-        })?;
+        let bounds = options.run(py, |options| query.0.answer(&self.0, &times, options))?;
         PyBounds::new(py, &bounds)
     }
 
@@ -62,14 +60,13 @@ impl PyChain {
         times: Vec<f64>,
         options: &PyOptions,
     ) -> PyResult<PyWitnessed> {
-        let (bounds, witnesses) = options.run(py, |options| {
-            query.0.solve(options, |query, options| self.0.witnessed(query, &times, options))
-        })?;
+        let (bounds, witnesses) =
+            options.run(py, |options| query.0.witnessed(&self.0, &times, options))?;
         PyWitnessed::new(py, &bounds, witnesses)
     }
 
     fn check_witnessed(&self, query: &PyQuery, times: Vec<f64>) -> PyResult<()> {
-        Ok(self.0.check_witnessed(&query.0.rounded_down, &times)?)
+        Ok(self.0.check_witnessed(query.0.shape(), &times)?)
     }
 
     fn is_ergodic(&self, py: Python, options: &PyOptions) -> PyResult<bool> {

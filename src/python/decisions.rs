@@ -10,7 +10,6 @@ use super::options::PyOptions;
 use super::query::PyQuery;
 use super::signals::interruptible;
 use crate::decisions::ListedChoice;
-use crate::solve::UncertainQuery;
 use crate::{Decisions, Policy, Side};
 
 #[pyclass(frozen, name = "Decisions", module = "imarkov._core")]
@@ -68,21 +67,11 @@ impl PyDecisions {
         times: Vec<f64>,
         options: &PyOptions,
     ) -> PyResult<PyDecisionBounds> {
-        // The policies must hold for the rounding of the reward that the controller likes less.
-        let (controller, query) = match (Side::from(goal), query.0.clone()) {
-            (Side::Upper, query) => (self.0.maximise(), query),
-            (Side::Lower, UncertainQuery { rounded_down, rounded_up: Some(up) }) => (
-                self.0.minimise(),
-                UncertainQuery { rounded_down: up, rounded_up: Some(rounded_down) },
-            ),
-            (Side::Lower, query) => (self.0.minimise(), query),
+        let controller = match goal.into() {
+            Side::Lower => self.0.minimise(),
+            Side::Upper => self.0.maximise(),
         };
-        let (bounds, [lower, upper]) = options.run(py, |options| {
-            query.solve(options, |query, options| {
-                let found = controller.answer(query, &times, options)?;
-                Ok((found.bounds, [found.lower_policies, found.upper_policies]))
-            })
-        })?;
+        let found = options.run(py, |options| query.0.optimum(&controller, &times, options))?;
         let converted = |policies: Vec<Policy>| {
             policies
                 .into_iter()
@@ -90,9 +79,9 @@ impl PyDecisions {
                 .collect::<PyResult<_>>()
         };
         Ok(PyDecisionBounds {
-            bounds: PyBounds::new(py, &bounds)?,
-            lower: converted(lower)?,
-            upper: converted(upper)?,
+            bounds: PyBounds::new(py, &found.bounds)?,
+            lower: converted(found.lower_policies)?,
+            upper: converted(found.upper_policies)?,
         })
     }
 }

@@ -9,24 +9,14 @@ use super::answers::PyBounds;
 use super::arrays::{Column, column};
 use super::chain::PyChain;
 use super::options::PyOptions;
+pub(super) use super::query::PyParameter;
 use super::query::PyQuery;
 use super::sets::PyParametric;
 use super::signals::interruptible;
-use crate::{Homogeneous, HomogeneousBounds, Member, Parameter, Phase, UnknownMatrix};
+use crate::{Homogeneous, HomogeneousBounds, Member, Parameter, Phase, Side, UnknownMatrix};
 
 /// Stands for the index of a member where none was found.
 const NOT_FOUND: i64 = -1;
-
-#[pyclass(frozen, name = "Parameter", module = "imarkov._core")]
-pub(super) struct PyParameter(Parameter);
-
-#[pymethods]
-impl PyParameter {
-    #[new]
-    fn new(low: f64, high: f64) -> PyResult<Self> {
-        Ok(Self(Parameter::new(low, high)?))
-    }
-}
 
 fn unwrapped(parameters: &[PyRef<PyParameter>]) -> Vec<Parameter> {
     parameters.iter().map(|parameter| parameter.0.clone()).collect()
@@ -112,11 +102,11 @@ impl PyHomogeneous {
         times: Vec<f64>,
         options: &PyOptions,
     ) -> PyResult<PyHomogeneousBounds> {
-        let (bounds, (lower, upper)) = options.run(py, |options| {
-            query.0.solve(options, |query, options| {
+        let (bounds, [lower, upper]) = options.run(py, |options| {
+            query.0.solve(&times, options, Side::Lower, |query, options| {
                 let HomogeneousBounds { bounds, lower_members, upper_members } =
                     self.0.answer(query, &times, options)?;
-                Ok((bounds, (lower_members, upper_members)))
+                Ok((bounds, [lower_members, upper_members]))
             })
         })?;
         let mut distinct = Vec::new();

@@ -1,11 +1,26 @@
 //! Queries, from arrays.
 
+use std::sync::Arc;
+
 use pyo3::prelude::*;
 
 use super::arrays::{Array, copied};
 use super::evidence::GivenEvidence;
-use crate::solve::UncertainQuery;
-use crate::{Accumulation, Query, Reward};
+use super::exact::fraction;
+use super::signals::interruptible;
+use crate::query::{Multiplier, Summand};
+use crate::{Accumulation, Parameter, Query, Reward, UncertainQuery};
+
+#[pyclass(frozen, name = "Parameter", module = "imarkov._core")]
+pub(super) struct PyParameter(pub Parameter);
+
+#[pymethods]
+impl PyParameter {
+    #[new]
+    fn new(low: f64, high: f64) -> PyResult<Self> {
+        Ok(Self(Parameter::new(low, high)?))
+    }
+}
 
 /// What some jumps earn.
 #[derive(FromPyObject)]
@@ -75,13 +90,33 @@ fn with_jumps(rates: Vec<f64>, jumps: &[Jumps]) -> Reward {
     })
 }
 
+/// A reward times a weight, some parameters, some ranges, and one minus some ranges.
+#[derive(FromPyObject)]
+struct GivenSummand<'py> {
+    weight: String,
+    parameters: Vec<PyRef<'py, PyParameter>>,
+    ranges: Vec<PyRef<'py, PyParameter>>,
+    complements: Vec<PyRef<'py, PyParameter>>,
+    reward: GivenReward<'py>,
+}
+
+impl GivenSummand<'_> {
+    fn summand(&self) -> PyResult<Summand> {
+        let factors = (self.parameters.iter().map(|own| Multiplier::Parameter(own.0.clone())))
+            .chain(self.complements.iter().map(|own| Multiplier::Complement(own.0.clone())))
+            .chain(self.ranges.iter().map(|own| Multiplier::Range(own.0.clone())));
+        let reward = Arc::new(self.reward.reward());
+        Ok(Summand { weight: fraction(&self.weight)?, factors: factors.collect(), reward })
+    }
+}
+
 /// Each constructor is named after a method of the crate's chain.
 #[pyclass(frozen, name = "Query", module = "imarkov._core")]
 pub(super) struct PyQuery(pub UncertainQuery);
 
 impl From<Query> for PyQuery {
     fn from(query: Query) -> Self {
-        Self(UncertainQuery { rounded_down: query, rounded_up: None })
+        Self(query.into())
     }
 }
 
@@ -99,9 +134,14 @@ impl PyQuery {
     }
 
     #[staticmethod]
-    fn accumulated(reward: GivenReward, until: Option<Array<bool>>, discount_rate: f64) -> Self {
-        let until = until.as_ref().map(copied);
-        Query::Accumulated(Accumulation { reward: reward.reward(), until, discount_rate }).into()
+    fn accumulated(
+        reward: GivenReward,
+        until: Option<Array<bool>>,
+        discount_rate: f64,
+        discount_factor: Option<f64>,
+    ) -> Self {
+        let (reward, until) = (reward.reward(), until.as_ref().map(copied));
+        Query::Accumulated(Accumulation { reward, until, discount_rate, discount_factor }).into()
     }
 
     #[staticmethod]
@@ -121,13 +161,14 @@ impl PyQuery {
 
     /// Takes a query for each running phase.
     #[staticmethod]
-    fn by_phase(phases: Vec<PyRef<Self>>) -> Self {
-        Self(UncertainQuery::by_phase(&phases.iter().map(|phase| &phase.0).collect::<Vec<_>>()))
+    fn by_phase(phases: Vec<PyRef<Self>>) -> PyResult<Self> {
+        let phases: Vec<_> = phases.iter().map(|phase| &phase.0).collect();
+        Ok(Self(UncertainQuery::by_phase(&phases)?))
     }
 
-    /// The query for a function between this one's and that of `rounded_up`.
-    fn up_to(&self, rounded_up: &Self) -> Self {
-        let rounded_up = Some(rounded_up.0.rounded_down.clone());
-        Self(UncertainQuery { rounded_up, ..self.0.clone() })
+    /// The query whose function or reward has the `summands` too.
+    fn plus(&self, py: Python, summands: Vec<GivenSummand>) -> PyResult<Self> {
+        let summands = summands.iter().map(GivenSummand::summand).collect::<PyResult<Vec<_>>>()?;
+        interruptible(py, || self.0.with_summands(&summands)).map(Self)
     }
 }

@@ -134,7 +134,6 @@ impl Bounds {
 
     /// The bounds for any function between those of `self` and `other`: every answer grows with
     /// its function, so each exact bound lies between theirs (Lemma "Inexact function").
-    #[cfg(feature = "python")]
     pub(crate) fn hull(mut self, other: &Self, options: &Options) -> Self {
         let own = self.lower.iter_mut().chain(&mut self.upper).chain(&mut self.ranges);
         let others = other.lower.iter().chain(&other.upper).chain(&other.ranges);
@@ -142,6 +141,23 @@ impl Bounds {
         self.halt = self.halt.or(other.halt);
         self.evaluations += other.evaluations;
         self.converged = self.meets(options);
+        self
+    }
+
+    /// The lower bounds of `self`, with the upper bounds of an answer for greater amounts.
+    pub(crate) fn up_to(mut self, greater: Self) -> Self {
+        self.ranges.iter_mut().zip(greater.ranges).for_each(|(own, other)| *own = own.hull(other));
+        self.upper = greater.upper;
+        self.halt = self.halt.or(greater.halt);
+        self.evaluations += greater.evaluations;
+        self.converged &= greater.converged;
+        self
+    }
+
+    /// The same bounds on one `side`, and vacuous ones on the other.
+    pub(crate) fn only(mut self, side: Side) -> Self {
+        let other = if side == Side::Lower { &mut self.upper } else { &mut self.lower };
+        other.fill(Enclosure::ANYTHING);
         self
     }
 

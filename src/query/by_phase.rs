@@ -57,7 +57,9 @@ impl Query {
                 Some("its query is of another kind than the first phase's; ask one thing")
             }
             (Self::Accumulated(own), Self::Accumulated(other))
-                if own.discount_rate.total_cmp(&other.discount_rate).is_ne() =>
+                if own.discount_rate.total_cmp(&other.discount_rate).is_ne()
+                    || own.discount_factor.map(f64::to_bits)
+                        != other.discount_factor.map(f64::to_bits) =>
             {
                 Some("its discount rate differs from the first phase's; give one for all")
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::stages::{Rules, assign};
 use super::{Definition, Kind, OwnedQuestion, Payment, Query, Reward};
-use crate::error::{Error, ErrorKind, Result, check_amount, check_function, check_length};
+use crate::error::{Error, ErrorKind, Result, check_function, check_length};
 use crate::model::Timeline;
 
 impl Query {
@@ -15,13 +15,13 @@ impl Query {
         let (queries, query_of) = self.by_stage(timeline)?;
         let rules = queries.iter().map(|query| Rules::of(query, timeline));
         let mut rules = rules.collect::<Result<Vec<_>>>()?;
-        let (kind, discount) = match queries[0] {
-            Self::HittingProbability { .. } => (Kind::HittingProbability, 0.0),
-            Self::Accumulated(total) => (Kind::Total, total.discount_rate),
-            Self::TimeAverage(_) => (Kind::Average, 0.0),
-            _ => (Kind::Expectation, 0.0),
+        let kind = match queries[0] {
+            Self::HittingProbability { .. } => Kind::HittingProbability,
+            Self::Accumulated(_) => Kind::Total,
+            Self::TimeAverage(_) => Kind::Average,
+            _ => Kind::Expectation,
         };
-        check_amount("discount_rate", discount)?;
+        let discount = self.discount_rates()?.low;
         let owned = if rules.len() == 1 && rules[0].at_jumps.is_empty() {
             OwnedQuestion::uniform(kind, rules.remove(0).running)
         } else {

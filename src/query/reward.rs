@@ -91,12 +91,13 @@ pub struct Accumulation {
     pub(crate) reward: Reward,
     pub(crate) until: Option<Vec<bool>>,
     pub(crate) discount_rate: f64,
+    pub(crate) discount_factor: Option<f64>,
 }
 
 impl Accumulation {
     /// All of `reward`, without a discount.
     pub fn of(reward: Reward) -> Self {
-        Self { reward, until: None, discount_rate: 0.0 }
+        Self { reward, until: None, discount_rate: 0.0, discount_factor: None }
     }
 
     /// Ends when the process first reaches one of the `states`.
@@ -107,6 +108,12 @@ impl Accumulation {
     /// Gives what is earned at time `s` the weight `exp(-rate * s)`.
     pub fn discounted(self, rate: f64) -> Self {
         Self { discount_rate: rate, ..self }
+    }
+
+    /// Gives it the weight `factor.powf(s)` instead, for a factor above 0 and at most 1. A query with both kinds
+    /// of discount is refused.
+    pub fn discounted_by_factor(self, factor: f64) -> Self {
+        Self { discount_factor: Some(factor), ..self }
     }
 }
 

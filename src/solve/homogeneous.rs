@@ -9,7 +9,7 @@ use crate::model::Homogeneous;
 use crate::propose::homogeneous::{
     SPLITTING, Settings, general_tolerance, search, size_for_threads,
 };
-use crate::query::{Options, Parts, Query, Reward};
+use crate::query::{Options, Parts, Query, Reward, RoundedDiscount};
 use crate::runtime::Runtime;
 
 impl Homogeneous {
@@ -43,6 +43,16 @@ impl Homogeneous {
     ) -> Result<HomogeneousBounds> {
         let timeline = &self.general().timeline;
         options.check(timeline.states)?;
+        if let Some(rounded) = RoundedDiscount::of(query, timeline)? {
+            let (mut found, margin) = rounded.solve(
+                times,
+                options,
+                |query, options| self.answer(query, times, options),
+                |query, options| query.answer(self.general(), times, options),
+            )?;
+            margin.widen(&mut found.bounds, options);
+            return Ok(found);
+        }
         if query.needs_splitting() {
             let answer =
                 |part: &Query, times: &[f64], options: &Options| self.answer(part, times, options);

@@ -9,14 +9,12 @@ mod periodic;
 mod posterior;
 mod query;
 mod unbounded;
-#[cfg(feature = "python")]
 mod uncertain;
 mod witness;
 
 pub use across::ParameterGrid;
 pub(crate) use chain::check_answers;
-#[cfg(feature = "python")]
-pub(crate) use uncertain::UncertainQuery;
+pub use uncertain::UncertainQuery;
 pub use witness::Witnesses;
 #[cfg(test)]
 pub(crate) use witness::solve_question;

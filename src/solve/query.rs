@@ -2,11 +2,17 @@
 
 use crate::error::Result;
 use crate::model::Chain;
-use crate::query::{Bounds, Options, Query};
+use crate::query::{Bounds, Options, Query, RoundedDiscount};
 
 impl Query {
     /// The bounds that `chain` gives at `times`.
     pub fn answer(&self, chain: &Chain, times: &[f64], options: &Options) -> Result<Bounds> {
+        if let Some(rounded) = RoundedDiscount::of(self, &chain.timeline)? {
+            let answer = |query: &Self, options: &Options| query.answer(chain, times, options);
+            let (mut bounds, margin) = rounded.solve(times, options, answer, answer)?;
+            margin.widen(&mut bounds, options);
+            return Ok(bounds);
+        }
         match self {
             _ if self.needs_splitting() => {
                 let answer = |part: &Self, times: &[f64], options: &Options| {

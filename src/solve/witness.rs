@@ -10,7 +10,7 @@ use crate::certify::witness::{Horizon, ValuedSchedule, Witness, WitnessProblem};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Chain, Timeline};
 use crate::propose::witness::find_witness;
-use crate::query::{Bounds, Options, Query, Question, Side, Stop};
+use crate::query::{Bounds, Options, Query, Question, RoundedDiscount, Side, Stop};
 use crate::runtime::Runtime;
 
 /// The fraction of the tolerance that the bounds may use. Their witnesses need the rest.
@@ -61,6 +61,9 @@ impl Chain {
         if query.needs_splitting() {
             return self.witnessed_by_phase(query, times, options);
         }
+        if let Some(rounded) = RoundedDiscount::of(query, &self.timeline)? {
+            return self.witnessed_with_factor(rounded, times, options);
+        }
         options.check(self.states())?;
         let started = Instant::now();
         let mut bounds = query.answer(self, times, &options.scaled(BOUNDS))?;
@@ -89,6 +92,27 @@ impl Chain {
             }
             runtime.evaluations()
         })?;
+        Ok((bounds, witnesses))
+    }
+
+    fn witnessed_with_factor(
+        &self,
+        rounded: RoundedDiscount,
+        times: &[f64],
+        options: &Options,
+    ) -> Result<(Bounds, Witnesses)> {
+        let ((mut bounds, mut witnesses), margin) = rounded.solve(
+            times,
+            options,
+            |query, options| self.witnessed(query, times, options),
+            |query, options| query.answer(self, times, options),
+        )?;
+        margin.widen(&mut bounds, options);
+        for side in [&mut witnesses.lower, &mut witnesses.upper] {
+            for (time, witness) in side.iter_mut().enumerate() {
+                witness.iter_mut().for_each(|witness| margin.widen_at(time, &mut witness.values));
+            }
+        }
         Ok((bounds, witnesses))
     }
 
@@ -139,7 +163,7 @@ impl Witnesses {
     }
 
     /// Keeps the first reason to stop short.
-    fn note(&mut self, stop: Stop) {
+    pub(super) fn note(&mut self, stop: Stop) {
         if self.stop == Stop::Converged {
             self.stop = stop;
         }

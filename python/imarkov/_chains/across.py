@@ -44,7 +44,7 @@ class ChainGrid(Queries[Sweep]):
 
     def __init__(self, model: Model, grid: ParameterGrid, resume: Sweep | None) -> None:
         super().__init__(model)
-        self._axes = parameter_axes(model.matrices.parameters, checked_grid(grid))
+        self._axes = parameter_axes(model.parameters, checked_grid(grid))
         check_resumable(resume, self._axes.grid)
         self._resume, self._reading = resume, GENERAL
 

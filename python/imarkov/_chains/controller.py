@@ -134,6 +134,8 @@ class Controller:
         t: Times = math.inf,
         until: Event | None = None,
         discount_rate: float = 0,
+        *,
+        discount_factor: float | None = None,
         **options: Unpack[QueryOptions],
     ) -> DecisionBounds:
         """The reward collected by time `t`, or on reaching `until` if that comes first.
@@ -152,6 +154,9 @@ class Controller:
             Where the collecting stops. The jump into it counts.
         discount_rate : float, default 0
             What is earned at time s has the weight ``exp(-discount_rate * s)``.
+        discount_factor : float, optional
+            Or else the weight ``discount_factor ** s``. It lies above 0 and at most at 1: 6% in each
+            unit of time is ``1 / 1.06``.
         $options
 
         $controller_result
@@ -163,7 +168,9 @@ class Controller:
         [16.3265, 53.3334]
         """
         model = self._model
-        question = questions.accumulated(model, reward, t, until, discount_rate, may_split=False)
+        question = questions.accumulated(
+            model, reward, t, until, discount_rate, discount_factor, may_split=False
+        )
         return self._ask(question, options)
 
     def time_average(

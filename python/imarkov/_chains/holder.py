@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NoReturn, Self, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Self, TypeVar, Unpack, cast
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from .._input.aliases import (
     ParameterRanges,
 )
 from .._input.parameters import Parameter, replacements
+from .._input.reward_structures import RewardStructure
 from .._input.rewards import Reward
 from .._models.model import Model
 from .._models.state_space import StateSpace, Unusable
@@ -90,8 +91,8 @@ class ModelHolder:
         Returns
         -------
         Mapping[Hashable, numpy.ndarray or Reward]
-            An array over the states, or a `Reward` if it counts jumps. Looking up one that the
-            chain can't use raises `ModelError` with the reason.
+            An array over the states, or a `Reward` if it counts jumps or is uncertain. Looking up one
+            that the chain can't use raises `ModelError` with the reason.
 
         Examples
         --------
@@ -103,11 +104,16 @@ class ModelHolder:
         array([ 0., 50.])
         """
         space = self._model.space
-        rewards = {
-            name: space.function(reward) if reward.is_by_state else Reward._of(reward.terms)
-            for name, reward in space.rewards.items()
-        }
-        return _read_only(rewards, space)
+
+        def shown(reward: RewardStructure) -> Floats | Reward:
+            if not reward.is_array:
+                return Reward._of(reward.with_own_ranges().terms)
+            return space.function(reward)
+
+        def unlisted(name: Hashable) -> Floats | Reward | None:
+            return None if (reward := space.named_reward(name)) is None else shown(reward)
+
+        return _read_only({name: shown(r) for name, r in space.rewards.items()}, space, unlisted)
 
     @property
     def time_unit(self) -> TimeUnit | None:
@@ -146,7 +152,7 @@ class ModelHolder:
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        """The parameters, in order of appearance.
+        """The parameters of the transitions and then of the named rewards, in order of appearance.
 
         Returns
         -------
@@ -158,7 +164,7 @@ class ModelHolder:
         >>> [parameter.name for parameter in pump.parameters]
         ['fail', 'repair']
         """
-        return self._model.matrices.parameters
+        return self._model.parameters
 
     def with_initial(self, initial: InitialDistribution | None) -> Self:
         """A copy with another initial distribution.
@@ -190,6 +196,8 @@ class ModelHolder:
         self, values: ParameterRanges | None = None, /, **by_name: Interval
     ) -> Self:
         """A copy in which some parameters have a new value or range.
+
+        That holds for its named rewards too, and for any reward that a query on it is given.
 
         Parameters
         ----------
@@ -291,10 +299,7 @@ class ModelHolder:
 
     def _replacing(self, changes: dict[Parameter, Parameter]) -> Self:
         """A copy with other parameters in place of some."""
-        model = self._model
-        return self._with_model(
-            model.with_matrices(model.matrices.replacing(changes)) if changes else model
-        )
+        return self._with_model(self._model.replacing(changes))
 
     def _with_model(self, model: Model) -> Self:
         """A chain of the same kind."""
@@ -304,20 +309,27 @@ class ModelHolder:
 
 
 class _Named(dict[Hashable, T]):
-    """Says why a name that is unusable has no value."""
+    """Finds the names that aren't listed, and says why one that is unusable has no value."""
 
     unusable: Mapping[Hashable, Unusable]
+    unlisted: Callable[[Hashable], T | None] | None
 
-    def __missing__(self, name: Hashable) -> NoReturn:
+    def __missing__(self, name: Hashable) -> T:
         if name in self.unusable:
             raise ModelError(f"{name!r} has no value here: {self.unusable[name].reason}")
+        if self.unlisted and (value := self.unlisted(name)) is not None:
+            return value
         raise KeyError(name)
 
 
-def _read_only(named_values: Mapping[Hashable, T], space: StateSpace) -> Mapping[Hashable, T]:
+def _read_only(
+    named_values: Mapping[Hashable, T],
+    space: StateSpace,
+    unlisted: Callable[[Hashable], T | None] | None = None,
+) -> Mapping[Hashable, T]:
     for value in named_values.values():
         if isinstance(value, np.ndarray):
             value.setflags(write=False)
     shown = _Named(named_values)
-    shown.unusable = space.unusable
+    shown.unusable, shown.unlisted = space.unusable, unlisted
     return MappingProxyType(shown)

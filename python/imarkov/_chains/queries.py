@@ -180,6 +180,8 @@ class Queries(ABC, Generic[BoundsT]):
         t: Times = math.inf,
         until: Event | None = None,
         discount_rate: float = 0,
+        *,
+        discount_factor: float | None = None,
         **options: Unpack[QueryOptions],
     ) -> BoundsT:
         """The reward collected by time `t`, or on reaching `until` if that comes first.
@@ -198,6 +200,9 @@ class Queries(ABC, Generic[BoundsT]):
             Where the collecting stops. The jump into it counts.
         discount_rate : float, default 0
             What is earned at time s has the weight ``exp(-discount_rate * s)``.
+        discount_factor : float, optional
+            Or else the weight ``discount_factor ** s``. It lies above 0 and at most at 1: 6% in each
+            unit of time is ``1 / 1.06``.
         $options
 
         $query_result
@@ -213,7 +218,13 @@ class Queries(ABC, Generic[BoundsT]):
         [494.559, 1919.39]
         """
         question = questions.accumulated(
-            self._model, reward, t, until, discount_rate, may_split=self._may_split(options)
+            self._model,
+            reward,
+            t,
+            until,
+            discount_rate,
+            discount_factor,
+            may_split=self._may_split(options),
         )
         return self._ask(question, options)
 

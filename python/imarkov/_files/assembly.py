@@ -261,7 +261,7 @@ def _after_conversion(reward: RewardStructure | Unusable) -> RewardStructure | U
     """A cost per hour should grow with the unit, and a count of machines should not."""
     if isinstance(reward, Unusable):
         return reward
-    if not any(part.f.any() for _, part in reward.terms if isinstance(part, InStates | OnActions)):
+    if not any(part.f.any() for part in reward.parts if isinstance(part, InStates | OnActions)):
         return reward
     return Unusable(
         "the file's rates were converted to another unit of time, and nothing says whether this "

@@ -162,7 +162,7 @@ class Contents:
                 actions = moved(actions)
             jumps = tuple(
                 Term(weight, Between(moved(events.source), moved(events.target)))
-                for weight, events in earned.jumps
+                for weight, events, _ in earned.jumps
             )
             return earned._replace(states=moved(earned.states), actions=actions, jumps=jumps)
 

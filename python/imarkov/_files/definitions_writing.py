@@ -81,7 +81,7 @@ def _reward(name: str, reward: RewardStructure, names: list[str]) -> Iterator[Ro
     for kind, part_type in [("reward", InStates), ("action reward", OnActions)]:
         amounts = reward_rates(reward, len(names), part_type).nearest
         yield from ([kind, name, names[x], float(amounts[x])] for x in np.flatnonzero(amounts))
-    for group, (weight, part) in enumerate(reward.terms):
+    for group, (weight, part, _) in enumerate(reward.terms):
         if isinstance(part, Between):
             yield ["jumps", name, group, float(weight)]
             for kind, mask in [("jumps from", part.source), ("jumps to", part.target)]:

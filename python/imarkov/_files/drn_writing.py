@@ -46,7 +46,7 @@ def _lines(model: Model) -> Iterator[str]:
     rewards = _rewards(model, entries)
 
     yield SIGNATURE
-    held = {*labels, *(name for name in rewards if model.space.rewards[name].is_by_state)}
+    held = {*labels, *(name for name in rewards if model.space.rewards[name].is_array)}
     yield from (DEFINITION + json.dumps(row) for row in _definitions(model, held))
     yield f"@type: {'DTMC' if model.discrete else 'CTMC'}"
     yield f"@value_type: {'double' if precise else 'double-interval'}"
@@ -132,7 +132,7 @@ def _rewards(model: Model, entries: Entries) -> dict[str, _StormReward]:
             amounts += reward_rates(reward, size, OnActions).nearest[entries.sources]
         else:
             per_time = reward_rates(reward, size, InStates, OnActions)
-        for weight, part in reward.terms:
+        for weight, part, _ in reward.terms:
             if isinstance(part, Between | OnTransitions):
                 amounts += float(weight) * amounts_on_entries(part, rows)
         per_jump = np.zeros(size)

@@ -125,15 +125,15 @@ def on_choices(reward: RewardStructure | Unusable, choices: Choices) -> RewardSt
     if isinstance(reward, Unusable):
         return reward
     size, terms = len(choices.states), list[Term[Part]]()
-    for weight, part in reward.terms:
-        match part:
+    for term in reward.terms:
+        match part := term.part:
             case InStates() | Between():
-                terms.append(Term(weight, part))
+                terms.append(term.with_part(part))
             case OnActions():
-                terms.append(Term(weight, OnChoices(choices, part.f[size:])))
+                terms.append(term.with_part(OnChoices(choices, part.f[size:])))
             case OnTransitions(ranks=None):
                 ends = part.sources - size, _states_of(part.targets, choices)
-                terms.append(Term(weight, OnOutcomes(choices, *ends, part.amounts)))
+                terms.append(term.with_part(OnOutcomes(choices, *ends, part.amounts)))
             case _:
                 return Unusable(_PARALLEL)
     return RewardStructure(terms)

@@ -31,6 +31,7 @@ class Sparse(Protocol):
 Reals: TypeAlias = NDArray[np.floating | np.integer | np.bool_]
 Interval: TypeAlias = float | tuple[float, float]
 Rate: TypeAlias = Interval | Expression
+Amount: TypeAlias = Interval | Expression
 
 #: One number for each state.
 ByState: TypeAlias = Sequence[float] | Reals | Mapping[AnyName, float] | Labelled
@@ -46,9 +47,7 @@ Event: TypeAlias = (
     | dict[AnyName, bool]
     | Labelled
 )
-Function: TypeAlias = (
-    Event | list[float] | list[int] | Reals | dict[AnyName, float] | dict[AnyName, int]
-)
+Function: TypeAlias = Event | list[float] | list[int] | list[Amount] | Reals | dict[AnyName, Any]
 
 InitialDistribution: TypeAlias = (
     Hashable
@@ -60,11 +59,11 @@ InitialDistribution: TypeAlias = (
 )
 
 JointFunction: TypeAlias = (
-    Callable[..., float]
+    Callable[..., Amount]
     | Sequence[object]
     | Reals
     | Sparse
-    | Mapping[AnyName, float | ByState]
+    | Mapping[AnyName, Amount | ByState]
     | Labelled
 )
 

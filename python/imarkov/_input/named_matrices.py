@@ -107,22 +107,6 @@ def triples_of(
             )
 
 
-def over_histories(what: str, given: object, states: States, length: int) -> Floats:
-    """A function of `length` states as an array. Labelled data is 0 where it has no entry."""
-    if length == 1:
-        return floats(what, in_order(what, given, states, default=0.0))
-    if length == 2 and (table := named_matrix(what, given, states)) is not None:
-        return table.on(what, states).sparse().toarray()
-    if is_frame(given) or (named := by_name(what, given)) is None:
-        return floats(what, given)
-    values = np.zeros((len(states),) * length)
-    for history, value in named.items():
-        if not isinstance(history, tuple) or len(history) != length:
-            raise ModelError(f"{what} has the key {history!r}; give tuples of {length} states")
-        values[tuple(states.indices(history))] = number(f"{what} at {history!r}", value)
-    return values
-
-
 def _is_labelled_row(row: object) -> bool:
     return isinstance(row, Mapping) or is_series(row)
 

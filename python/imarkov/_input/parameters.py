@@ -36,9 +36,9 @@ _ARITHMETIC = {
 class Expression:
     """A value computed from parameters with ``+``, ``-``, ``*``, and ``/`` by a number.
 
-    It can be the value of a transition in ``from_transitions`` and ``explore``. It must be affine
-    in each parameter: two may multiply each other, but not themselves. Anything else raises
-    `ModelError`.
+    It can be the value of a transition in ``from_transitions`` and ``explore``, or an amount of a
+    `Reward`. It must be affine in each parameter: two may multiply each other, but not themselves.
+    Anything else raises `ModelError`.
 
     Examples
     --------
@@ -135,8 +135,9 @@ class Expression:
 class Parameter(Expression):
     """A constant known only to lie between `low` and `high`.
 
-    Within a row of the matrix it takes one value, and in a `HomogeneousChain` one throughout. Each
-    object is an unknown of its own. Arithmetic on parameters gives an `Expression`.
+    Within a row of the matrix, or an amount of a `Reward`, it takes one value, and in a
+    `HomogeneousChain` one throughout. Each object is an unknown of its own. Arithmetic on
+    parameters gives an `Expression`.
 
     Parameters
     ----------
@@ -355,6 +356,11 @@ def split_terms(expression: Expression) -> list[tuple[Monomial, float, float]]:
     """Each product of parameters, with its coefficient as the sum of two floats."""
     heads = ((monomial, a, float(a)) for monomial, a in expression._terms.items())
     return [(m, head, float(_HIGH_PRECISION.subtract(a, Decimal(head)))) for m, a, head in heads]
+
+
+def exact_terms(expression: Expression) -> list[tuple[Monomial, Fraction]]:
+    """Each product of parameters, with its coefficient."""
+    return [(monomial, Fraction(a)) for monomial, a in expression._terms.items()]
 
 
 def check_names(parameters: Iterable[Parameter], remedy: str = "or rename one") -> None:

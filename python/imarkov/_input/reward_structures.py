@@ -1,15 +1,20 @@
 """Rewards over numbered states: exact sums of parts that are earned in states or on transitions."""
 
+from __future__ import annotations
+
 import sys
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 from .._base.arrays import Floats, Indices, Mask
 from .._base.errors import ModelError
 from .actions import Choices
+from .factors import Complement, Factor, Factors, Range, product_of, unknown_of
+from .parameters import Parameter
 
 Part_co = TypeVar("Part_co", covariant=True)
+T = TypeVar("T")
 
 
 class InStates(NamedTuple):
@@ -23,7 +28,7 @@ class OnActions(NamedTuple):
 
     f: Floats
     #: The self-loops that earn it, if it stands for some.
-    detail: "OnTransitions | None" = None
+    detail: OnTransitions | None = None
 
 
 class Between(NamedTuple):
@@ -44,7 +49,7 @@ class OnTransitions(NamedTuple):
     #: Which of the chain's parallel transitions earns each amount, from 0. None if all of them do.
     ranks: Indices | None = None
     #: The parallel transitions whose means the amounts are, if they are.
-    detail: "OnTransitions | None" = None
+    detail: OnTransitions | None = None
 
 
 class OnChoices(NamedTuple):
@@ -70,11 +75,22 @@ class Term(NamedTuple, Generic[Part_co]):
     #: Exact, so that arithmetic on rewards never rounds.
     weight: Fraction
     part: Part_co
+    #: The uncertain numbers that multiply it too.
+    factors: Factors = ()
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.factors and self.weight == 1
+
+    def with_part(self, part: T) -> Term[T]:
+        return Term(self.weight, part, self.factors)
 
 
-def scaled_terms(terms: Iterable[Term[Part_co]], factor: Fraction) -> list[Term[Part_co]]:
-    scaled = [Term(factor * weight, part) for weight, part in terms]
-    if any(abs(weight) > sys.float_info.max for weight, _ in scaled):
+def scaled_terms(
+    terms: Iterable[Term[Part_co]], weight: Fraction, factors: Factors = ()
+) -> list[Term[Part_co]]:
+    scaled = [Term(weight * own, part, product_of(factors, others)) for own, part, others in terms]
+    if any(abs(term.weight) > sys.float_info.max for term in scaled):
         raise ModelError("a reward is scaled past the largest float; use a larger unit")
     return scaled
 
@@ -94,16 +110,78 @@ class RewardStructure:
     def of(cls, *parts: Part) -> Self:
         return cls(Term(Fraction(1), part) for part in parts)
 
+    @classmethod
+    def between(cls, low: RewardStructure, high: RewardStructure) -> Self:
+        """The reward each of whose amounts lies anywhere between those of two."""
+        position = Range.new()
+        return cls(low.times(Complement(position)).terms + high.times(position).terms)
+
     @property
-    def is_by_state(self) -> bool:
-        return all(isinstance(part, InStates) for _, part in self.terms)
+    def parts(self) -> list[Part]:
+        return [term.part for term in self.terms]
 
-    def in_detail(self) -> "RewardStructure":
+    @property
+    def is_precise(self) -> bool:
+        return not any(term.factors for term in self.terms)
+
+    @property
+    def is_array(self) -> bool:
+        """Whether it is one number for each state."""
+        return self.is_precise and all(isinstance(part, InStates) for part in self.parts)
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        """Each as often as it occurs."""
+        return [p for term in self.terms for p in term.factors if isinstance(p, Parameter)]
+
+    def by_factors(self) -> dict[Factors, RewardStructure]:
+        """The precise reward that each product of factors multiplies."""
+        groups: dict[frozenset[Factor], tuple[Factors, list[Term[Part]]]] = {}
+        for weight, part, factors in self.terms:
+            groups.setdefault(frozenset(factors), (factors, []))[1].append(Term(weight, part))
+        return {factors: RewardStructure(terms) for factors, terms in groups.values()}
+
+    def end(self, *, is_high: bool) -> RewardStructure | None:
+        """The low or the high end, if this is a precise reward plus one `between` two."""
+        position = next((unknown_of(term.factors[0]) for term in self.terms if term.factors), None)
+        if not isinstance(position, Range) or (position.low, position.high) != (0, 1):
+            return None
+        low, high = (Complement(position),), (position,)
+        if any(t.factors and (t.factors not in (low, high) or t.weight < 0) for t in self.terms):
+            return None
+        kept = (), high if is_high else low
+        return RewardStructure(Term(t.weight, t.part) for t in self.terms if t.factors in kept)
+
+    def times(self, *factors: Factor) -> RewardStructure:
+        return RewardStructure(scaled_terms(self.terms, Fraction(1), factors))
+
+    def replacing(self, changes: Mapping[Parameter, Parameter]) -> RewardStructure:
+        return self._with_factors(lambda p: changes.get(p, p) if isinstance(p, Parameter) else p)
+
+    def with_own_ranges(self, name: Hashable = None) -> RewardStructure:
+        """With ranges that no other reward has. Those under a `name` are equal in equal rewards."""
+        keys: dict[Range, Hashable] = {}
+
+        def own(factor: Factor) -> Factor:
+            if isinstance(old := unknown_of(factor), Parameter):
+                return factor
+            key = keys.setdefault(old, object() if name is None else len(keys))
+            new = old._replace(key=key, reward=old.reward if name is None else name)
+            return Complement(new) if isinstance(factor, Complement) else new
+
+        return self._with_factors(own)
+
+    def _with_factors(self, other: Callable[[Factor], Factor]) -> RewardStructure:
+        if self.is_precise:
+            return self
+        return RewardStructure(t._replace(factors=(*map(other, t.factors),)) for t in self.terms)
+
+    def in_detail(self) -> RewardStructure:
         """The same reward in the form that stays right when the rates change."""
-        return RewardStructure(Term(weight, detail_of(part) or part) for weight, part in self.terms)
+        return RewardStructure(t.with_part(detail_of(t.part) or t.part) for t in self.terms)
 
-    def __add__(self, other: "RewardStructure") -> "RewardStructure":
+    def __add__(self, other: RewardStructure) -> RewardStructure:
         return RewardStructure(self.terms + other.terms)
 
-    def __sub__(self, other: "RewardStructure") -> "RewardStructure":
+    def __sub__(self, other: RewardStructure) -> RewardStructure:
         return self + RewardStructure(scaled_terms(other.terms, Fraction(-1)))

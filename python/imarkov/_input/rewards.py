@@ -13,8 +13,10 @@ import numpy as np
 
 from .._base.docstrings import documented
 from .._base.errors import ModelError
-from .aliases import AnyName, Event, Function, Labelled
+from .aliases import Amount, AnyName, Event, Function, Labelled
+from .factors import Range, checked_ends
 from .labelled import by_name
+from .parameters import Expression, exact_terms
 from .reward_structures import (
     Between,
     InStates,
@@ -52,6 +54,8 @@ class GivenFunction(NamedTuple):
     """What `Reward` was given, which only a chain can make into `InStates`."""
 
     f: Function
+    #: Where each amount that is a pair lies between its ends.
+    position: Range
 
 
 class GivenEvents(NamedTuple):
@@ -64,7 +68,8 @@ class GivenEvents(NamedTuple):
 class GivenActions(NamedTuple):
     """What `ActionReward` was given, which only a decision process can make into `OnChoices`."""
 
-    amounts: Mapping[Hashable, object] | Callable[[AnyName, AnyName], float]
+    amounts: Mapping[Hashable, object] | Callable[[AnyName, AnyName], Amount]
+    position: Range
 
 
 #: A reward that was taken from a chain holds that chain's arrays.
@@ -75,7 +80,8 @@ GivenPart: TypeAlias = GivenFunction | GivenEvents | GivenActions | Part
 class Reward:
     """Earns ``f(x)`` for each unit of time, or each step, in state x.
 
-    Rewards and `Jumps` can be added, subtracted, and multiplied or divided by numbers. That
+    An amount can be a number, a ``(low, high)`` pair, or an `Expression` of parameters. Rewards and
+    `Jumps` can be added, subtracted, multiplied by any such amount, and divided by numbers. That
     arithmetic is exact.
 
     Parameters
@@ -91,13 +97,22 @@ class Reward:
     >>> cost = 50 * im.Reward("down") + 200 * im.Jumps("up", "down")
     >>> pump.accumulated(cost, 24)
     [58.9353, 135.06]
+
+    The same with costs that are only roughly known:
+
+    >>> call_out = im.Parameter(150, 300, name="call-out")
+    >>> cost = im.Reward({"down": (40, 60)}) + call_out * im.Jumps("up", "down")
+    >>> pump.accumulated(cost, 24)
+    [44.7711, 189.854]
     """
 
     __array_ufunc__ = None
 
     def __init__(self, f: Function) -> None:
         self._terms: tuple[Term[GivenPart], ...] = (
-            f._terms if isinstance(f, Reward) else (Term(Fraction(1), GivenFunction(f)),)
+            f._terms
+            if isinstance(f, Reward)
+            else (Term(Fraction(1), GivenFunction(f, Range.new())),)
         )
 
     @staticmethod
@@ -115,7 +130,13 @@ class Reward:
         # The start of the built-in `sum`.
         return self if isinstance(other, int) and other == 0 else NotImplemented
 
-    def __mul__(self, factor: float | Fraction) -> Reward:
+    def __mul__(self, factor: Amount | Fraction) -> Reward:
+        if isinstance(factor, tuple):
+            within = Range.new(*checked_ends("the factor of a reward", factor))
+            return self._of(scaled_terms(self._terms, Fraction(1), (within,)))
+        if isinstance(factor, Expression):
+            scaled = (scaled_terms(self._terms, a, monomial) for monomial, a in exact_terms(factor))
+            return self._of(term for terms in scaled for term in terms)
         if not isinstance(factor, numbers.Real):
             return NotImplemented
         return self._of(scaled_terms(self._terms, _exact(factor)))
@@ -123,6 +144,10 @@ class Reward:
     __rmul__ = __mul__
 
     def __truediv__(self, divisor: float | Fraction) -> Reward:
+        if isinstance(divisor, Expression | tuple):
+            raise ModelError(
+                f"dividing a reward by {divisor} isn't affine; multiply by the inverse"
+            )
         if not isinstance(divisor, numbers.Real):
             return NotImplemented
         return self * (1 / _exact(divisor))
@@ -134,7 +159,10 @@ class Reward:
         return self + -other
 
     def __repr__(self) -> str:
-        return " + ".join(f"{float(weight):g} * {_spelled(part)}" for weight, part in self._terms)
+        return " + ".join(
+            " * ".join([f"{float(weight):g}", *map(str, factors), _spelled(part)])
+            for weight, part, factors in self._terms
+        )
 
 
 @documented()
@@ -175,7 +203,8 @@ class ActionReward(Reward):
     ----------
     amounts : Mapping or Callable
         A dict from ``(state, action)`` pairs, or from actions for all their states. A pair overrules its
-        action, and the others earn 0. Or a function of the state and the action.
+        action, and the others earn 0. Or a function of the state and the action. An amount can be a
+        number, a ``(low, high)`` pair or an `Expression`.
 
     Examples
     --------
@@ -186,13 +215,14 @@ class ActionReward(Reward):
     """
 
     def __init__(
-        self, amounts: Mapping[AnyName, float] | Callable[[AnyName, AnyName], float] | Labelled
+        self, amounts: Mapping[AnyName, Amount] | Callable[[AnyName, AnyName], Amount] | Labelled
     ) -> None:
         given = amounts if callable(amounts) else by_name("the reward", amounts)
         if given is None:
             form = "{(state, action): amount}, {action: amount} or a function of both"
             raise ModelError(f"the reward on actions is a {type(amounts).__name__}; give {form}")
-        self._terms = (Term(Fraction(1), GivenActions(given if callable(given) else dict(given))),)
+        part = GivenActions(given if callable(given) else dict(given), Range.new())
+        self._terms = (Term(Fraction(1), part),)
 
 
 def _exact(factor: float | Fraction) -> Fraction:

@@ -60,10 +60,10 @@ def by_action(given: Mapping[Hashable, Definition], choices: Choices) -> Definit
     for action, reward in given.items():
         if not isinstance(reward, RewardStructure):
             return common
-        for weight, part in reward.terms:
+        for weight, part, factors in reward.terms:
             if (own := _under(part, choices, action)) is None:
                 return Unusable(f"{common.reason}, on jumps; give it to from_chains in rewards=")
-            terms.append(Term(weight, own))
+            terms.append(Term(weight, own, factors))
     return RewardStructure(terms)
 
 

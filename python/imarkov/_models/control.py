@@ -1,16 +1,18 @@
 """What rewards on actions come to, in a decision process and under one of its policies."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
 from .._base.arrays import Indices, Mask
 from .._base.errors import ModelError
-from .._base.scalars import number
 from .._base.text import listed
 from .._input.actions import STAY, Choices
-from .._input.reward_structures import OnActions, OnChoices, OnOutcomes, OnTransitions, Part
+from .._input.reward_structures import OnActions, OnChoices, OnOutcomes, OnTransitions, Part, Term
 from .._input.rewards import GivenActions
+from .._input.uncertain_amounts import amount_terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +23,20 @@ class Control:
     #: For each state, one without an action that the policy may lead to from there, or else −1.
     gaps: Indices | None = None
 
-    def resolved(self, part: GivenActions | OnChoices | OnOutcomes) -> Part:
+    def resolved(self, part: GivenActions | OnChoices | OnOutcomes) -> list[Term[Part]]:
         """The `part` over the choices, or under the policy over the states."""
-        own = self._by_choice(part) if isinstance(part, GivenActions) else part
+        if not isinstance(part, GivenActions):
+            return [Term(Fraction(1), self._in_force(part))]
+        choices, amounts = self.choices, self._by_choice(part)
+        terms = amount_terms(
+            amounts,
+            len(choices.owners),
+            lambda choice: f"state {choices.name(choice)!r}: the reward",
+            part.position,
+        )
+        return [term.with_part(self._in_force(OnChoices(choices, term.part))) for term in terms]
+
+    def _in_force(self, own: OnChoices | OnOutcomes) -> Part:
         if not _are_same(own.choices, self.choices):
             raise ModelError("the reward is on the actions of another model; give its name")
         if self.picks is None:
@@ -35,25 +48,22 @@ class Control:
         names = self.choices.states.names
         return OnTransitions(names, sources[taken], own.targets[taken], own.amounts[taken])
 
-    def _by_choice(self, given: GivenActions) -> OnChoices:
-        choices, f = self.choices, np.zeros(len(self.choices.owners))
-        if callable(given.amounts):
-            for choice, name in enumerate(map(choices.name, range(len(f)))):
-                if name.action is not STAY:
-                    amount = given.amounts(name.state, name.action)
-                    f[choice] = number(f"state {name!r}: the reward", amount)
-            return OnChoices(choices, f)
-        pairs: list[tuple[object, object, float]] = []
-        for key, given_amount in given.amounts.items():
-            amount = number(f"the reward of {key!r}", given_amount)
+    def _by_choice(self, given: GivenActions) -> Iterable[tuple[int, object]]:
+        choices, amount_of = self.choices, given.amounts
+        if callable(amount_of):
+            names = enumerate(map(choices.name, range(len(choices.owners))))
+            return ((c, amount_of(n.state, n.action)) for c, n in names if n.action is not STAY)
+        amounts: dict[int, object] = {}
+        pairs: list[tuple[object, object, object]] = []
+        for key, amount in amount_of.items():
             if isinstance(key, tuple) and len(key) == 2 and not self._is_only_an_action(key):
                 pairs.append((*key, amount))
             else:
-                f[choices.taking(key)] = amount
+                amounts |= dict.fromkeys(np.flatnonzero(choices.taking(key)).tolist(), amount)
         if pairs:
-            states, actions, amounts = zip(*pairs, strict=True)
-            f[choices.find(states, actions)] = amounts
-        return OnChoices(choices, f)
+            states, actions, own = zip(*pairs, strict=True)
+            amounts |= zip(choices.find(states, actions).tolist(), own, strict=True)
+        return amounts.items()
 
     def _is_only_an_action(self, key: tuple[object, object]) -> bool:
         is_pair = self.choices.states.find(key[0]) is not None and self.choices.is_action(key[1])

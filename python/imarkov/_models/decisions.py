@@ -207,4 +207,4 @@ def model_of_chains(
     )
     options["time_unit"] = options.get("time_unit") or shared_unit(chains.values(), "actions")
     rows = ChoiceSets(choices, tuple(sets), actions, owners).joined(discrete=first.discrete)
-    return decision_model(rows, options, discrete=first.discrete)
+    return decision_model(rows, options, discrete=first.discrete).inheriting(chains.values())

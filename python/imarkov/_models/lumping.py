@@ -32,7 +32,7 @@ def lumped(model: Model, block_of: object) -> Model:
     matrices, space = partition.matrices(model), partition.space(model.space)
     names = partition.names(model.names) if isinstance(matrices, PhasedSet) else None
     on_blocks = Model.build(matrices, space, names, discrete=model.discrete)
-    return on_blocks.with_initial(partition.initial(model))
+    return on_blocks.with_initial(partition.initial(model)).inheriting([model])
 
 
 class _Partition:
@@ -111,10 +111,11 @@ class _Partition:
     def _reward(self, reward: RewardStructure) -> RewardStructure | Unusable:
         """The reward on blocks, unless it tells apart two states of one."""
         terms = []
-        for weight, part in self._with_one_state_term(reward).terms:
-            if isinstance(on_blocks := self._part(part), Unusable):
-                return on_blocks
-            terms.append(Term(weight, on_blocks))
+        for factors, precise in reward.by_factors().items():
+            for weight, part, _ in self._with_one_state_term(precise).terms:
+                if isinstance(on_blocks := self._part(part), Unusable):
+                    return on_blocks
+                terms.append(Term(weight, on_blocks, factors))
         return RewardStructure(terms)
 
     def _part(self, part: Part) -> Part | Unusable:

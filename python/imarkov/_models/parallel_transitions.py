@@ -20,13 +20,12 @@ from .._input.reward_structures import (
     OnTransitions,
     Part,
     RewardStructure,
-    Term,
 )
 from .._sets.kinds import IntervalSet
 
 
 def _ranked_parts(reward: RewardStructure) -> list[OnTransitions]:
-    return [p for _, p in reward.terms if isinstance(p, OnTransitions) and p.ranks is not None]
+    return [p for p in reward.parts if isinstance(p, OnTransitions) and p.ranks is not None]
 
 
 def tells_actions_apart(reward: RewardStructure) -> bool:
@@ -117,7 +116,7 @@ def with_copied_states(rows: IntervalSet, reward: RewardStructure) -> SplitChain
         assert isinstance(part, InStates | OnActions)
         return OnActions(part.f[originals])
 
-    terms = (Term(weight, copied(part)) for weight, part in reward.terms)
+    terms = (term.with_part(copied(term.part)) for term in reward.terms)
     return SplitChain(larger, RewardStructure(terms), originals)
 
 

@@ -17,7 +17,7 @@ from .._input.reward_structures import (
     Term,
     detail_of,
 )
-from .rounded_rewards import FloatReward, JumpPhase, reward_rates, rounded_both_ways
+from .rounded_rewards import reward_rates
 from .state_space import StateSpace, Unusable
 
 Definition: TypeAlias = Mask | RewardStructure | Unusable
@@ -29,18 +29,6 @@ class PhaseReward(NamedTuple):
     running: RewardStructure
     #: What the jumps that define it in their own way earn instead, by their index among the phases.
     at_jumps: dict[int, RewardStructure]
-
-    def rounded_both_ways(self, size: int) -> tuple[FloatReward, FloatReward | None]:
-        """The reward rounded down, and rounded up if that differs."""
-        down, up = rounded_both_ways(self.running, size)
-        if not self.at_jumps:
-            return down, up
-        own = {phase: rounded_both_ways(reward, size) for phase, reward in self.at_jumps.items()}
-        below = down._replace(jump_phases=[JumpPhase(i, low.jumps) for i, (low, _) in own.items()])
-        if up is None and all(high is None for _, high in own.values()):
-            return below, None
-        above = [JumpPhase(i, (high or low).jumps) for i, (low, high) in own.items()]
-        return below, (up or down)._replace(jump_phases=above)
 
 
 class PhaseNames(NamedTuple):
@@ -180,8 +168,7 @@ class _Meaning:
 def _tied_to_rates(definitions: dict[int, Definition]) -> str | None:
     """Says so if a reward was worked out from its own phase's rates, and so fits no other."""
     for i, definition in definitions.items():
-        terms = definition.terms if isinstance(definition, RewardStructure) else ()
-        if any(detail_of(part) for _, part in terms):
+        if isinstance(definition, RewardStructure) and any(map(detail_of, definition.parts)):
             return f"phase {i} earns it on self-loops or parallel transitions of its own"
     return None
 
@@ -192,7 +179,7 @@ def _pays_for_staying(reward: RewardStructure) -> bool:
             return bool(part.amounts[part.sources == part.targets].any())
         return isinstance(part, Between) and bool((part.source & part.target).any())
 
-    return any(weight and has_loop(part) for weight, part in reward.terms)
+    return any(weight and has_loop(part) for weight, part, _ in reward.terms)
 
 
 def agree(one: Definition, other: Definition, size: int) -> bool:
@@ -206,7 +193,8 @@ def agree(one: Definition, other: Definition, size: int) -> bool:
 
 
 def _same_rates(one: RewardStructure, other: RewardStructure, size: int) -> bool:
-    differences = [reward_rates(one - other, size, kind) for kind in (InStates, OnActions)]
+    precise = (one - other).by_factors().values()
+    differences = (reward_rates(r, size, kind) for r in precise for kind in (InStates, OnActions))
     return not any(rates.down.any() or rates.up.any() for rates in differences)
 
 
@@ -217,7 +205,7 @@ def _same_transitions(one: RewardStructure, other: RewardStructure) -> bool:
         for reward in (one, other)
     )
     return len(own) == len(others) and all(
-        a.weight == b.weight and _same_part(a.part, b.part)
+        (a.weight, a.factors) == (b.weight, b.factors) and _same_part(a.part, b.part)
         for a, b in zip(own, others, strict=True)
     )
 
@@ -239,13 +227,13 @@ def definitions_of(space: StateSpace, blank: StateSpace) -> dict[Hashable, Defin
     definitions |= {name: mask[order] for name, mask in space.labels.items()}
     for name, reward in space.rewards.items():
         terms = []
-        for weight, part in reward.terms:
+        for weight, part, factors in reward.terms:
             # Listed transitions carry the names of their states.
             if isinstance(part, InStates | OnActions):
                 part = part._replace(f=part.f[order])
             elif isinstance(part, Between):
                 part = Between(part.source[order], part.target[order])
-            terms.append(Term(weight, part))
+            terms.append(Term(weight, part, factors))
         definitions[name] = blank.reward(RewardStructure(terms))
     return definitions
 

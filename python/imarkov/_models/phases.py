@@ -42,13 +42,15 @@ def phased_model(phases: Sequence[object], repeat: float) -> Model:
             sets.append(_phase(phase, blank))
         except ModelError as error:
             raise reworded(error, before=f"phase {i}: ") from None
-    matrices = _with_distinct_names(PhasedSet(tuple(sets), number("repeat", repeat)))
+    matrices = PhasedSet(tuple(sets), number("repeat", repeat))
 
     running = {i: model.space for i, model in runs.items()}
     jumps = {i: phase.space for i, phase in enumerate(phases) if isinstance(phase, Model)}
     space, names = phase_names(blank, running, jumps)
     model = Model.build(matrices, space, names, discrete=first.discrete)
-    return replace(model, initial=first.initial, law=first.law)
+    model = replace(model, initial=first.initial, law=first.law)
+    models = (*runs.values(), *(phase for phase in phases if isinstance(phase, Model)))
+    return _with_distinct_names(model.inheriting(dict.fromkeys(models)))
 
 
 def shared_unit(models: Iterable[Model], what: str) -> TimeUnit | None:
@@ -58,13 +60,13 @@ def shared_unit(models: Iterable[Model], what: str) -> TimeUnit | None:
     return units[0] if units else None
 
 
-def _with_distinct_names(matrices: PhasedSet) -> PhasedSet:
+def _with_distinct_names(model: Model) -> Model:
     """Phases often come from one chain, with a parameter fixed at another value in each."""
-    uses = Counter(parameter.name for parameter in matrices.parameters)
-    clashing = (p for p in matrices.parameters if p.name is not None and uses[p.name] > 1)
-    matrices = matrices.replacing({p: Parameter(p.low, p.low) for p in clashing if p.low == p.high})
-    check_names(matrices.parameters, "or give each phase a parameter with a name of its own")
-    return matrices
+    uses = Counter(parameter.name for parameter in model.parameters)
+    clashing = (p for p in model.parameters if p.name is not None and uses[p.name] > 1)
+    model = model.replacing({p: Parameter(p.low, p.low) for p in clashing if p.low == p.high})
+    check_names(model.parameters, "or give each phase a parameter with a name of its own")
+    return model
 
 
 def _phase(phase: object, space: StateSpace) -> Phase:

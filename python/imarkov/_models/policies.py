@@ -33,7 +33,7 @@ def under_policy(model: Model, policy: object) -> Model:
         control.check_starts(model.law.states if model.law else None)
         space = _space(model, control)
         chain = replace(chain, space=space, names=PhaseNames([space]))
-    return replace(chain, initial=model.initial, law=model.law)
+    return replace(chain, initial=model.initial, law=model.law, replaced=model.replaced)
 
 
 def under_schedule(model: Model, pieces: Sequence[object]) -> Model:
@@ -57,7 +57,7 @@ def under_schedule(model: Model, pieces: Sequence[object]) -> Model:
     chain = Model.build(
         PhasedSet(tuple(phases), 1), _timeless(model), names, discrete=model.discrete
     )
-    return replace(chain, initial=model.initial, law=model.law)
+    return replace(chain, initial=model.initial, law=model.law, replaced=model.replaced)
 
 
 def _picks(choices: Choices, policy: object) -> tuple[Indices, Mask]:
@@ -86,7 +86,7 @@ def _timeless(model: Model) -> StateSpace:
     varies = Unusable("it depends on the actions, which change with time; a query takes it")
     rewards = {
         name: varies
-        if any(isinstance(part, OnChoices | OnOutcomes) for _, part in reward.terms)
+        if any(isinstance(part, OnChoices | OnOutcomes) for part in reward.parts)
         else reward
         for name, reward in given.rewards.items()
     }

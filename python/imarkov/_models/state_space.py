@@ -1,10 +1,12 @@
 """The names of a chain, and the events, functions and rewards that are written with them."""
 
+import copy
 import numbers
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from collections.abc import Set as AbstractSet
+from fractions import Fraction
 from itertools import chain
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple, Self, TypeGuard
 
 import numpy as np
 
@@ -12,9 +14,10 @@ from .._base import limits
 from .._base.arrays import Floats, Mask, floats, is_array
 from .._base.durations import TimeUnit, checked_unit
 from .._base.errors import ModelError, check_nesting, unknown
-from .._base.scalars import number
 from .._base.states import States, is_missing
+from .._input.factors import Range
 from .._input.labelled import by_name, columns_by_name, in_order
+from .._input.parameters import Parameter
 from .._input.reward_structures import (
     Between,
     InStates,
@@ -28,8 +31,11 @@ from .._input.reward_structures import (
     scaled_terms,
 )
 from .._input.rewards import GivenActions, GivenEvents, GivenFunction, GivenPart, Not, Reward
+from .._input.uncertain_amounts import amount_terms, has_uncertain
 from .control import Control
-from .rounded_rewards import Enclosure, reward_rates, state_values
+from .rounded_rewards import reward_rates, weighted_sum
+
+_ONE = Fraction(1)
 
 
 class Unusable(NamedTuple):
@@ -58,12 +64,22 @@ class StateSpace:
         for name, event in self._definitions("label", labels):
             self.labels[name] = self.event(event).copy()
         for name, given in self._definitions("reward", rewards):
-            self.rewards[name] = reward = self.reward(given)
-            rates = reward_rates(reward, len(states), InStates, OnActions).nearest
-            if not np.isfinite(rates).all():
-                x = int(np.argmin(np.isfinite(rates)))
-                place = f"state {states.names[x]!r}: the reward {name!r} is {rates[x]}"
-                raise ModelError(f"{place}; give a finite number")
+            self.rewards[name] = reward = self.reward(given).with_own_ranges(name)
+            for precise in reward.by_factors().values():
+                self._check_finite(name, precise)
+
+    def replacing(self, changes: Mapping[Parameter, Parameter]) -> Self:
+        """The same with other parameters in place of some."""
+        result = copy.copy(self)
+        result.rewards = {name: reward.replacing(changes) for name, reward in self.rewards.items()}
+        return result
+
+    def _check_finite(self, name: Hashable, reward: RewardStructure) -> None:
+        rates = reward_rates(reward, len(self.states), InStates, OnActions).nearest
+        if not np.isfinite(rates).all():
+            x = int(np.argmin(np.isfinite(rates)))
+            place = f"state {self.states.names[x]!r}: the reward {name!r} is {rates[x]}"
+            raise ModelError(f"{place}; give a finite number")
 
     def _definitions(self, what: str, given: object) -> Iterable[tuple[Hashable, object]]:
         for name, value in columns_by_name(f"{what}s", given).items():
@@ -127,19 +143,28 @@ class StateSpace:
         return mask.astype(bool)
 
     def function(self, f: object) -> Floats:
-        """The values of `f`. They may be shared, so they must not be changed."""
-        return self.rounded_function(f).nearest
+        """The values of a precise `f`. They may be shared, so they must not be changed."""
+        terms = self.function_terms(f)
+        for x in (x for term in terms if term.factors for x in np.flatnonzero(term.part).tolist()):
+            raise ModelError(
+                f"state {self.states.names[x]!r}: the function is uncertain, which only the "
+                "function or reward of a query may be; give a number"
+            )
+        precise = [(weight, values) for weight, values, factors in terms if not factors]
+        return weighted_sum(precise, len(self.states)).nearest
 
-    def rounded_function(self, f: object) -> Enclosure:
-        """The values of `f`, which floats may be unable to hold if it is a sum of rewards."""
-        if isinstance(f, Reward) and any(isinstance(part, GivenActions) for _, part in f._terms):
+    def function_terms(self, f: object) -> list[Term[Floats]]:
+        """`f` as an exact sum. Actions and transitions have no value at one time, as in PRISM."""
+        if not isinstance(f, Reward | RewardStructure) and self.named_reward(f) is None:
+            return self._values(f)
+        if isinstance(f, Reward) and any(isinstance(t.part, GivenActions) for t in f._terms):
             raise ModelError("actions have no value at one time; use accumulated or time_average")
-        if isinstance(f, Reward | RewardStructure) or self._names_reward(f):
-            return state_values(self.reward(f), len(self.states))
-        values = self._values(f)
-        return Enclosure(values, values, values)
+        terms = self.reward(f).terms
+        if any(isinstance(term.part, Between) for term in terms):
+            raise ModelError("jumps have no value at one time; use accumulated or time_average")
+        return [term.with_part(term.part.f) for term in terms if isinstance(term.part, InStates)]
 
-    def _values(self, f: object) -> Floats:
+    def _values(self, f: object, position: Range | None = None) -> list[Term[Floats]]:
         size = len(self.states)
         if isinstance(f, numbers.Number):
             raise ModelError(
@@ -150,57 +175,69 @@ class StateSpace:
             items: Iterable[tuple[int, object]] = (
                 (self.states.index(state), value) for state, value in labelled.items()
             )
-        elif is_array(f):
+        elif is_array(f) and not has_uncertain(f):
             values = floats("the function", f)
-            if values.shape != (size,):
-                problem = f"the function has shape {values.shape}"
-                raise ModelError(f"{problem}; give one number for each of the {size} states")
-            return values
+            self._check_shape(values.shape)
+            return [Term(_ONE, values)]
+        elif is_array(f):
+            self._check_shape((len(f),))
+            items = enumerate(f)
         elif callable(f) and self.states.find(f) is None:
-            items = enumerate(map(f, self.states.names))
+            items = _called(f, self.states.names)
         else:
-            return self.event(f).astype(np.float64)
-        values = np.zeros(size)
-        for x, value in items:
-            if not isinstance(value, float):
-                value = number(f"state {self.states.names[x]!r}: the function", value)
-            values[x] = value
-        return values
+            return [Term(_ONE, self.event(f).astype(np.float64))]
+        names, position = self.states.names, position or Range.new()
+        return amount_terms(items, size, lambda x: f"state {names[x]!r}: the function", position)
 
-    def _names_reward(self, name: object) -> TypeGuard[Hashable]:
-        return _is_in(name, self.rewards) and not isinstance(name, numbers.Number)
+    def _check_shape(self, shape: tuple[int, ...]) -> None:
+        if shape != (size := len(self.states),):
+            problem = f"the function has shape {shape}"
+            raise ModelError(f"{problem}; give one number for each of the {size} states")
 
-    def reward(self, given: object) -> RewardStructure:
+    def named_reward(self, name: object) -> RewardStructure | None:
+        """The reward of this name. Those of NAME_lower and NAME_upper are the ends of NAME's ranges."""
+        if _is_in(name, self.rewards) and not isinstance(name, numbers.Number):
+            return self.rewards[name]
+        if not isinstance(name, str) or not name.endswith(("_lower", "_upper")):
+            return None
+        is_taken = name in self.labels or self.states.find(name) is not None
+        whole = None if is_taken else self.rewards.get(name.rpartition("_")[0])
+        return whole and whole.end(is_high=name.endswith("_upper"))
+
+    def reward(self, given: object, position: Range | None = None) -> RewardStructure:
         """`given` with arrays over these states in place of its names."""
-        if self._names_reward(given):
-            return self.rewards[given]
+        if (named := self.named_reward(given)) is not None:
+            return named
         if isinstance(given, Reward):
             return self._resolved(given._terms)
         if isinstance(given, RewardStructure):
             return self._resolved(given.terms)
-        return RewardStructure.of(InStates(self._values(given)))
+        return RewardStructure(t.with_part(InStates(t.part)) for t in self._values(given, position))
 
     def _resolved(self, given: Iterable[Term[GivenPart]]) -> RewardStructure:
         terms: list[Term[Part]] = []
-        for weight, part in given:
+        for term in given:
+            weight, part, factors = term
             match part:
-                case GivenFunction() | InStates():
-                    terms += scaled_terms(self.reward(part.f).terms, weight)
+                case GivenFunction():
+                    terms += scaled_terms(self.reward(*part).terms, weight, factors)
+                case InStates(f):
+                    terms.append(term.with_part(InStates(self.function(f))))
                 case OnActions(f, loops):
                     loops = loops and self._renumbered(loops)
-                    terms.append(Term(weight, OnActions(self._values(f), loops)))
+                    terms.append(term.with_part(OnActions(self.function(f), loops)))
                 case GivenEvents() | Between():
                     masks = Between(self.event(part.source), self.event(part.target))
-                    terms.append(Term(weight, masks))
+                    terms.append(term.with_part(masks))
                 case OnTransitions():
-                    terms.append(Term(weight, self._renumbered(part)))
+                    terms.append(term.with_part(self._renumbered(part)))
                 case GivenActions() | OnChoices() | OnOutcomes():
                     if self.control is None:
                         raise ModelError(
                             "the reward is on actions, which this chain doesn't have; ask a "
                             "decision process, or the chain that its under() gives"
                         )
-                    terms.append(Term(weight, self.control.resolved(part)))
+                    terms += scaled_terms(self.control.resolved(part), weight, factors)
         return RewardStructure(terms)
 
     def _renumbered(self, part: OnTransitions) -> OnTransitions:
@@ -210,6 +247,18 @@ class StateSpace:
         sources, targets = position[part.sources], position[part.targets]
         detail = part.detail and self._renumbered(part.detail)
         return OnTransitions(self.states.names, sources, targets, part.amounts, part.ranks, detail)
+
+
+def _called(
+    f: Callable[[Hashable], object], states: Iterable[Hashable]
+) -> Iterator[tuple[int, object]]:
+    for x, state in enumerate(states):
+        if (value := f(state)) is state and isinstance(state, tuple):
+            raise ModelError(
+                f"state {state!r}: the function returns the state itself; give a number, or a new "
+                "(low, high) pair"
+            )
+        yield x, value
 
 
 def _holds(predicate: Callable[[Hashable], object], state: Hashable) -> bool:

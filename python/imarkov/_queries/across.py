@@ -52,7 +52,7 @@ class ParameterAxes(NamedTuple):
     #: For each axis, a row with the ends of each range.
     ranges: list[Floats]
     #: The axis of each of the model's parameters.
-    axis_of: list[int]
+    axis_of: dict[Parameter, int]
 
 
 def parameter_axes(parameters: Sequence[Parameter], grid: SweepGrid) -> ParameterAxes:
@@ -60,7 +60,7 @@ def parameter_axes(parameters: Sequence[Parameter], grid: SweepGrid) -> Paramete
     ranges = {parameter: _ranges(parameter, values) for parameter, values in varied.items()}
     ranges |= {p: np.array([[p.low, p.high]]) for p in parameters if p not in varied}
     axes = {parameter: axis for axis, parameter in enumerate(ranges)}
-    return ParameterAxes(grid, list(ranges.values()), [axes[p] for p in parameters])
+    return ParameterAxes(grid, list(ranges.values()), axes)
 
 
 def _ranges(parameter: Parameter, values: list[object]) -> Floats:
@@ -97,7 +97,10 @@ def ask_across(
     limits.ANSWERS.check("the sweep", math.prod(map(len, axes.grid.values())) * math.prod(shape))
     answers = PartialSweep({name: values.copy() for name, values in axes.grid.items()}, resume)
     missing = answers.missing()
-    batch = _core.Batch(axes.ranges, axes.axis_of, missing, math.prod(shape))
+    axis_of = axes.axis_of
+    in_matrices = [axis_of[parameter] for parameter in model.matrices.parameters]
+    in_query = [(own, axis_of[p]) for p, own in question.parameters.items() if p in axis_of]
+    batch = _core.Batch(axes.ranges, in_matrices, in_query, missing, math.prod(shape))
     refusals = NamedRefusals(states.names)
 
     def fill(bar: Progress | None) -> None:

@@ -1,15 +1,15 @@
 """Each query in numbers: its events as masks, its functions as arrays, and its times."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from functools import partial
-from itertools import product
 from typing import NamedTuple, cast
 
 import numpy as np
 
+from .. import _core
 from .._base import limits
-from .._base.arrays import Floats, Mask, floats
+from .._base.arrays import Floats, Mask
 from .._base.durations import TimeUnit, durations
 from .._base.errors import ModelError
 from .._base.refusals import NamedRefusals
@@ -17,15 +17,16 @@ from .._base.scalars import number
 from .._base.states import States
 from .._core import Query, Side
 from .._input.aliases import Event, Function, Times
-from .._input.named_matrices import over_histories
+from .._input.joint_functions import joint_terms
+from .._input.parameters import Parameter
 from .._models.model import Model
 from .._models.parallel_transitions import SplitChain, tells_actions_apart, with_copied_states
 from .._models.phase_names import PhaseReward
-from .._models.rounded_rewards import Enclosure, FloatReward
 from .._models.state_space import StateSpace
 from .._sets.kinds import IntervalSet
 from .evidence import evidence_of
 from .options import QueryOptions
+from .payoffs import Payoffs
 
 #: NumPy's arrays can have no more axes. Only a chain of one state gets so far.
 _JOINT_TIMES = limits.Limit(32, "times", "ask for fewer")
@@ -48,6 +49,8 @@ class Question(NamedTuple):
     split_model: Model | None = None
     #: The unit of the answer, if that is a time.
     unit: TimeUnit | None = None
+    #: The core's object for each parameter of the query's function or reward.
+    parameters: Mapping[Parameter, _core.Parameter] = {}
 
     def is_witnessed(self, options: QueryOptions) -> bool:
         """Whether witnesses are wanted. One side alone is a bare number, and has no room for one."""
@@ -72,9 +75,10 @@ def times_in(what: str, t: object, unit: TimeUnit | None) -> AskedTimes:
 
 
 def expectation(model: Model, f: Function, t: Times, only: Side | None = None) -> Question:
-    times = times_of("t", t, model)
-    queries = [_of_function(Query.expectation, s.rounded_function(f)) for s in model.names.spaces]
-    return Question(_by_phase(model, queries), times, only)
+    times, payoffs, size = times_of("t", t, model), Payoffs(model), len(model.space.states)
+    functions = (space.function_terms(f) for space in model.names.spaces)
+    queries = [payoffs.of_function(Query.expectation, each, size) for each in functions]
+    return Question(_by_phase(model, queries), times, only, parameters=payoffs.parameters)
 
 
 def probability(model: Model, event: Event, t: Times) -> Question:
@@ -95,7 +99,7 @@ def hitting_probability(
 def hitting_time(model: Model, target: Event) -> Question:
     """The time until the target is the reward that 1 in every state accumulates by then."""
     clock = model.names.rewards(np.ones(len(model.space.states)))
-    query = _accumulated(model, clock, _masks(model, target), discount_rate=0.0)
+    query = _accumulated(model, Payoffs(model), clock, _masks(model, target))
     return Question(query, AskedTimes([math.inf]), unit=model.space.time_unit)
 
 
@@ -105,59 +109,58 @@ def accumulated(
     t: Times,
     until: Event | None,
     discount_rate: float,
+    discount_factor: float | None,
     *,
     may_split: bool,
 ) -> Question:
-    times = times_of("t", t, model)
+    times, payoffs = times_of("t", t, model), Payoffs(model)
     rewards, stops = model.names.rewards(reward), _optional_masks(model, until)
     larger = None
     if may_split and (split := _split(model, rewards)):
         model = larger = _model_of(split, model)
         rewards = model.names.rewards(split.reward)
         stops = [None if stop is None else stop[split.originals] for stop in stops]
-    query = _accumulated(model, rewards, stops, number("discount_rate", discount_rate))
-    return Question(query, times, split_model=larger)
+    rate = number("discount_rate", discount_rate)
+    factor = None if discount_factor is None else number("discount_factor", discount_factor)
+    query = _accumulated(model, payoffs, rewards, stops, rate, factor)
+    return Question(query, times, split_model=larger, parameters=payoffs.parameters)
 
 
 def time_average(model: Model, reward: Function, t: Times, *, may_split: bool) -> Question:
-    times, rewards = times_of("t", t, model), model.names.rewards(reward)
+    times, payoffs, rewards = times_of("t", t, model), Payoffs(model), model.names.rewards(reward)
     larger = None
     if may_split and (split := _split(model, rewards)):
         model = larger = _model_of(split, model)
         rewards = model.names.rewards(split.reward)
-    queries = [_of_reward(Query.time_average, each, model) for each in rewards]
-    return Question(_by_phase(model, queries), times, split_model=larger)
+    size = len(model.space.states)
+    query = _by_phase(model, [payoffs.of_reward(Query.time_average, r, size) for r in rewards])
+    return Question(query, times, split_model=larger, parameters=payoffs.parameters)
 
 
 def joint_expectation(model: Model, f: object, t: Times) -> Question:
     times, states = times_of("times", t, model).values, model.space.states
     with NamedRefusals(states.names):
         # Refuses a table that is too large, before it is made.
-        model.core.joint_entries(len(times))
+        size = model.core.joint_entries(len(times))
     _JOINT_TIMES.check("the joint expectation", len(times))
-    shape = (len(states),) * len(times)
-    if callable(f):
-        histories = product(states.names, repeat=len(times))
-        table = floats("the function", [f(*history) for history in histories])
-        table = table.reshape(shape) if table.ndim == 1 else table
-    else:
-        table = over_histories("the function", f, states, len(times))
-    if table.shape != shape:
-        raise ModelError(f"the function has shape {table.shape}; give it the shape {shape}")
-    in_time_order = table.transpose(np.argsort(times, kind="stable"))
+    order, payoffs = np.argsort(times, kind="stable"), Payoffs(model)
+    terms = joint_terms(f, states, len(times))
+    in_time_order = [term.with_part(term.part.transpose(order).ravel()) for term in terms]
     # The query holds its own times, and has one answer.
-    return Question(Query.joint_expectation(in_time_order.ravel(), sorted(times)), AskedTimes([]))
+    query_of = partial(Query.joint_expectation, times=sorted(times))
+    query = payoffs.of_function(query_of, in_time_order, size)
+    return Question(query, AskedTimes([]), parameters=payoffs.parameters)
 
 
 def posterior(model: Model, f: Function, t: Times, observations: object) -> Question:
-    times = times_of("t", t, model)
-    functions = [space.rounded_function(f) for space in model.names.spaces]
+    times, payoffs, size = times_of("t", t, model), Payoffs(model), len(model.space.states)
+    functions = [space.function_terms(f) for space in model.names.spaces]
     seen = list(observations) if isinstance(observations, Iterator) else observations
     queries = [
-        _of_function(partial(Query.posterior, evidence=evidence_of(space, seen)), function)
-        for function, space in zip(functions, model.names.spaces, strict=True)
+        payoffs.of_function(partial(Query.posterior, evidence=evidence_of(space, seen)), own, size)
+        for own, space in zip(functions, model.names.spaces, strict=True)
     ]
-    return Question(_by_phase(model, queries), times)
+    return Question(_by_phase(model, queries), times, parameters=payoffs.parameters)
 
 
 def _masks(model: Model, event: Event) -> list[Mask]:
@@ -170,30 +173,19 @@ def _optional_masks(model: Model, event: Event | None) -> Sequence[Mask | None]:
 
 
 def _accumulated(
-    model: Model, rewards: list[PhaseReward], stops: Sequence[Mask | None], discount_rate: float
+    model: Model,
+    payoffs: Payoffs,
+    rewards: list[PhaseReward],
+    stops: Sequence[Mask | None],
+    discount_rate: float = 0.0,
+    discount_factor: float | None = None,
 ) -> Query:
+    total = partial(Query.accumulated, discount_rate=discount_rate, discount_factor=discount_factor)
     queries = [
-        _of_reward(
-            partial(Query.accumulated, until=stop, discount_rate=discount_rate), reward, model
-        )
+        payoffs.of_reward(partial(total, until=stop), reward, len(model.space.states))
         for reward, stop in zip(rewards, stops, strict=True)
     ]
     return _by_phase(model, queries)
-
-
-def _of_function(query_of: Callable[[Floats], Query], f: Enclosure) -> Query:
-    """The query about a function that floats may be unable to hold."""
-    query = query_of(f.down)
-    return query if f.is_exact else query.up_to(query_of(f.up))
-
-
-def _of_reward(
-    query_of: Callable[[FloatReward], Query], reward: PhaseReward, model: Model
-) -> Query:
-    """The same for a reward."""
-    down, up = reward.rounded_both_ways(len(model.space.states))
-    query = query_of(down)
-    return query if up is None else query.up_to(query_of(up))
 
 
 def _by_phase(model: Model, queries: list[Query]) -> Query:

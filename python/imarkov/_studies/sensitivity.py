@@ -10,6 +10,7 @@ import numpy as np
 from .._base.docstrings import documented
 from .._base.errors import ModelError
 from .._chains.holder import ModelHolder
+from .._queries.fixing import Fixing
 from .._results.bounds import Bounds
 from .._results.sensitivity import Effect, Sensitivity, share_of_width, width
 
@@ -21,7 +22,8 @@ def sensitivity(query: Callable[[ChainT], Bounds], chain: ChainT) -> Sensitivity
     """Rank the named parameters of `chain` by how much of the width of a query each explains.
 
     A parameter's share is the part of the width that goes when it is fixed at its nominal value:
-    what measuring it would gain.
+    what measuring it would gain. The named parameters of the query's reward are ranked too, and so
+    are the plain ranges of each reward, together, with their midpoints as nominal values.
 
     Parameters
     ----------
@@ -37,7 +39,7 @@ def sensitivity(query: Callable[[ChainT], Bounds], chain: ChainT) -> Sensitivity
     Raises
     ------
     ModelError
-        If the chain has no named parameters, or the query's bounds are arrays.
+        If there is nothing to rank, or the query's bounds are arrays.
 
     Examples
     --------
@@ -54,21 +56,26 @@ def sensitivity(query: Callable[[ChainT], Bounds], chain: ChainT) -> Sensitivity
             "sensitivity(lambda c: c.probability('down', t=1), chain)"
         )
     nominal = {p.name: p.nominal for p in chain.parameters if p.name is not None}
-    if not nominal:
+    names = dict.fromkeys(nominal)
+
+    def fixing(fixed: Sequence[str]) -> Bounds:
+        own, in_rewards = {name: nominal[name] for name in fixed if name in nominal}, Fixing(fixed)
+        with in_rewards.in_force():
+            bounds = query(chain.with_parameters(own))
+        names.update(in_rewards.met)
+        return _single(bounds)
+
+    overall, effects, ranked = fixing([]), [], list(names)
+    if not ranked:
         raise ModelError(
             "the chain has no named parameters to rank; write its uncertain values as "
             "Parameter(low, high, name=...)"
         )
-
-    def fixing(names: Sequence[str]) -> Bounds:
-        return _single(query(chain.with_parameters({name: nominal[name] for name in names})))
-
-    overall, effects = fixing([]), []
-    for name in nominal:
-        alone, known = fixing([other for other in nominal if other != name]), fixing([name])
+    for name in ranked:
+        alone, known = fixing([other for other in ranked if other != name]), fixing([name])
         effects.append(Effect(name, share_of_width(overall, known), alone, known))
     effects.sort(key=lambda effect: (-effect.share, -width(effect.alone)))
-    return Sensitivity(tuple(effects), overall, fixing(list(nominal)))
+    return Sensitivity(tuple(effects), overall, fixing(ranked))
 
 
 def _single(bounds: object) -> Bounds:

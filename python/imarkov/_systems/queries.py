@@ -62,12 +62,16 @@ class ModularQueries(Chain):
         t: Times = math.inf,
         until: Event | None = None,
         discount_rate: float = 0,
+        *,
+        discount_factor: float | None = None,
         **options: Unpack[QueryOptions],
     ) -> Bounds:
         is_finite = math.inf not in times_in("t", t, self.time_unit).values
-        is_plain = is_finite and until is None and discount_rate == 0
+        is_plain = is_finite and until is None and discount_rate == 0 and discount_factor is None
         found = is_plain and self._measure(Measure.TOTAL_TIME, reward, t, options)
-        return found or super().accumulated(reward, t, until, discount_rate, **options)
+        return found or super().accumulated(
+            reward, t, until, discount_rate, discount_factor=discount_factor, **options
+        )
 
     def time_average(self, reward: Function, t: Times, **options: Unpack[QueryOptions]) -> Bounds:
         found = self._measure(Measure.TIME_AVERAGE, reward, t, options)

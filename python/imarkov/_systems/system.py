@@ -6,6 +6,7 @@ import copy
 import math
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -23,7 +24,7 @@ from .._chains.plain import ContinuousChain
 from .._input.aliases import Duration, ParameterGrid
 from .._input.parameters import Parameter
 from .._input.rewards import Not
-from .._models.model import Model
+from .._models.model import Model, after_changes
 from .._queries.options import QueryOptions
 from .._queries.questions import Question
 from .._results.bounds import Bounds
@@ -96,6 +97,7 @@ class System(Analyses, ModularQueries):
                 f"{tree.time_unit!r}; leave it out, or build them with this time_unit"
             )
         self._tree, self._parameters, self._is_homogeneous = tree, tree.parameters, False
+        self._replaced: dict[Parameter, Parameter | None] = {}
         self._crews = None if crews is None else whole("crews", crews)
         self._translate()
 
@@ -230,7 +232,8 @@ class System(Analyses, ModularQueries):
 
     @cached_property
     def _model(self) -> Model:  # type: ignore[override]
-        return product_model(self._translation, self._tree, self._parameters, self._time_unit)
+        model = product_model(self._translation, self._tree, self._parameters, self._time_unit)
+        return replace(model, replaced=self._replaced)
 
     @property
     def _listed_model(self) -> None:
@@ -245,6 +248,7 @@ class System(Analyses, ModularQueries):
     def _replacing(self, changes: dict[Parameter, Parameter]) -> Self:
         result = copy.copy(self)
         result._parameters = tuple(changes.get(old, old) for old in self._parameters)
+        result._replaced = after_changes(self._replaced, changes)
         core, intervals, is_rigid = self._translation
         if is_rigid:
             result._translate()
