@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 
-use super::arrays::{Array, copied};
+use super::arrays::{Array, Column, column, copied};
 use super::evidence::GivenEvidence;
 use super::exact::fraction;
 use super::signals::interruptible;
 use crate::query::{Multiplier, Summand};
-use crate::{Accumulation, Parameter, Query, Reward, UncertainQuery};
+use crate::{Accumulation, Parameter, Query, Reward, Side, UncertainQuery};
 
 #[pyclass(frozen, name = "Parameter", module = "imarkov._core")]
 pub(super) struct PyParameter(pub Parameter);
@@ -170,5 +170,17 @@ impl PyQuery {
     fn plus(&self, py: Python, summands: Vec<GivenSummand>) -> PyResult<Self> {
         let summands = summands.iter().map(GivenSummand::summand).collect::<PyResult<Vec<_>>>()?;
         interruptible(py, || self.0.with_summands(&summands)).map(Self)
+    }
+
+    /// The least and the greatest of each of `size` rates in a sum, rounded outward.
+    #[staticmethod]
+    fn extremes(
+        py: Python,
+        size: usize,
+        summands: Vec<GivenSummand>,
+    ) -> PyResult<(Column<f64>, Column<f64>)> {
+        let Self(sum) = Self::from(Query::Expectation(vec![0.0; size])).plus(py, summands)?;
+        let [least, most] = [sum.ends(Side::Lower)[0], sum.ends(Side::Upper)[1]].map(Query::payoff);
+        Ok((column(py, least?.rates), column(py, most?.rates)))
     }
 }

@@ -142,7 +142,7 @@ impl Reward {
 
 impl Query {
     /// The reward, or the function as one. The query must be that of a single phase.
-    pub(super) fn payoff(&self) -> Result<Reward> {
+    pub(crate) fn payoff(&self) -> Result<Reward> {
         match self {
             Self::Expectation(function)
             | Self::JointExpectation { function, .. }
@@ -173,6 +173,22 @@ impl Query {
             Self::HittingProbability { .. } | Self::ByPhase(_) => {}
         }
         query
+    }
+
+    /// Whether the amounts of this query and of the same one rounded `up` have one sign, and are equal or are
+    /// neighbours among the normal floats.
+    pub(crate) fn is_nearly_proportional(&self, up: &Self) -> Result<bool> {
+        let (mut least, mut most, mut are_near) = (0.0_f64, 0.0_f64, true);
+        for (down, up) in self.phases().iter().zip(up.phases()) {
+            for (&mut low, &mut high) in
+                down.payoff()?.amounts_mut().zip(up.payoff()?.amounts_mut())
+            {
+                (least, most) = (least.min(low), most.max(high));
+                are_near &=
+                    low == high || (low.is_normal() && high.is_normal() && high == low.next_up());
+            }
+        }
+        Ok(are_near && (least == 0.0 || most == 0.0))
     }
 
     /// The query of each running phase, or else this one alone.

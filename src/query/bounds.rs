@@ -144,6 +144,21 @@ impl Bounds {
         self
     }
 
+    /// The bounds for amounts of one sign, from those for their normal neighbours toward `rounding`: Lemma
+    /// "Neighbouring amounts".
+    pub(crate) fn stretched(mut self, rounding: Side, options: &Options) -> Self {
+        for value in self.lower.iter_mut().chain(&mut self.upper).chain(&mut self.ranges) {
+            let Enclosure { low, high } = rounding.conjugate(*value);
+            if high.is_finite() {
+                let spacing_error = Enclosure::point(high.abs()).times(f64::EPSILON);
+                let high = (Enclosure::point(high) + spacing_error).high;
+                *value = rounding.conjugate(Enclosure::new(low, high)) + Enclosure::ZERO;
+            }
+        }
+        self.converged = self.meets(options);
+        self
+    }
+
     /// The lower bounds of `self`, with the upper bounds of an answer for greater amounts.
     pub(crate) fn up_to(mut self, greater: Self) -> Self {
         self.ranges.iter_mut().zip(greater.ranges).for_each(|(own, other)| *own = own.hull(other));

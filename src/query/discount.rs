@@ -182,3 +182,61 @@ impl DiscountMargin {
 fn binary_exponent(value: f64) -> f64 {
     if value < f64::MIN_POSITIVE { -1074.0 } else { (value.to_bits() >> 52) as f64 - 1023.0 }
 }
+
+#[cfg(test)]
+mod tests {
+    use dashu_ratio::RBig;
+
+    use super::*;
+    use crate::numeric::testing::exact;
+
+    /// Rates from that of the factor 1/2 to that of 1/2 − 1/4096, so far apart that no rounding hides the margin.
+    fn margin(time: f64, magnitudes: Option<Bounds>) -> (DiscountMargin, [RBig; 2]) {
+        let factors = [0.5, 0.5 - 1.0 / 4096.0];
+        let rates = -Enclosure::new(factors[1], factors[0]).ln();
+        (DiscountMargin { rates, times: vec![time], ceiling: 4.0, magnitudes }, factors.map(exact))
+    }
+
+    fn widened(margin: &DiscountMargin, value: f64) -> Enclosure {
+        let mut values = [Enclosure::point(value)];
+        margin.widen_at(0, &mut values);
+        values[0]
+    }
+
+    #[test]
+    fn a_single_late_payment_stays_inside_and_keeps_its_digits() {
+        for step in [1, 10, 200] {
+            for (time, sign) in [(f64::from(step), 1.0), (f64::INFINITY, 1.0), (1e9, -1.0)] {
+                let (margin, [_, least]) = margin(time, None);
+                let at_low_rate = sign * 0.5_f64.powi(step);
+                let value = (0..step).fold(exact(sign), |value, _| value * &least);
+                let found = widened(&margin, at_low_rate);
+                assert!(exact(found.low) <= value && value <= exact(found.high), "{step}");
+                assert!(found.width() <= 0.01 * f64::from(step + 2) * at_low_rate.abs(), "{step}");
+            }
+        }
+    }
+
+    #[test]
+    fn payments_that_cancel_at_one_rate_need_their_magnitude() {
+        // 1 now and −2 a step later.
+        let magnitudes = Bounds {
+            lower: vec![Enclosure::ANYTHING],
+            upper: vec![Enclosure::point(2.0)],
+            converged: true,
+            evaluations: 0,
+            ranges: vec![Enclosure::ANYTHING],
+            start_states: None,
+            halt: None,
+        };
+        let (margin, [most, least]) = margin(f64::INFINITY, Some(magnitudes));
+        let value = |factor: RBig| RBig::ONE - factor * RBig::from(2);
+        assert_eq!(value(most), RBig::ZERO);
+        assert!(value(least) <= exact(widened(&margin, 0.0).high));
+    }
+
+    #[test]
+    fn a_total_of_zero_stays_zero() {
+        assert_eq!(widened(&margin(f64::INFINITY, None).0, 0.0), Enclosure::ZERO);
+    }
+}

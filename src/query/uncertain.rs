@@ -248,3 +248,59 @@ fn shared(ends: [[Query; 2]; 2]) -> [[Arc<Query>; 2]; 2] {
     };
     ends.map(|side| side.map(&mut share))
 }
+
+#[cfg(test)]
+mod tests {
+    use dashu_ratio::RBig;
+
+    use super::*;
+    use crate::numeric::testing::exact;
+
+    fn function(values: [f64; 2]) -> Query {
+        Query::Expectation(values.to_vec())
+    }
+
+    fn values(query: &Query) -> Vec<f64> {
+        query.payoff().unwrap().rates
+    }
+
+    #[test]
+    fn each_end_lies_between_the_two_floats_next_to_it() -> Result<()> {
+        let price = Parameter::new(0.3, 0.7)?;
+        let query = UncertainQuery::from(function([0.1, -0.1])).times(&price)?;
+        for (side, prices) in [(Side::Lower, [0.3, 0.7]), (Side::Upper, [0.7, 0.3])] {
+            let [down, up] = query.ends(side).map(values);
+            for (x, amount) in [0.1, -0.1].into_iter().enumerate() {
+                let end: RBig = exact(amount) * exact(prices[x]);
+                assert!(exact(down[x]) < end && end < exact(up[x]) && up[x] == down[x].next_up());
+            }
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_range_takes_the_end_that_is_extreme_for_all_values_of_the_parameters() -> Result<()> {
+        // (1 − share) times a range, whose two terms must take the same end.
+        let share = Parameter::new(0.25, 1.0)?;
+        let range = UncertainQuery::between(function([1.0, -5.0]), function([2.0, -3.0]))?;
+        let query = range.plus(&range.times(&share)?.scaled(-1.0)?)?;
+        for (side, end) in [(Side::Lower, [1.0, -5.0]), (Side::Upper, [2.0, -3.0])] {
+            let terms = query.terms(side)?;
+            let found: Vec<_> =
+                terms.iter().map(|term| (&term.parameters[..], values(&term.down))).collect();
+            let negated = end.map(|amount: f64| -amount).to_vec();
+            assert_eq!(found, [(&[][..], end.to_vec()), (query.parameters(), negated)]);
+            assert!(terms.iter().all(|term| term.down == term.up));
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_range_times_a_parameter_of_both_signs_has_ends_but_no_terms() -> Result<()> {
+        let range = UncertainQuery::between(function([0.0, 1.0]), function([0.0, 2.0]))?;
+        let query = range.times(&Parameter::new(-1.0, 3.0)?)?;
+        assert_eq!(values(query.ends(Side::Lower)[0]), [0.0, -2.0]);
+        assert!(matches!(query.terms(Side::Lower), Err(Error::State { state: 1, .. })));
+        Ok(())
+    }
+}

@@ -1,5 +1,5 @@
 //! Answers an [`UncertainQuery`]. The lower bound takes the least amounts and the upper bound the greatest, by
-//! Lemma "Uncertain reward". Amounts that floats can't hold are tried rounded down and up.
+//! Lemma "Uncertain reward". Amounts that floats can't hold are rounded, by Lemma "Inexact function".
 
 use std::time::Instant;
 
@@ -13,6 +13,9 @@ use crate::runtime::Progress;
 
 /// The part of the tolerance for each of two roundings. The rest is for the gap between them.
 const TOLERANCE_EACH: f64 = 0.4;
+
+/// The same for one rounding that stands for both.
+const TOLERANCE_ALONE: f64 = 0.9;
 
 impl UncertainQuery {
     /// The bounds that `chain` gives at `times`.
@@ -104,8 +107,12 @@ fn both_roundings<T>(
     if std::ptr::eq(down, up) {
         return solve(down, options);
     }
-    let (started, each) = (Instant::now(), options.scaled(TOLERANCE_EACH));
     let [kept, other] = if rounding == Side::Lower { [down, up] } else { [up, down] };
+    if down.is_nearly_proportional(up)? {
+        let (bounds, found) = solve(kept, &options.scaled(TOLERANCE_ALONE))?;
+        return Ok((bounds.stretched(rounding, options), found));
+    }
+    let (started, each) = (Instant::now(), options.scaled(TOLERANCE_EACH));
     let (first, found) = solve(kept, &halved(&each))?;
     let (second, _) = solve(other, &each.after(started))?;
     Ok((first.hull(&second, options), found))
@@ -114,4 +121,40 @@ fn both_roundings<T>(
 /// The options for the first of two queries that share a time limit.
 fn halved<'a>(options: &Options<'a>) -> Options<'a> {
     Options { max_seconds: options.max_seconds.map(|all| all / 2.0), ..options.clone() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Parameter;
+    use crate::numeric::testing::exact;
+
+    /// A solver without any error, for the sum of a function's values where that is a float.
+    fn exact_sum(query: &Query, _: &Options) -> Result<(Bounds, [(); 2])> {
+        let sum = vec![Enclosure::point(query.payoff()?.rates.iter().sum())];
+        let (lower, upper, ranges) = (sum.clone(), sum, vec![Enclosure::ANYTHING]);
+        let (start_states, halt) = (None, None);
+        Ok((
+            Bounds { lower, upper, ranges, converged: true, evaluations: 1, start_states, halt },
+            [(); 2],
+        ))
+    }
+
+    #[test]
+    fn the_rounding_of_the_amounts_is_covered_by_one_run_or_else_by_two() -> Result<()> {
+        let cases = [([0.1, 0.0], 1), ([-0.1, 0.0], 1), ([0.1, -0.09], 2), ([3e-320, 0.0], 2)];
+        for (values, runs) in cases {
+            let query = UncertainQuery::from(Query::Expectation(values.to_vec()));
+            let query = query.times(&Parameter::new(0.7, 0.7)?)?;
+            let sum = (exact(values[0]) + exact(values[1])) * exact(0.7);
+            for rounding in [Side::Lower, Side::Upper] {
+                let (found, _) = query.solve(&[0.0], &Options::default(), rounding, exact_sum)?;
+                assert_eq!(found.evaluations, runs);
+                for value in [found.lower[0], found.upper[0]] {
+                    assert!(exact(value.low) < sum && sum < exact(value.high), "{values:?}");
+                }
+            }
+        }
+        Ok(())
+    }
 }

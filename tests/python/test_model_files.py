@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import imarkov as im
 import reference_data
-from checks import assert_consistent, assert_identical, assert_precise, refused
+from checks import assert_consistent, assert_encloses, assert_identical, assert_precise, refused
 from files import assert_same_chain, damaged, read_files, read_text, round_trip
 
 QUEUE = im.ContinuousChain.from_transitions(
@@ -132,13 +132,13 @@ def test_a_continuous_self_loop_still_earns():
     assert_precise(read_files(files, initial=0).accumulated("reward", 3), 6)
 
 
-def test_an_interval_reward_becomes_two():
-    with pytest.warns(im.ModelWarning, match="cost_lower"):
-        chain = read_text(DRN.replace("[[1, 1]]", "[[1, 3]]").replace("[5]", "[0]"), ".drn")
-    assert {name: list(values) for name, values in chain.rewards.items()} == {
-        "cost_lower": [0, 1, 2],
-        "cost_upper": [0, 3, 2],
-    }
+def test_an_interval_reward_is_one_reward_whose_ends_have_names():
+    chain = read_text(DRN.replace("[[1, 1]]", "[[1, 3]]").replace("[5]", "[0]"), ".drn")
+    assert list(chain.rewards) == ["cost"]
+    assert_encloses(chain.with_initial(None).expectation("cost", 0), [0, 1, 2], [0, 3, 2])
+    for name, values in {"cost_lower": [0, 1, 2], "cost_upper": [0, 3, 2]}.items():
+        assert list(chain.rewards[name]) == values
+        assert_precise(chain.with_initial(None).expectation(name, 0), values)
 
 
 def test_a_reward_named_as_a_label_is_renamed():

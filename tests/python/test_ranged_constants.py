@@ -129,7 +129,7 @@ def test_a_constant_that_is_only_a_divisor_gives_the_parameter_of_its_reciprocal
         ("[] x=0 -> p - 0.3 : (x'=1) + 1 : (x'=1);", "narrow the range"),
         ("[a] x=0 -> p : (x'=1); endmodule module n [a] true -> p : true;", "by itself"),
         ("[a] x=0 -> p : (x'=1); endmodule module n [a] true -> [0, 1] : true;", "interval"),
-        ("[] x=0 -> p : (x'=1); endmodule rewards true : p; endrewards module n", "reward"),
+        ("[] x=0 -> p : (x'=1); endmodule rewards x < p : 1; endrewards module n", "comparison"),
     ],
 )
 def test_a_range_that_parameters_cannot_express_is_refused_by_name_and_line(command, mention):

@@ -8,11 +8,13 @@ TYPE_MEANINGS = {
     """,
     "Function": """
         A number for each state: an array, a ``{state: number}`` dict or series (other states
-        have 0), a callable, a `Reward` or its name, or an event for its indicator.
+        have 0), a callable, a `Reward` or its name, or an event for its indicator. In a query
+        or a named reward, a number can be a ``(low, high)`` pair or an `Expression` too.
     """,
     "JointFunction": """
         A function of several states: an array with an axis for each, a dict over tuples of
-        states, or a callable that takes them as ``f(x1, x2, ...)``.
+        states, or a callable that takes them as ``f(x1, x2, ...)``. The values of a dict or a
+        callable can be ``(low, high)`` pairs, or an `Expression`.
     """,
     "Duration": "A number, or a timedelta if the chain has a unit of time.",
     "Times": """
@@ -29,6 +31,7 @@ TYPE_MEANINGS = {
         its place says that the state was in it.
     """,
     "Interval": "A number, or a ``(low, high)`` pair.",
+    "Amount": "What a reward pays: a number, a ``(low, high)`` pair, or an `Expression`.",
     "Rate": "A number, a ``(low, high)`` pair, or an `Expression` in parameters.",
     "Transitions": """
         ``(source, target, value)`` triples, a dict or series over ``(source, target)`` pairs, a

@@ -29,7 +29,7 @@ exit codes:
 
 _SUBJECTS = {
     "EVENT": "states, labels, or a tree's events such as failed, joined by commas; not:EVENT is the complement",
-    "REWARD": "a reward's name, an event, or values by state as in up=0,down=2.5",
+    "REWARD": "a reward's name, an event, or values by state as in up=0,down=2.5 or down=2..3",
 }
 _TIMES = "times, inf, or ranges as in 0..100 and 0..100:11 (the number of points)"
 _UNLESS_CONSTANT = "; a tree of constant probabilities needs none"
@@ -53,6 +53,7 @@ _UNTIL = _event_option("until", "stop collecting on reaching this")
 _DISCOUNT = QueryFlag(
     "discount-rate", {"type": float, "default": 0.0, "metavar": "R", "help": "weigh by exp(-R t)"}
 )
+_FACTOR = QueryFlag("discount-factor", {"type": float, "metavar": "F", "help": "weigh by F**t"})
 _SEEN = QueryFlag(
     "seen",
     {
@@ -124,7 +125,7 @@ QUERIES = {
         "accumulated",
         "REWARD",
         Time.INFINITE_BY_DEFAULT,
-        (_UNTIL, _DISCOUNT),
+        (_UNTIL, _DISCOUNT, _FACTOR),
         counts_jumps=True,
     ),
     "time-average": QueryCommand(

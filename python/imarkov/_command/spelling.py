@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,10 +13,12 @@ from .._base.messages import Option
 from .._base.spelling import canonical
 from .._chains.chain import Chain
 from .._chains.decisions import Decisions
-from .._input.aliases import Event, Function, InitialDistribution
+from .._input.aliases import Event, Function, InitialDistribution, Interval
 from .._input.rewards import Jumps, Not
 from .._systems.system import System
 from .._trees.tree import FAILED
+
+T = TypeVar("T")
 
 #: The flags that aren't named as their options are.
 _FLAGS = {"columns": "column", "ranges": "range", "constants": "const"}
@@ -37,6 +40,12 @@ def _number(what: str, text: str) -> float:
         return float(text)
     except ValueError:
         raise ModelError(f"{what} is {text!r}; give a number") from None
+
+
+def _amount(what: str, text: str) -> Interval:
+    """A number, or a range as ``low..high``."""
+    low, dots, high = text.partition("..")
+    return (_number(what, low), _number(what, high)) if dots else _number(what, text)
 
 
 class NameFinder:
@@ -72,23 +81,23 @@ class NameFinder:
     def reward(self, text: str) -> Function:
         if isinstance(self._chain, System):
             return self.event(text)
-        if text in self._chain.rewards:
+        if self._chain._model.space.named_reward(text) is not None:
             return text
-        return self._values(text) if self._is_assignment(text) else self.event(text)
+        return self._values(text, _amount) if self._is_assignment(text) else self.event(text)
 
     def observations(self, pairs: list[list[str]]) -> list[tuple[float, Function]]:
         return [(_number("the time", time), self.reward(seen)) for time, seen in pairs]
 
     def initial(self, text: str) -> InitialDistribution:
-        return self._values(text) if self._is_assignment(text) else self._name(text)
+        return self._values(text, _number) if self._is_assignment(text) else self._name(text)
 
     def _is_assignment(self, text: str) -> bool:
         return "=" in text and _key(text.removeprefix("not:")) not in self._known
 
-    def _values(self, text: str) -> dict[Hashable, float]:
+    def _values(self, text: str, read: Callable[[str, str], T]) -> dict[Hashable, T]:
         pairs = (part.rpartition("=") for part in _PART.findall(text))
         return {
-            self._name(name or value): _number(f"the value of {name!r}", value)
+            self._name(name or value): read(f"the value of {name!r}", value)
             for name, _, value in pairs
         }
 

@@ -249,9 +249,8 @@ def _names(
     how = Widened.NOT
     if widening.asked:
         how = Widened.BY_ENTRY if widening.radius is None else Widened.BY_ROW
-    for earned in contents.rewards:
-        for name, reward in rewards_of(earned, contents, how, file).items():
-            rewards[free(name, "reward")] = reward
+    for name, reward in rewards_of(contents, how):
+        rewards[free(name, "reward")] = reward
     if is_converted:
         rewards = {name: _after_conversion(reward) for name, reward in rewards.items()}
     return labels, rewards

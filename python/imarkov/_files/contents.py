@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from .._base.arrays import Floats, Indices, Mask, pair_keys, ranks_of
 from .._base.states import States
 from .._input.aliases import InitialDistribution
+from .._input.factors import Factors
 from .._input.parameters import Expression
-from .._input.reward_structures import Between, Term
+from .._input.reward_structures import Between
 from .input_file import InputFile
 from .scanning import ScannedEntries
 
@@ -57,8 +58,10 @@ class FileReward(NamedTuple):
     unusable: str | None = None
     #: Why it can't be used if a state that earns on its entries has uncertain rates.
     only_precise: str | None = None
-    #: Earned at the jumps between events.
-    jumps: tuple[Term[Between], ...] = ()
+    #: Earned at the jumps between events, with the ends of each amount.
+    jumps: tuple[tuple[Between, tuple[float, float]], ...] = ()
+    #: If it is a further part of the reward before it, the weight and the parameters that multiply it.
+    multiplier: tuple[Fraction, Factors] | None = None
 
     def on_actions_if_even(self, choice_of: Indices) -> "FileReward":
         """As a reward of the choices, if each one's entries earn the same."""
@@ -161,8 +164,8 @@ class Contents:
             if actions is not None and self.choices is None:
                 actions = moved(actions)
             jumps = tuple(
-                Term(weight, Between(moved(events.source), moved(events.target)))
-                for weight, events, _ in earned.jumps
+                (Between(moved(events.source), moved(events.target)), ends)
+                for events, ends in earned.jumps
             )
             return earned._replace(states=moved(earned.states), actions=actions, jumps=jumps)
 

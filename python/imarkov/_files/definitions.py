@@ -18,7 +18,8 @@ from .._base.errors import ModelError, unknown
 from .._base.spelling import appearance
 from .._base.states import States
 from .._input.aliases import InitialDistribution, Interval
-from .._input.reward_structures import Between, OnTransitions, Term
+from .._input.factors import checked_ends
+from .._input.reward_structures import Between, OnTransitions
 from .._models.parallel_transitions import amounts_on_entries
 from .._sets.kinds import IntervalSet
 from .cells import name_of_cell
@@ -33,10 +34,10 @@ KINDS = {
     "variable": "name",
     "initial": "[state] [lower] [upper]",
     "label": "name [state]",
-    "reward": "name [state] [amount]",
-    "action reward": "name state amount",
-    "transition reward": "name source target amount [rank]",
-    "jumps": "name group amount",
+    "reward": "name [state] [amount] [upper]",
+    "action reward": "name state amount [upper]",
+    "transition reward": "name source target amount [rank] [upper]",
+    "jumps": "name group amount [upper]",
     "jumps from": "name group state",
     "jumps to": "name group state",
     "unusable": "name reason",
@@ -56,18 +57,19 @@ _Fields: TypeAlias = list[Any]
 class _TransitionReward(NamedTuple):
     source: int
     target: int
-    amount: float
+    ends: tuple[float, float]
     #: Which of the parallel transitions earns it; None if all do.
     rank: float | None
 
 
 @dataclass
 class _Reward:
+    #: Both have a row of low ends and a row of high ends.
     states: Floats
     actions: Floats
     transitions: list[_TransitionReward] = field(default_factory=list)
     unusable: str | None = None
-    amounts: dict[float, float] = field(default_factory=dict)
+    amounts: dict[float, tuple[float, float]] = field(default_factory=dict)
     ends: dict[tuple[float, str], list[int]] = field(default_factory=lambda: defaultdict(list))
 
 
@@ -103,6 +105,8 @@ class Definitions:
     def _cell(self, field: str, cell: object) -> Hashable:
         if field not in _NUMBERS:
             return name_of_cell(cell)
+        if field == "rank" and not str(cell).strip():
+            return None
         number = self._read_number(cell)
         if field == "rank" and not (0 <= number < _MOST_PARALLEL and number % 1 == 0):
             raise ModelError(f"the rank {shortened(cell)} doesn't count parallel transitions")
@@ -127,7 +131,7 @@ class Definitions:
         size = len(names)
         labels: dict[Hashable, list[int]] = {}
         rewards: dict[Hashable, _Reward] = defaultdict(
-            lambda: _Reward(np.zeros(size), np.zeros(size))
+            lambda: _Reward(np.zeros((2, size)), np.zeros((2, size)))
         )
         law: dict[Hashable, tuple[float, ...]] = {}
         for line, kind, values in self._rows:
@@ -184,19 +188,18 @@ class Definitions:
         return names
 
     def _earned(self, name: Hashable, reward: _Reward, contents: Contents) -> FileReward:
-        size, terms = len(contents.states), []
-        for group, amount in reward.amounts.items():
+        size, jumps = len(contents.states), []
+        for group, amounts in reward.amounts.items():
             ends = (mask_of(size, reward.ends[group, end]) for end in ("jumps from", "jumps to"))
-            terms.append(Term(Fraction(amount), Between(*ends)))
+            jumps.append((Between(*ends), amounts))
         if {group for group, _ in reward.ends} - reward.amounts.keys():
             raise self._file.fault(f"some jumps of the reward {name!r} lack their amount")
-        on_entries = _on_entries(reward, contents) if reward.transitions else None
         return FileReward(
             name,
-            np.tile(reward.states, (2, 1)),
-            entries=None if on_entries is None else np.tile(on_entries, (2, 1)),
-            actions=None if contents.choices else np.tile(reward.actions, (2, 1)),
-            jumps=tuple(terms),
+            reward.states,
+            entries=_on_entries(reward, contents) if reward.transitions else None,
+            actions=None if contents.choices else reward.actions,
+            jumps=tuple(jumps),
             unusable=reward.unusable,
         )
 
@@ -216,31 +219,36 @@ def _earn(reward: _Reward, kind: str, values: _Fields, states: States) -> None:
     match kind, values:
         case "reward", []:
             pass
-        case "reward", [state, amount]:
-            reward.states[states.index(state)] += amount
-        case "action reward", [state, amount]:
-            reward.actions[states.index(state)] += amount
-        case "transition reward", [source, target, amount, *rank]:
-            x, y = states.index(source), states.index(target)
-            reward.transitions.append(_TransitionReward(x, y, amount, rank[0] if rank else None))
-        case "jumps", [group, amount]:
-            reward.amounts[group] = amount
+        case "reward", [state, amount, *upper]:
+            reward.states[:, states.index(state)] += _ends(amount, *upper)
+        case "action reward", [state, amount, *upper]:
+            reward.actions[:, states.index(state)] += _ends(amount, *upper)
+        case "transition reward", [source, target, amount, *rest]:
+            x, y, rank = states.index(source), states.index(target), rest[0] if rest else None
+            reward.transitions.append(_TransitionReward(x, y, _ends(amount, *rest[1:]), rank))
+        case "jumps", [group, amount, *upper]:
+            reward.amounts[group] = _ends(amount, *upper)
         case "jumps from" | "jumps to", [group, state]:
             reward.ends[group, kind].append(states.index(state))
         case _:
             raise ModelError("the reward lacks its amount")
 
 
+def _ends(amount: float, upper: float | None = None) -> tuple[float, float]:
+    return (amount, amount) if upper is None else checked_ends("the amount", (amount, upper))
+
+
 def _on_entries(reward: _Reward, contents: Contents) -> Floats:
-    """What the listed transitions pay on each of the file's entries."""
+    """The ends of what the listed transitions pay on each of the file's entries."""
     sources, targets, low, high, _ = contents.entries
     pattern, order = Pattern.of(len(contents.states), sources, targets)
-    rows, amounts = IntervalSet(contents.discrete, pattern, low, high), np.zeros(len(low))
+    rows, amounts = IntervalSet(contents.discrete, pattern, low, high), np.zeros((2, len(low)))
     for has_rank in (False, True):
         if listed := [row for row in reward.transitions if (row.rank is not None) == has_rank]:
-            x, y, earned, ranks = map(np.array, zip(*listed, strict=True))
-            part = OnTransitions(
-                contents.states, x, y, earned, ranks.astype(int) if has_rank else None
-            )
-            amounts[order] += amounts_on_entries(part, rows)
+            x, y, ends, ranks = map(np.array, zip(*listed, strict=True))
+            for end, earned in enumerate(ends.T):
+                part = OnTransitions(
+                    contents.states, x, y, earned, ranks.astype(int) if has_rank else None
+                )
+                amounts[end, order] += amounts_on_entries(part, rows)
     return amounts

@@ -5,11 +5,22 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._base.arrays import Floats, Indices
+from .._base.arrays import Floats, Pattern, ranks_of
 from .._base.errors import ModelError
-from .._input.reward_structures import Between, InStates, OnActions, OnTransitions, RewardStructure
+from .._input.reward_structures import (
+    Between,
+    InStates,
+    OnActions,
+    OnTransitions,
+    Part,
+    RewardStructure,
+    Term,
+)
 from .._models.model import Model
-from .._models.rounded_rewards import reward_rates, weighted_sum
+from .._models.parallel_transitions import amounts_on_entries
+from .._models.summands import ends_of
+from .._sets.kinds import IntervalSet
+from . import output
 from .cells import written_names
 from .definitions import TAG, TYPES
 
@@ -33,7 +44,7 @@ def defining_rows(
     for name in (name for name, why in unusable.items() if why.is_in_file):
         raise ModelError(f"writing would lose {name!r}: {unusable[name].reason}")
     labels = {name: mask for name, mask in model.space.labels.items() if name not in without}
-    rewards = {name: r for name, r in model.space.rewards.items() if name not in without}
+    rewards = {name: r for name, r in output.rewards(model).items() if name not in without}
     rows: list[Iterable[Row]] = [
         [["time unit", model.space.time_unit]] if time_unit and model.space.time_unit else [],
         _states(model.state_names, names, always=list_states),
@@ -44,7 +55,7 @@ def defining_rows(
             for name, mask in zip(written_names(list(labels)), labels.values(), strict=True)
         ),
         *(
-            list(_reward(name, reward, names)) or [["reward", name]]
+            list(_reward(name, reward, model, names)) or [["reward", name]]
             for name, reward in zip(written_names(list(rewards)), rewards.values(), strict=True)
         ),
     ]
@@ -76,23 +87,49 @@ def _initial(model: Model, names: list[str]) -> Iterator[Row]:
             yield ["initial", names[x], *([low] if low == high else [low, high])]
 
 
-def _reward(name: str, reward: RewardStructure, names: list[str]) -> Iterator[Row]:
-    reward = reward.in_detail()
-    for kind, part_type in [("reward", InStates), ("action reward", OnActions)]:
-        amounts = reward_rates(reward, len(names), part_type).nearest
-        yield from ([kind, name, names[x], float(amounts[x])] for x in np.flatnonzero(amounts))
-    for group, (weight, part, _) in enumerate(reward.terms):
-        if isinstance(part, Between):
-            yield ["jumps", name, group, float(weight)]
-            for kind, mask in [("jumps from", part.source), ("jumps to", part.target)]:
+def _reward(name: str, reward: RewardStructure, model: Model, names: list[str]) -> Iterator[Row]:
+    terms = reward.in_detail().terms
+    in_states = [t.with_part(t.part.f) for t in terms if isinstance(t.part, InStates)]
+    on_actions = [t.with_part(t.part.f) for t in terms if isinstance(t.part, OnActions)]
+    for kind, own in [("reward", in_states), ("action reward", on_actions)]:
+        yield from ([kind, name, names[x], *ends] for x, ends in _amounts(own, len(names)))
+    yield from _jumps(name, terms, names)
+    if listed := [t.with_part(t.part) for t in terms if isinstance(t.part, OnTransitions)]:
+        yield from _transitions(name, listed, model, names)
+
+
+def _jumps(name: str, terms: Iterable[Term[Part]], names: list[str]) -> Iterator[Row]:
+    """Uncertain terms for the same events are one amount. Precise ones stay apart, and so exact."""
+    groups: dict[Hashable, tuple[Between, list[Term[Floats]]]] = {}
+    for i, term in enumerate(terms):
+        if isinstance(events := term.part, Between):
+            key = (events.source.tobytes(), events.target.tobytes()) if term.factors else i
+            groups.setdefault(key, (events, []))[1].append(term.with_part(np.ones(1)))
+    for group, (events, own) in enumerate(groups.values()):
+        for _, ends in _amounts(own, 1):
+            yield ["jumps", name, group, *ends]
+            for kind, mask in [("jumps from", events.source), ("jumps to", events.target)]:
                 yield from ([kind, name, group, names[x]] for x in np.flatnonzero(mask))
-        elif isinstance(part, OnTransitions):
-            amounts = weighted_sum([(weight, part.amounts)], len(part.amounts)).nearest
-            columns: list[Floats | Indices] = [
-                part.sources,
-                part.targets,
-                amounts,
-                *([] if part.ranks is None else [part.ranks]),
-            ]
-            for x, y, *rest in zip(*(column.tolist() for column in columns), strict=True):
-                yield ["transition reward", name, names[x], names[y], *rest]
+
+
+def _transitions(
+    name: str, terms: list[Term[OnTransitions]], model: Model, names: list[str]
+) -> Iterator[Row]:
+    """A row has a rank if its transition has a parallel one, or stays put in continuous time."""
+    sources, targets, low, high, _ = output.transitions(model)
+    rows = IntervalSet(model.discrete, Pattern.of(len(names), sources, targets)[0], low, high)
+    pairs = rows.pattern.pair_keys()
+    ranks = ranks_of(pairs)
+    has_rank = np.isin(pairs, pairs[ranks > 0]) | ((sources == targets) & (not model.discrete))
+    on_entries = [term.with_part(amounts_on_entries(term.part, rows)) for term in terms]
+    for at, (amount, *upper) in _amounts(on_entries, len(pairs)):
+        rank = [int(ranks[at])] if has_rank[at] else [""] * len(upper)
+        ends = names[sources[at]], names[targets[at]]
+        yield ["transition reward", name, *ends, amount, *rank, *upper]
+
+
+def _amounts(terms: list[Term[Floats]], size: int) -> Iterator[tuple[int, list[float]]]:
+    """Each entry of a sum that isn't 0, as its value or its two ends."""
+    low, high = ends_of(terms, size)
+    for at in np.flatnonzero((low != 0) | (high != 0)).tolist():
+        yield at, list(dict.fromkeys([float(low[at]), float(high[at])]))

@@ -10,18 +10,18 @@ import numpy as np
 
 from .._base.arrays import Floats, Integers, Mask, Pattern
 from .._input.labelled import counts_from_zero
-from .._input.reward_structures import Between, InStates, OnActions, OnTransitions
+from .._input.reward_structures import Between, InStates, OnActions, OnTransitions, RewardStructure
 from .._models.model import Model
 from .._models.parallel_transitions import amounts_on_entries, tells_actions_apart
 from .._models.rounded_rewards import reward_rates
 from .._sets.kinds import IntervalSet
+from . import output
 from .cells import written_names
 from .contents import Entries
 from .definitions import TAG
 from .definitions_writing import Row, defining_rows
 from .drn import DEFINITION, NAME, SIGNATURE
 from .input_file import mask_of
-from .output import transitions
 
 _WORD = re.compile(r"[\w\-.]+")
 
@@ -40,13 +40,14 @@ class _StormReward(NamedTuple):
 
 def _lines(model: Model) -> Iterator[str]:
     size = len(model.state_names)
-    entries = _with_self_loops(transitions(model), size)
+    entries = _with_self_loops(output.transitions(model), size)
     precise = np.array_equal(entries.low, entries.high)
     labels = {name: mask for name, mask in model.space.labels.items() if _can_label(name, mask)}
-    rewards = _rewards(model, entries)
+    given = output.rewards(model)
+    rewards = _rewards(given, model, entries)
 
     yield SIGNATURE
-    held = {*labels, *(name for name in rewards if model.space.rewards[name].is_array)}
+    held = {*labels, *(name for name in rewards if given[name].is_array)}
     yield from (DEFINITION + json.dumps(row) for row in _definitions(model, held))
     yield f"@type: {'DTMC' if model.discrete else 'CTMC'}"
     yield f"@value_type: {'double' if precise else 'double-interval'}"
@@ -118,13 +119,17 @@ def _can_label(name: Hashable, mask: Mask) -> bool:
     return bool(is_text and name != "init" and mask.any())
 
 
-def _rewards(model: Model, entries: Entries) -> dict[str, _StormReward]:
-    """The rewards that Storm can use."""
+def _rewards(
+    given: Mapping[Hashable, RewardStructure], model: Model, entries: Entries
+) -> dict[str, _StormReward]:
+    """The rewards that Storm can use. It reads none that has a range."""
     rewards, size = {}, len(model.state_names)
     pattern = Pattern.of(size, entries.sources, entries.targets)[0]
     rows = IntervalSet(model.discrete, pattern, entries.low, entries.high)
-    for name, reward in model.space.rewards.items():
-        if not (isinstance(name, str) and _WORD.fullmatch(name)) or tells_actions_apart(reward):
+    for name, reward in given.items():
+        if not (isinstance(name, str) and _WORD.fullmatch(name)):
+            continue
+        if tells_actions_apart(reward) or not reward.is_precise:
             continue
         amounts = np.zeros(len(entries.low))
         if model.discrete:

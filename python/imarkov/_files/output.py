@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -14,6 +14,8 @@ import numpy as np
 
 from .._base.arrays import pair_keys
 from .._base.errors import ModelError
+from .._input.parameters import Parameter
+from .._input.reward_structures import Part, RewardStructure, Term
 from .._models.model import Model
 from .._models.parallel_transitions import ranked_pairs
 from .._sets.kinds import NO_MONOMIAL, IntervalSet, ParametricSet
@@ -50,10 +52,10 @@ def transitions(model: Model) -> Entries:
             "keep the code that builds it, or write its precise matrix and widen that on reading"
         )
     sources, targets = rows.pattern.sources(), rows.pattern.targets
-    rewards = (reward.in_detail() for reward in model.space.rewards.values())
+    detailed = (reward.in_detail() for reward in model.space.rewards.values())
     size = rows.pattern.size
     keys = pair_keys(sources, targets, size)
-    earns = np.isin(keys, ranked_pairs(rewards, size))
+    earns = np.isin(keys, ranked_pairs(detailed, size))
     can_happen = (rows.high > 0) & (rows.discrete | (sources != targets))
     kept = np.flatnonzero(earns | can_happen)
     kept = kept[np.argsort(keys[kept], kind="stable")]
@@ -61,13 +63,28 @@ def transitions(model: Model) -> Entries:
     return Entries(sources[kept], targets[kept], rows.low[kept], rows.high[kept], lines)
 
 
-def _fixed(rows: ParametricSet) -> IntervalSet:
-    """The intervals that remain once every parameter is a single number."""
-    if free := [p for p in rows.parameters if p.low < p.high]:
+def rewards(model: Model) -> dict[Hashable, RewardStructure]:
+    """The rewards, with each parameter's single value in its place."""
+
+    def fixed(term: Term[Part]) -> Term[Part]:
+        _check_fixed(parameters := [p for p in term.factors if isinstance(p, Parameter)])
+        weight = math.prod((Fraction(p.low) for p in parameters), start=term.weight)
+        return Term(weight, term.part, tuple(f for f in term.factors if f not in parameters))
+
+    return {name: RewardStructure(map(fixed, r.terms)) for name, r in model.space.rewards.items()}
+
+
+def _check_fixed(parameters: Iterable[Parameter]) -> None:
+    if free := [p for p in parameters if p.low < p.high]:
         raise ModelError(
             f"a file can't hold the parameter {free[0]}, since separate intervals would describe "
             "a larger set; write chain.nominal(), or keep the code that builds it"
         )
+
+
+def _fixed(rows: ParametricSet) -> IntervalSet:
+    """The intervals that remain once every parameter is a single number."""
+    _check_fixed(rows.parameters)
     terms = rows.terms
     products = [math.prod(Fraction(rows.parameters[p].low) for p in m) for m in terms.monomials]
     pairs = list(zip(terms.pattern.sources().tolist(), terms.pattern.targets.tolist(), strict=True))

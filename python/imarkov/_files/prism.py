@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
@@ -15,18 +15,21 @@ import numpy as np
 from .._base.arrays import Floats, Indices, Integers, Mask, ranks_of
 from .._base.limits import pieces
 from .._base.messages import Message, Option
+from .._input.factors import Range
+from .._input.uncertain_amounts import amount_terms
 from .contents import Contents, Entries, FileChoices, FileReward
 from .input_file import InputFile
-from .ranged_constants import constants_text, expressions_of
+from .ranged_constants import RangedConstants, constants_text
 from .reward_names import with_default_names
 from .valuations import valuation_type
 
 if TYPE_CHECKING:
-    from .prism_language.explorer import Explored
+    from .prism_language.explorer import Explored, RewardTable
 
 _CHILD = "import sys; sys.path.append(sys.argv[1]); import prism_language.child as c; c.main()"
 #: On Windows Ctrl-C can't interrupt a wait, so the wait is cut into short ones.
 _WAIT_SECONDS = 0.02
+_REWARD_TABLES: "tuple[RewardTable, ...]" = ("state_rewards", "action_rewards", "outcome_rewards")
 
 
 class _Choices(NamedTuple):
@@ -54,10 +57,12 @@ def _contents(model: "Explored", file: InputFile) -> Contents:
     of_entries = np.repeat(np.arange(len(owners)), outcomes)
     choices = _Choices(owners, commands, of_entries, np.bincount(owners, minlength=model["size"]))
     states, labels = _states(model), _labels(model, choices)
-    entries, rewards = _entries(model, choices), _rewards(model, choices)
+    entries, constants = _entries(model, choices), RangedConstants(model, file)
     # PRISM picks evenly among the enabled commands of a discrete chain.
     rivals = np.where(model["type"] == "dtmc", choices.counts[owners[of_entries]], 1)
-    expressions = expressions_of(model, rivals, entries.lines, file)
+    expressions = constants.weights(rivals, entries.lines)
+    rewards = list(_rewards(model, choices, constants))
+    constants.warn_of_unused()
     if expressions and file.is_widened:
         raise file.fault("only a precise model can be widened; give the other constants ranges too")
     if model["type"] == "mdp" and (file.has_actions or choices.counts.max() > 1):
@@ -78,20 +83,37 @@ def _entries(model: "Explored", choices: _Choices) -> Entries:
     return Entries(sources, targets, np.asarray(low), np.asarray(high), lines[sources])
 
 
-def _rewards(model: "Explored", choices: _Choices) -> list[FileReward]:
-    """The rewards, with a column of `actions` for each choice."""
-    names, rewards = with_default_names(model["reward_names"]), []
+def _rewards(
+    model: "Explored", choices: _Choices, constants: RangedConstants
+) -> Iterator[FileReward]:
+    """The rewards, each followed by its parts that depend on ranges."""
+    names = with_default_names(model["reward_names"])
     for column, name in enumerate(names):
-        in_states = np.asarray(model["state_rewards"])[column :: len(names)]
-        in_choices = np.asarray(model["action_rewards"])[column :: len(names)]
-        in_entries = np.asarray(model["outcome_rewards"])[column :: len(names)]
-        if in_entries.any():
-            in_choices, in_entries = _shared_and_own(in_entries, choices)
-        entries, actions = (
-            np.array([x] * 2) if x.any() else None for x in (in_entries, in_choices)
-        )
-        rewards.append(FileReward(name, np.array([in_states] * 2), entries, actions))
-    return rewards
+        tables = {table: np.asarray(model[table])[column :: len(names)] for table in _REWARD_TABLES}
+        yield _reward(name, choices, *tables.values())
+        for table, places in model["polynomial_rewards"].items():
+            positions, numbers = np.asarray(places).reshape(-1, 2).T
+            rows, columns = np.divmod(positions, len(names))
+            if not (is_own := columns == column).any():
+                continue
+            expressions = map(constants.expression, numbers[is_own].tolist())
+            amounts = zip(rows[is_own].tolist(), expressions, strict=True)
+            zeros = {key: np.zeros_like(values) for key, values in tables.items()}
+            for weight, part, factors in amount_terms(
+                amounts, len(zeros[table]), str, Range.position()
+            ):
+                reward = _reward(name, choices, *(zeros | {table: part}).values())
+                yield reward._replace(multiplier=(weight, factors))
+
+
+def _reward(
+    name: str, choices: _Choices, in_states: Floats, in_choices: Floats, in_entries: Floats
+) -> FileReward:
+    """It has a column of `actions` for each choice."""
+    if in_entries.any():
+        in_choices, in_entries = _shared_and_own(in_entries, choices)
+    entries, actions = (np.array([x] * 2) if x.any() else None for x in (in_entries, in_choices))
+    return FileReward(name, np.array([in_states] * 2), entries, actions)
 
 
 def _shared_and_own(amounts: Floats, choices: _Choices) -> tuple[Floats, Floats]:

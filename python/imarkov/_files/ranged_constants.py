@@ -2,7 +2,6 @@
 
 import math
 import numbers
-from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -17,7 +16,6 @@ from .input_file import InputFile, shortened
 
 if TYPE_CHECKING:
     from .prism_language.explorer import Explored
-    from .prism_language.polynomials import Terms
 
 
 def constants_text(file: InputFile) -> str:
@@ -47,33 +45,12 @@ def _text(name: object, value: object) -> str:
     raise ModelError(f"{what} is {shortened(value)}; {remedy}")
 
 
-def expressions_of(
-    model: "Explored", rivals: Integers, lines: Indices, file: InputFile
-) -> dict[int, Expression]:
-    """The weight of each transition that depends on a range, shared among its `rivals`."""
-    of_outcomes = np.asarray(model["polynomial_numbers"])
-    positions = np.flatnonzero(of_outcomes >= 0)
-    keys = list(zip(of_outcomes[positions].tolist(), rivals[positions].tolist(), strict=True))
-    parameters, made = _Parameters(model["ranges"], file), dict[tuple[int, int], Expression]()
-    for (number, share), at in zip(keys, positions, strict=True):
-        if (number, share) not in made:
-            try:
-                made[number, share] = parameters.expression(model["polynomials"][number], share)
-            except ModelError as error:
-                raise file.fault(error, lines[at]) from None
-    for name, (*_, line) in model["ranges"].items():
-        if name not in parameters.used:
-            file.caution(f"{name!r} has a range, but no reachable transition depends on it", line)
-    return {at: made[key] for at, key in zip(positions.tolist(), keys, strict=True)}
-
-
-class _Parameters:
+class RangedConstants:
     """The parameter of each constant, or of its reciprocal if the program only divides by it."""
 
-    def __init__(
-        self, ranges: Mapping[str, tuple[float, float, float | None, int]], file: InputFile
-    ) -> None:
-        self.used: set[str] = set()
+    def __init__(self, model: "Explored", file: InputFile) -> None:
+        self._model, self._file, ranges = model, file, model["ranges"]
+        self._used: set[str] = set()
         given = {} if isinstance(file.constants, str | None) else dict(file.constants.items())
         self._of_constants: dict[str, Parameter] = {}
         named: dict[Parameter, Parameter] = {}
@@ -86,15 +63,38 @@ class _Parameters:
                 parameter = named.setdefault(parameter, copy)
             self._of_constants[name] = parameter
         self._factors: dict[Parameter, tuple[int, Parameter]] = {}
+        self._made: dict[tuple[int, int], Expression] = {}
 
-    def expression(self, terms: "Terms", divisor: int) -> Expression:
-        return expression_of(
-            ([self._factor(name, power) for name, power in monomial], coefficient / divisor)
-            for monomial, coefficient in terms
-        )
+    def weights(self, rivals: Integers, lines: Indices) -> dict[int, Expression]:
+        """The weight of each transition that depends on a range, shared among its `rivals`."""
+        of_outcomes = np.asarray(self._model["polynomial_numbers"])
+        positions = np.flatnonzero(of_outcomes >= 0)
+        columns = (positions, of_outcomes[positions], rivals[positions], lines[positions])
+        return {
+            at: self.expression(number, share, line)
+            for at, number, share, line in zip(*(each.tolist() for each in columns), strict=True)
+        }
+
+    def expression(self, number: int, divisor: int = 1, line: int | None = None) -> Expression:
+        """The polynomial with this `number`, over a `divisor`."""
+        if (number, divisor) not in self._made:
+            try:
+                self._made[number, divisor] = expression_of(
+                    ([self._factor(name, power) for name, power in monomial], coefficient / divisor)
+                    for monomial, coefficient in self._model["polynomials"][number]
+                )
+            except ModelError as error:
+                raise self._file.fault(error, line) from None
+        return self._made[number, divisor]
+
+    def warn_of_unused(self) -> None:
+        for name, (*_, line) in self._model["ranges"].items():
+            if name not in self._used:
+                problem = f"{name!r} has a range, but no reachable transition depends on it"
+                self._file.caution(f"{problem}, and no reward", line)
 
     def _factor(self, name: str, power: int) -> Parameter:
-        self.used.add(name)
+        self._used.add(name)
         parameter = self._of_constants[name]
         if parameter not in self._factors:
             self._factors[parameter] = power, parameter if power > 0 else _reciprocal(parameter)

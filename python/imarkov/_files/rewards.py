@@ -8,10 +8,17 @@ from fractions import Fraction
 import numpy as np
 
 from .._base.arrays import Floats, Integers, Mask, ranks_of
-from .._input.reward_structures import InStates, OnActions, OnTransitions, Part, RewardStructure
+from .._input.reward_structures import (
+    InStates,
+    OnActions,
+    OnTransitions,
+    Part,
+    RewardStructure,
+    Term,
+    scaled_terms,
+)
 from .._models.state_space import Unusable
 from .contents import Contents, FileReward
-from .input_file import InputFile
 
 
 class Widened(enum.Enum):
@@ -25,28 +32,39 @@ class Widened(enum.Enum):
 
 
 def rewards_of(
-    earned: FileReward, contents: Contents, how: Widened, file: InputFile
-) -> dict[Hashable, RewardStructure | Unusable]:
-    """One reward, or one for each end if it is only known to lie in an interval."""
-    name, (sources, _, low, high, _) = earned.name, contents.entries
+    contents: Contents, how: Widened
+) -> list[tuple[Hashable, RewardStructure | Unusable]]:
+    """Each reward with its name, which may not be its alone."""
+    rewards: list[tuple[Hashable, RewardStructure | Unusable]] = []
+    for earned in contents.rewards:
+        reward = _between_ends(earned, contents, how)
+        if earned.multiplier is not None:
+            _, earlier = rewards.pop()
+            if isinstance(earlier, Unusable):
+                reward = earlier
+            elif not isinstance(reward, Unusable):
+                reward = earlier + RewardStructure(scaled_terms(reward.terms, *earned.multiplier))
+        rewards.append((earned.name, reward))
+    return rewards
+
+
+def _between_ends(
+    earned: FileReward, contents: Contents, how: Widened
+) -> RewardStructure | Unusable:
+    sources, _, low, high, _ = contents.entries
     uncertain = (low < high) | (how is not Widened.NOT)
     if earned.unusable:
-        return {name: Unusable(earned.unusable)}
+        return Unusable(earned.unusable)
     if earned.only_precise and earned.entries is not None:
         earners = sources[earned.entries.any(axis=0)]
         if np.isin(earners, sources[uncertain]).any():
-            return {name: Unusable(earned.only_precise)}
-    tables = [
-        table for table in (earned.states, earned.entries, earned.actions) if table is not None
-    ]
-    if all(np.array_equal(*table) for table in tables):
-        return {name: _reward(earned, 0, contents, uncertain, how)}
-    file.caution(
-        f"the reward {name!r} holds intervals; take the lower bound of '{name}_lower' and "
-        f"the upper bound of '{name}_upper'"
-    )
-    ends = enumerate([f"{name}_lower", f"{name}_upper"])
-    return {named: _reward(earned, end, contents, uncertain, how) for end, named in ends}
+            return Unusable(earned.only_precise)
+    tables = (earned.states, earned.entries, earned.actions, *(ends for _, ends in earned.jumps))
+    least = _reward(earned, 0, contents, uncertain, how)
+    if isinstance(least, Unusable) or all(t is None or np.array_equal(t[0], t[1]) for t in tables):
+        return least
+    most = _reward(earned, 1, contents, uncertain, how)
+    return most if isinstance(most, Unusable) else RewardStructure.between(least, most)
 
 
 def _reward(
@@ -60,7 +78,8 @@ def _reward(
         if isinstance(on_entries, Unusable):
             return on_entries
         parts += on_entries
-    return RewardStructure.of(*parts) + RewardStructure(earned.jumps)
+    jumps = (Term[Part](Fraction(ends[end]), events) for events, ends in earned.jumps)
+    return RewardStructure.of(*parts) + RewardStructure(jumps)
 
 
 def _on_entries(

@@ -21,27 +21,28 @@ class Range(NamedTuple):
     key: Hashable
     #: The name of the chain's reward that it belongs to.
     reward: Hashable = None
+    #: Whether it is a position between two ends, which it and its `Complement` weigh.
+    is_position: bool = False
 
     @classmethod
-    def new(cls, low: float = 0.0, high: float = 1.0) -> Range:
-        """By default a position between two ends, which it and its `Complement` weigh."""
-        return cls(low, high, object())
+    def position(cls) -> Range:
+        return cls(0.0, 1.0, object(), is_position=True)
 
     @property
     def middle(self) -> Fraction:
         return (Fraction(self.low) + Fraction(self.high)) / 2
 
     def __str__(self) -> str:
-        return f"({self.low:g}, {self.high:g})"
+        return "<high end>" if self.is_position else f"({self.low:g}, {self.high:g})"
 
 
 class Complement(NamedTuple):
-    """One minus a range."""
+    """One minus a position."""
 
     of: Range
 
     def __str__(self) -> str:
-        return f"(1 - {self.of})"
+        return "<low end>"
 
 
 Factor: TypeAlias = Parameter | Range | Complement

@@ -68,5 +68,5 @@ def _terms(
     def what(place: int) -> str:
         return f"{_WHAT} at {tuple(states.names[int(x)] for x in np.unravel_index(place, shape))!r}"
 
-    terms = amount_terms(values.items(), len(states) ** len(shape), what, Range.new())
+    terms = amount_terms(values.items(), len(states) ** len(shape), what, Range.position())
     return [term.with_part(term.part.reshape(shape)) for term in terms]

@@ -113,7 +113,7 @@ class RewardStructure:
     @classmethod
     def between(cls, low: RewardStructure, high: RewardStructure) -> Self:
         """The reward each of whose amounts lies anywhere between those of two."""
-        position = Range.new()
+        position = Range.position()
         return cls(low.times(Complement(position)).terms + high.times(position).terms)
 
     @property
@@ -144,7 +144,7 @@ class RewardStructure:
     def end(self, *, is_high: bool) -> RewardStructure | None:
         """The low or the high end, if this is a precise reward plus one `between` two."""
         position = next((unknown_of(term.factors[0]) for term in self.terms if term.factors), None)
-        if not isinstance(position, Range) or (position.low, position.high) != (0, 1):
+        if not isinstance(position, Range) or not position.is_position:
             return None
         low, high = (Complement(position),), (position,)
         if any(t.factors and (t.factors not in (low, high) or t.weight < 0) for t in self.terms):

@@ -112,7 +112,7 @@ class Reward:
         self._terms: tuple[Term[GivenPart], ...] = (
             f._terms
             if isinstance(f, Reward)
-            else (Term(Fraction(1), GivenFunction(f, Range.new())),)
+            else (Term(Fraction(1), GivenFunction(f, Range.position())),)
         )
 
     @staticmethod
@@ -132,7 +132,7 @@ class Reward:
 
     def __mul__(self, factor: Amount | Fraction) -> Reward:
         if isinstance(factor, tuple):
-            within = Range.new(*checked_ends("the factor of a reward", factor))
+            within = Range(*checked_ends("the factor of a reward", factor), key=object())
             return self._of(scaled_terms(self._terms, Fraction(1), (within,)))
         if isinstance(factor, Expression):
             scaled = (scaled_terms(self._terms, a, monomial) for monomial, a in exact_terms(factor))
@@ -221,7 +221,7 @@ class ActionReward(Reward):
         if given is None:
             form = "{(state, action): amount}, {action: amount} or a function of both"
             raise ModelError(f"the reward on actions is a {type(amounts).__name__}; give {form}")
-        part = GivenActions(given if callable(given) else dict(given), Range.new())
+        part = GivenActions(given if callable(given) else dict(given), Range.position())
         self._terms = (Term(Fraction(1), part),)
 
 

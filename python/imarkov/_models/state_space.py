@@ -186,7 +186,7 @@ class StateSpace:
             items = _called(f, self.states.names)
         else:
             return [Term(_ONE, self.event(f).astype(np.float64))]
-        names, position = self.states.names, position or Range.new()
+        names, position = self.states.names, position or Range.position()
         return amount_terms(items, size, lambda x: f"state {names[x]!r}: the function", position)
 
     def _check_shape(self, shape: tuple[int, ...]) -> None:

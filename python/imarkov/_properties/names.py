@@ -56,7 +56,7 @@ class Names:
         self, model: Model | None, declared: Mapping[str, Definition], constants: object
     ) -> None:
         self._space, self._declared = model.space if model else None, dict(declared)
-        self._ranged = [each.name for each in model.matrices.parameters] if model else []
+        self._ranged = [each.name for each in model.parameters] if model else []
         for name, value in _values_of(constants).items():
             if name not in self._declared or self._declared[name].value is not None:
                 problem = (
@@ -109,12 +109,11 @@ class Names:
             name, known = expression.symbol[1:-1], [*names, *space.unusable]
             # The readers rename a reward that has the name of a label.
             renamed = f"{name}_reward" if name in space.labels else name
-            if renamed not in known:
+            if renamed not in known and space.named_reward(renamed) is None:
                 raise unknown("reward", name, known)
             return renamed
-        is_split = any(str(name).removesuffix("_lower") + "_upper" in names for name in names)
-        if space.unusable or is_split:
-            problem = "some rewards can't be used or are split in two, so their order is in doubt"
+        if space.unusable:
+            problem = "some rewards can't be used, so their order is in doubt"
             raise Fault(f'{problem}; name the reward, as in R{{"{[*names, *space.unusable][0]}"}}')
         position = 1 if expression is None else self.number(expression, "the reward's number")
         if position % 1 or not 1 <= position <= len(names):

@@ -1,17 +1,16 @@
-"""A query's function or reward in the core's form: arrays, each times an exact weight and some factors."""
+"""The core's query about a function or a reward, which is an exact sum and may be uncertain."""
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from .. import _core
-from .._base.arrays import Floats, Indices, Mask
+from .._base.arrays import Floats
 from .._base.errors import ModelError
 from .._base.refusals import NamedRefusals
-from .._input.factors import Complement, Factors, Range
-from .._input.parameters import Parameter, check_names
+from .._input.factors import Factors
+from .._input.parameters import check_names
 from .._input.reward_structures import (
     Between,
     InStates,
@@ -24,77 +23,28 @@ from .._input.reward_structures import (
 )
 from .._models.model import Model
 from .._models.phase_names import PhaseReward
-from .._models.rounded_rewards import hexadecimal
+from .._models.summands import (
+    ActionAmounts,
+    FloatReward,
+    JumpPhase,
+    JumpsBetween,
+    ListedJumps,
+    Summand,
+    Unknowns,
+)
 from .fixing import FIXING
 
 #: In place of a zero for each state.
 _NO_RATES = np.zeros(0)
 
 
-class JumpsBetween(NamedTuple):
-    """What each jump from one set of states to another earns."""
-
-    sources: Mask
-    targets: Mask
-    amount: float
-
-
-class ListedJumps(NamedTuple):
-    """What each of some transitions earns."""
-
-    sources: Indices
-    targets: Indices
-    amounts: Floats
-
-
-JumpRewards: TypeAlias = list[JumpsBetween | ListedJumps]
-
-
-class JumpPhase(NamedTuple):
-    """What a jump between phases earns in place of the usual reward."""
-
-    #: Its index among the phases.
-    phase: int
-    jumps: JumpRewards
-
-
-class ActionAmounts(NamedTuple):
-    """What some actions of some states earn: in place of their state's rate, or else on reaching `targets`."""
-
-    states: Indices
-    actions: Indices
-    targets: Indices | None
-    amounts: Floats
-
-
-class FloatReward(NamedTuple):
-    """A reward as the core takes it."""
-
-    #: What each state earns in a unit of time.
-    rates: Floats
-    jumps: JumpRewards
-    by_action: list[ActionAmounts]
-    jump_phases: Sequence[JumpPhase] = ()
-
-
-class Summand(NamedTuple):
-    """A reward times a weight, some parameters, some ranges, and one minus some ranges."""
-
-    weight: str
-    parameters: list[_core.Parameter]
-    ranges: list[_core.Parameter]
-    complements: list[_core.Parameter]
-    reward: FloatReward
-
-
 class Payoffs:
     """Makes the queries of one question about a `model`, which share their parameters."""
 
     def __init__(self, model: Model) -> None:
-        self._model = model
+        self._model, self._unknowns = model, Unknowns()
         #: The core's object for each parameter so far.
-        self.parameters: dict[Parameter, _core.Parameter] = {}
-        self._ranges: dict[Range, _core.Parameter] = {}
+        self.parameters = self._unknowns.parameters
 
     def of_function(
         self, query_of: Callable[[Floats], _core.Query], f: Sequence[Term[Floats]], size: int
@@ -131,19 +81,7 @@ class Payoffs:
         weight, factors = term.weight, self._model.current(term.factors)
         if factors and (fixing := FIXING.get()):
             weight, factors = fixing.applied(weight, factors, self._model.parameters)
-        summand = Summand(hexadecimal(weight), [], [], [], term.part)
-        for factor in factors:
-            if isinstance(factor, Parameter):
-                summand.parameters.append(self.parameters.setdefault(factor, _in_core(factor)))
-            elif isinstance(factor, Complement):
-                summand.complements.append(self._ranges.setdefault(factor.of, _in_core(factor.of)))
-            else:
-                summand.ranges.append(self._ranges.setdefault(factor, _in_core(factor)))
-        return summand
-
-
-def _in_core(unknown: Parameter | Range) -> _core.Parameter:
-    return _core.Parameter(unknown.low, unknown.high)
+        return self._unknowns.summand(Term(weight, term.part, factors))
 
 
 def _packed(terms: Iterable[Term[Part]]) -> list[Term[FloatReward]]:

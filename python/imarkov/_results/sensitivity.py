@@ -26,7 +26,7 @@ class Effect(NamedTuple):
     Attributes
     ----------
     name : str
-        The parameter's name.
+        The parameter's name, or for the pairs in a reward one such as ``"ranges of cost"``.
     share : float
         The part of the width that goes once this parameter is known to have its nominal value.
     alone : Bounds

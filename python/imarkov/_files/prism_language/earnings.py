@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Sequence
 
 from . import Fault
+from .parametric import ParametricRewards
 from .weights import Outcome
 
 
@@ -27,7 +28,9 @@ class Earning:
 
 
 def recorded(
-    outcomes: Sequence[tuple[float, float, Earning | int]], count: int, table: "array[float]"
+    outcomes: Sequence[tuple[float, float, Earning | int]],
+    count: int,
+    table: "array[float] | ParametricRewards",
 ) -> list[Outcome]:
     """The outcomes with plain changes. `table` gets the `count` rewards of each."""
     plain = []

@@ -6,14 +6,14 @@ from array import array
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
-from typing import Any, NoReturn, TypeAlias, TypedDict
+from typing import Any, Literal, NoReturn, TypeAlias, TypedDict
 
 from . import Fault
 from .arithmetic import FUNCTIONS, NOT_FINITE
 from .earnings import Earning, recorded
 from .grammar import given_constants
-from .parametric import ParametricWeights
-from .polynomials import Terms, exactly, unknown
+from .parametric import ParametricRewards, ParametricWeights
+from .polynomials import Terms, Weight, exactly, unknown
 from .program import Program
 from .scope import Scope
 from .starts import candidates
@@ -22,6 +22,8 @@ from .weights import CHECKS, Outcome
 
 #: The numbers of an action and of a command, and the outcomes.
 Choice: TypeAlias = tuple[int, int, list[Outcome]]
+
+RewardTable: TypeAlias = Literal["state_rewards", "action_rewards", "outcome_rewards"]
 
 #: Limits on work, as multiples of `max_states`, which counts as at least `_LEAST_BUDGET` for them.
 _TRANSITIONS_PER_STATE, _TRIALS_PER_STATE, _LEAST_BUDGET = 50, 5, 1_000_000
@@ -64,6 +66,8 @@ class Explored(TypedDict):
     polynomials: list[Terms]
     #: Which of those is the weight of each outcome, or else -1. Empty without ranges.
     polynomial_numbers: "array[int]"
+    #: For each table of rewards, the position of each amount that is one of those, and then which.
+    polynomial_rewards: dict[RewardTable, "array[int]"]
 
 
 class Explorer:
@@ -119,6 +123,7 @@ class Explorer:
             ranges={name: (*known,) for name, known in self._scope.ranges.items()},
             polynomials=[],
             polynomial_numbers=self._parametric.of_outcomes,
+            polynomial_rewards={},
         )
         try:
             states = self._start_states()
@@ -158,9 +163,10 @@ class Explorer:
         earners = [self._functions.get(f"action_rewards_{action}") for action in actions]
         any_earner, nothing = any(earners), [0.0] * len(self._program.rewards)
         targets, lows, highs = result["targets"], result["low"], result["high"]
-        choices, action_rewards = result["choices"], result["action_rewards"]
+        choices, action_rewards = result["choices"], self._table("action_rewards", result)
         has_ranges, commands = bool(self._scope.ranged), self._translation.commands
-        has_earnings, outcome_rewards = self._translation.has_earnings, result["outcome_rewards"]
+        has_earnings = self._translation.has_earnings
+        outcome_rewards = self._table("outcome_rewards", result)
         most_transitions = _TRANSITIONS_PER_STATE * self._budget
         values_each = len(self._variables) + len(self._program.labels) + len(nothing)
         most_values = _VALUES_PER_STATE * self._budget
@@ -187,7 +193,8 @@ class Explorer:
                     highs.append(high)
             if len(states) > self._max_states:
                 raise self._too_many_states()
-            if len(states) * values_each + len(action_rewards) + len(outcome_rewards) > most_values:
+            amounts = len(result["action_rewards"]) + len(result["outcome_rewards"])
+            if len(states) * values_each + amounts > most_values:
                 problem = f"the variables, labels and rewards have over {most_values:,} values"
                 raise Fault(f"{problem}; raise ", option=_LIMIT)
             if len(targets) > most_transitions:
@@ -197,13 +204,21 @@ class Explorer:
 
     def _describe(self, states: list[int], result: Explored) -> None:
         values_of, labels_of = self._functions["values"], self._functions["labels"]
-        rewards_of = self._functions["state_rewards"]
+        rewards_of, rewards = self._functions["state_rewards"], self._table("state_rewards", result)
         result["size"] = len(states)
         for state in states:
             self._current = values = values_of(state)
             result["values"].extend(values)
             result["labels"].extend(labels_of(*values))
-            result["state_rewards"].fromlist(rewards_of(*values))
+            rewards.fromlist(rewards_of(*values))
+
+    def _table(self, name: RewardTable, result: Explored) -> "array[float] | ParametricRewards":
+        """What takes the amounts for this table."""
+        if not self._scope.ranged:
+            return result[name]
+        table = ParametricRewards(result[name], self._parametric)
+        result["polynomial_rewards"][name] = table.places
+        return table
 
     def _synchronised(self, offers: list[list[Choice]]) -> list[Choice]:
         """Each way to take one command from each module. Their weights multiply."""
@@ -245,7 +260,7 @@ class Explorer:
         return Fault(f"in state ({state}), {problem}", line, fault.option)
 
 
-def _finite(reward: float) -> float:
+def _finite(reward: Weight) -> Weight:
     if not math.isfinite(reward):
         raise Fault(f"the reward is {reward}, so {NOT_FINITE}")
     return reward

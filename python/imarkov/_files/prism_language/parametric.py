@@ -1,4 +1,4 @@
-"""The outcomes whose weights are polynomials: their checks, and a record of where they stand."""
+"""The weights and the rewards that are polynomials: their checks, and a record of where they stand."""
 
 from array import array
 from collections.abc import Callable, Mapping, Sequence
@@ -23,6 +23,12 @@ class ParametricWeights:
     @property
     def polynomials(self) -> list[Terms]:
         return [polynomial.terms for polynomial in self._numbers]
+
+    def number(self, polynomial: Polynomial) -> int:
+        """Its position in `polynomials`."""
+        if polynomial not in self._numbers:
+            polynomial.check_divisors(self._ranges)
+        return self._numbers.setdefault(polynomial, len(self._numbers))
 
     def checked(
         self, model_type: str, given: Sequence[ParametricOutcome]
@@ -65,12 +71,29 @@ class ParametricWeights:
                 self.of_outcomes.append(-1)
                 plain.append((float(low), float(high), change))
             elif low is high:
-                self.of_outcomes.append(self._numbers.setdefault(high, len(self._numbers)))
+                self.of_outcomes.append(self.number(high))
                 plain.append((0, 1, change))
             else:
                 problem = f"{high.names[0]!r} has a range, and is multiplied by an interval"
                 raise Fault(f"{problem}; make the interval a constant with a range too", line)
         return plain
+
+
+class ParametricRewards:
+    """A table of rewards, which has a 0 in place of each polynomial."""
+
+    def __init__(self, table: "array[float]", weights: ParametricWeights) -> None:
+        self._table, self._weights = table, weights
+        #: The position of each of those, and then its number among the `polynomials`.
+        self.places = array("q")
+
+    def fromlist(self, amounts: Sequence[Weight], /) -> None:
+        for amount in amounts:
+            if isinstance(amount, Polynomial) and amount.names:
+                self.places.fromlist([len(self._table), self._weights.number(amount)])
+                self._table.append(0)
+            else:
+                self._table.append(float(amount))
 
 
 def _check_within(weight: Polynomial, check: Check, outcomes: list[Outcome], remedy: str) -> None:

@@ -1,4 +1,4 @@
-"""Rates and probabilities that depend on constants with a range, in exact arithmetic."""
+"""Rates, probabilities and rewards that depend on constants with a range, in exact arithmetic."""
 
 import math
 from collections import defaultdict
@@ -65,11 +65,14 @@ class Polynomial:
         """The constant term."""
         return float(dict(self.terms).get((), 0))
 
-    def extremes(self, ranges: Mapping[str, Range]) -> list[float]:
-        """The least and the greatest value, which lie at corners; or none if those are many."""
+    def check_divisors(self, ranges: Mapping[str, Range]) -> None:
         for name in (name for monomial, _ in self.terms for name, power in monomial if power < 0):
             if ranges[name].low <= 0 <= ranges[name].high:
                 raise Fault(f"{name!r} is a divisor, but its range holds 0; narrow the range")
+
+    def extremes(self, ranges: Mapping[str, Range]) -> list[float]:
+        """The least and the greatest value, which lie at corners; or none if those are many."""
+        self.check_divisors(ranges)
         if len(self.names) > _MOST_TRIED:
             return []
         values = []

@@ -103,11 +103,13 @@ class Scope:
                 raise range_fault(term.ranged, what)
             return check_type(term, wanted, what)
 
-    def weight(self, expression: Expression, module: Module) -> Term:
-        """A rate or a probability, which alone may hold constants with a range."""
+    def weight(
+        self, expression: Expression, module: Module | None, what: str = "a rate or a probability"
+    ) -> Term:
+        """A rate, a probability or a reward, which alone may hold constants with a range."""
         with on_line(expression.line):
             term = self._term(expression, module, True)
-            return check_type(term, "double", "a rate or a probability")
+            return check_type(term, "double", what)
 
     def _range(self, own: Definition) -> Range:
         name, stated, value, line = own

@@ -78,8 +78,9 @@ STEPWISE = {*_COMPARISONS, "floor", "ceil", "round", "mod", "%"}
 
 def range_fault(name: str, place: str) -> Fault:
     return Fault(
-        f"{name!r} has a range, so it may only be added, multiplied or divided by in a rate or a "
-        f"probability, but here it is in {place}; give it one value, or use another constant here"
+        f"{name!r} has a range, so it may only be added, multiplied or divided by in a rate, a "
+        f"probability or a reward, but here it is in {place}; give it one value, or use another "
+        "constant here"
     )
 
 

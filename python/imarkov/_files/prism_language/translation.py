@@ -144,7 +144,7 @@ class Translation:
             if (number := self._reward_numbers[name]) in amounts:
                 raise Fault(f"{name!r} gets two new values at once")
             amounts[number] = (
-                f"{number}: finite({self._scope.typed(amount, 'double', 'a reward').source})"
+                f"{number}: finite({self._scope.weight(amount, None, 'a reward').source})"
             )
         self.has_earnings |= bool(amounts)
         return f"Earning({change}, {{{', '.join(amounts.values())}}})" if amounts else change
@@ -199,7 +199,7 @@ class Translation:
             for item in rewards.items:
                 if item.action == action:
                     guard = self._scope.typed(item.guard, "bool", "a reward's guard").source
-                    value = self._scope.typed(item.value, "double", "a reward").source
+                    value = self._scope.weight(item.value, None, "a reward").source
                     self._write(1, f"if {guard}: totals[{number}] += finite({value})", item.line)
         self._write(1, "return totals")
 
