@@ -127,5 +127,5 @@ def test_the_command_line_takes_ranges_and_a_factor(tmp_path, capsys):
     (path := tmp_path / "m.csv").write_text("from,to,rate\non,off,1\n")
     options = ["-i", "on", "--discount-factor", repr(math.exp(-1)), "--format", "json"]
     assert main(["accumulated", str(path), "on=4..6", *options]) == 0
-    found = json.loads(capsys.readouterr().out)
+    (found,) = json.loads(capsys.readouterr().out)["results"]
     assert (found["lower"], found["upper"]) == pytest.approx((2, 3))

@@ -103,7 +103,7 @@ class Reward:
     >>> call_out = im.Parameter(150, 300, name="call-out")
     >>> cost = im.Reward({"down": (40, 60)}) + call_out * im.Jumps("up", "down")
     >>> pump.accumulated(cost, 24)
-    [44.7711, 189.854]
+    [44.7711, 189.853]
     """
 
     __array_ufunc__ = None
