@@ -81,6 +81,11 @@ def test_arithmetic_on_ranges_is_written_outward(suffix, tmp_path):
     assert low < Fraction(-2, 3) and Fraction(-1, 3) < high
 
 
+def test_a_definition_with_no_break_spaces_is_no_comment():
+    chain = read_text(TABLE.replace("#: action reward", "#:\xa0action\xa0reward"), ".csv")
+    assert_encloses(chain.accumulated("time"), *TOTALS["time"])
+
+
 def test_swapped_ends_are_refused_by_line():
     with refused("line 7", "lower first"):
         read_text(TABLE.replace("a,4,8", "a,8,4"), ".csv")

@@ -114,6 +114,12 @@ def files(folder: Path) -> None:
     assert_type(im.components(folder / "parts.csv")["pump"], im.Component)
 
 
+def costs(pump: im.ContinuousChain) -> None:
+    price, ranges = im.Parameter(1, 2), {"down": (40, 60)}
+    cost = im.Reward({"up": 1, "down": price}) + (1, 2) * im.Jumps("up", "down")
+    pump.accumulated(price * cost + im.Reward(ranges), discount_factor=1 / 1.06)
+
+
 def mistakes(pump: im.ContinuousChain) -> None:
     """Never run. Under ``--strict`` a line that mypy accepts fails for its needless comment."""
     pump.probability("down", "24")  # type: ignore[arg-type]

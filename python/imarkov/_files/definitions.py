@@ -84,7 +84,7 @@ class Definitions:
 
     def add(self, line: int, cells: list[object]) -> None:
         tag, *given = cells
-        kind = str(tag).strip().removeprefix(TAG).strip().lower()
+        kind = " ".join(str(tag).split()).removeprefix(TAG).lower()
         while given and not str(given[-1]).strip():
             given.pop()
         try:

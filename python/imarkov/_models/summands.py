@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from .. import _core
 from .._base.arrays import Ends, Floats, Indices, Mask
 from .._base.refusals import NamedRefusals
+from .._core import Parameter as CoreParameter
+from .._core import Query
 from .._input.factors import Complement, Range
 from .._input.parameters import Parameter
 from .._input.reward_structures import Term
@@ -62,9 +63,9 @@ class Summand(NamedTuple):
     """A reward times a weight, some parameters, some ranges, and one minus some ranges."""
 
     weight: str
-    parameters: list[_core.Parameter]
-    ranges: list[_core.Parameter]
-    complements: list[_core.Parameter]
+    parameters: list[CoreParameter]
+    ranges: list[CoreParameter]
+    complements: list[CoreParameter]
     reward: FloatReward
 
 
@@ -72,8 +73,8 @@ class Unknowns:
     """The core's object for each parameter and each range of some terms."""
 
     def __init__(self) -> None:
-        self.parameters: dict[Parameter, _core.Parameter] = {}
-        self._ranges: dict[Range, _core.Parameter] = {}
+        self.parameters: dict[Parameter, CoreParameter] = {}
+        self._ranges: dict[Range, CoreParameter] = {}
 
     def summand(self, term: Term[FloatReward]) -> Summand:
         summand = Summand(hexadecimal(term.weight), [], [], [], term.part)
@@ -87,8 +88,8 @@ class Unknowns:
         return summand
 
 
-def _in_core(unknown: Parameter | Range) -> _core.Parameter:
-    return _core.Parameter(unknown.low, unknown.high)
+def _in_core(unknown: Parameter | Range) -> CoreParameter:
+    return CoreParameter(unknown.low, unknown.high)
 
 
 def ends_of(terms: Sequence[Term[Floats]], size: int) -> Ends:
@@ -99,4 +100,4 @@ def ends_of(terms: Sequence[Term[Floats]], size: int) -> Ends:
     unknowns = Unknowns()
     with NamedRefusals():
         summands = [unknowns.summand(t.with_part(FloatReward(t.part, [], []))) for t in terms]
-        return Ends(*_core.Query.extremes(size, summands))
+        return Ends(*Query.extremes(size, summands))

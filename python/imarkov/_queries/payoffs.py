@@ -5,10 +5,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from .. import _core
 from .._base.arrays import Floats
 from .._base.errors import ModelError
 from .._base.refusals import NamedRefusals
+from .._core import Query
 from .._input.factors import Factors
 from .._input.parameters import check_names
 from .._input.reward_structures import (
@@ -47,16 +47,16 @@ class Payoffs:
         self.parameters = self._unknowns.parameters
 
     def of_function(
-        self, query_of: Callable[[Floats], _core.Query], f: Sequence[Term[Floats]], size: int
-    ) -> _core.Query:
+        self, query_of: Callable[[Floats], Query], f: Sequence[Term[Floats]], size: int
+    ) -> Query:
         if len(f) == 1 and f[0].is_plain:
             return query_of(f[0].part)
         terms = [term.with_part(FloatReward(term.part, [], [])) for term in f]
         return self._sum(query_of(np.zeros(size)), terms)
 
     def of_reward(
-        self, query_of: Callable[[FloatReward], _core.Query], reward: PhaseReward, size: int
-    ) -> _core.Query:
+        self, query_of: Callable[[FloatReward], Query], reward: PhaseReward, size: int
+    ) -> Query:
         terms = _packed(reward.running.terms)
         if reward.at_jumps:
             nothing = [JumpPhase(phase, []) for phase in reward.at_jumps]
@@ -70,7 +70,7 @@ class Payoffs:
         query = query_of(first if len(first.rates) else first._replace(rates=np.zeros(size)))
         return self._sum(query, terms) if terms else query
 
-    def _sum(self, query: _core.Query, terms: Iterable[Term[FloatReward]]) -> _core.Query:
+    def _sum(self, query: Query, terms: Iterable[Term[FloatReward]]) -> Query:
         with NamedRefusals(self._model.state_names):
             summands = list(map(self._summand, terms))
             if self.parameters:
@@ -84,14 +84,14 @@ class Payoffs:
         return self._unknowns.summand(Term(weight, term.part, factors))
 
 
-def _packed(terms: Iterable[Term[Part]]) -> list[Term[FloatReward]]:
+def _packed(terms: Sequence[Term[Part]]) -> list[Term[FloatReward]]:
     """Terms with the same weight and factors share a reward, as far as that needs no addition."""
     packed: list[Term[FloatReward]] = []
     on_jumps: list[Term[Part]] = []
     for term in terms:
         match term.part:
             case InStates(f) | OnActions(f):
-                if f.any():
+                if len(terms) == 1 or f.any():
                     packed.append(term.with_part(FloatReward(f, [], [])))
             case OnChoices(choices, f):
                 amounts = ActionAmounts(choices.owners, choices.actions, None, f)

@@ -7,7 +7,6 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from .. import _core
 from .._base import limits
 from .._base.arrays import Floats, Mask
 from .._base.durations import TimeUnit, durations
@@ -15,6 +14,7 @@ from .._base.errors import ModelError
 from .._base.refusals import NamedRefusals
 from .._base.scalars import number
 from .._base.states import States
+from .._core import Parameter as CoreParameter
 from .._core import Query, Side
 from .._input.aliases import Event, Function, Times
 from .._input.joint_functions import joint_terms
@@ -50,7 +50,7 @@ class Question(NamedTuple):
     #: The unit of the answer, if that is a time.
     unit: TimeUnit | None = None
     #: The core's object for each parameter of the query's function or reward.
-    parameters: Mapping[Parameter, _core.Parameter] = {}
+    parameters: Mapping[Parameter, CoreParameter] = {}
 
     def is_witnessed(self, options: QueryOptions) -> bool:
         """Whether witnesses are wanted. One side alone is a bare number, and has no room for one."""

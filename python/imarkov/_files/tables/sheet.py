@@ -74,7 +74,7 @@ def _definitions(
 
 
 def is_tag(cell: object) -> bool:
-    return isinstance(cell, str) and cell.lstrip().startswith(TAG)
+    return isinstance(cell, str) and cell.lstrip().replace("\xa0", " ").startswith(TAG)
 
 
 def _as_written(columns: Columns) -> list[int]:
