@@ -29,7 +29,7 @@ pub use sets::{
     ANYWHERE, Ball, Constraint, Estimate, Hulls, Intervals, Parametric, Polytopes, RowSet, Rows,
     Term, Time, Zeros,
 };
-pub use solve::{ParameterGrid, UncertainQuery, Witnesses};
+pub use solve::{Comparison, Design, ParameterGrid, UncertainQuery, Witnesses, compare};
 pub use system::{
     Channels, Component, CutSets, Element, Expression, FaultTree, Gate, Importances, Measure,
     ProductChain, ProofTest, Rule, System, SystemBounds, Ties,

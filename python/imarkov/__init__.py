@@ -24,6 +24,7 @@ from ._chains.decisions import ContinuousDecisions, Decisions, DiscreteDecisions
 from ._chains.homogeneous import HomogeneousChain
 from ._chains.phased import PhasedChain
 from ._chains.plain import ContinuousChain, DiscreteChain
+from ._comparisons.comparison import Comparison, compare
 from ._drawings.drawing import Drawing
 from ._input.parameters import Expression, Parameter
 from ._input.rewards import ActionReward, Jumps, Not, Reward
@@ -64,6 +65,7 @@ __all__ = [
     "Bounds",
     "Chain",
     "ChainGrid",
+    "Comparison",
     "Component",
     "ContinuousChain",
     "ContinuousDecisions",
@@ -106,6 +108,7 @@ __all__ = [
     "Weibull",
     "Witness",
     "Xor",
+    "compare",
     "components",
     "largest",
     "read",

@@ -5,6 +5,7 @@
 //! lemmas that the comments cite by name.
 
 pub(crate) mod answers;
+pub(crate) mod expansion;
 pub(crate) mod finite;
 pub(crate) mod homogeneous;
 mod law;

@@ -109,7 +109,6 @@ impl Homogeneous {
 
     /// The same model with new parameters, which lie in `ranges`, in place of its
     /// [own](Self::parameters).
-    #[cfg(feature = "python")]
     pub(crate) fn with_ranges(&self, ranges: &[[f64; 2]]) -> Result<Self> {
         let parameters = ranges.iter().map(|&[low, high]| Parameter::new(low, high));
         let parameters = parameters.collect::<Result<Vec<_>>>()?;
@@ -119,6 +118,12 @@ impl Homogeneous {
         let set_of = |matrix: &UnknownMatrix| matrix.general().timeline.stages[0].model.clone();
         let general = self.with_sets(&matrices.iter().map(set_of).collect::<Vec<_>>());
         Ok(Self::assembled(general, self.matrix_of.iter().map(|&i| &matrices[i]), &parameters))
+    }
+
+    /// The same model, whose list of parameters goes on with those `others` that it lacks.
+    pub(crate) fn also_listing(&self, others: &[Parameter]) -> Self {
+        let of_stages = self.matrix_of.iter().map(|&i| &self.matrices[i]);
+        Self::assembled(self.general.clone(), of_stages, &[&self.parameters, others].concat())
     }
 
     /// The distinct parameters, in the order in which the phases first name them.

@@ -81,8 +81,13 @@ struct Terms {
     parametric: Arc<Parametric>,
     /// What each index in a term stands for.
     parameters: Arc<[Parameter]>,
-    /// The new number of each state of the terms, if they were renumbered.
-    new_numbers: Option<Arc<[usize]>>,
+    renumbering: Option<Arc<Renumbering>>,
+}
+
+struct Renumbering {
+    /// The new number of each state of the terms, and the reverse.
+    new_numbers: Vec<usize>,
+    old_numbers: Vec<usize>,
 }
 
 /// The place of a [`Term::Interval`] among the terms of a matrix.
@@ -134,20 +139,19 @@ impl UnknownMatrix {
     pub(crate) fn of_terms(parametric: Arc<Parametric>, parameters: &[Parameter]) -> Result<Self> {
         let ranges: Vec<[f64; 2]> = parameters.iter().map(Parameter::range).collect();
         let general = Arc::new(Chain::new(parametric.set(&ranges)?)?);
-        let terms = Terms { parametric, parameters: parameters.into(), new_numbers: None };
+        let terms = Terms { parametric, parameters: parameters.into(), renumbering: None };
         Ok(Self { general, terms: Some(terms) })
     }
 
     /// The matrix of the same terms, with the `replacement` of each parameter in its place.
-    #[cfg(feature = "python")]
     pub(super) fn replacing(&self, replacement: impl Fn(&Parameter) -> Parameter) -> Result<Self> {
         let Some(terms) = self.terms.as_ref().filter(|terms| !terms.parameters.is_empty()) else {
             return Ok(self.clone());
         };
         let parameters: Vec<Parameter> = terms.parameters.iter().map(replacement).collect();
         let matrix = Self::of_terms(terms.parametric.clone(), &parameters)?;
-        match &terms.new_numbers {
-            Some(new_numbers) => matrix.renumbered(new_numbers),
+        match &terms.renumbering {
+            Some(renumbering) => matrix.renumbered(&renumbering.new_numbers),
             None => Ok(matrix),
         }
     }
@@ -169,11 +173,12 @@ impl UnknownMatrix {
             ));
         }
         let renumber = |terms: &Terms| {
-            let composed = match &terms.new_numbers {
-                Some(earlier) => earlier.iter().map(|&x| new_numbers[x]).collect(),
-                None => new_numbers.into(),
-            };
-            Terms { new_numbers: Some(composed), ..terms.clone() }
+            let new_numbers: Vec<usize> =
+                (0..states).map(|x| new_numbers[self.new_number(x)]).collect();
+            let mut old_numbers: Vec<usize> = (0..states).collect();
+            old_numbers.sort_unstable_by_key(|&x| new_numbers[x]);
+            let renumbering = Some(Arc::new(Renumbering { new_numbers, old_numbers }));
+            Terms { renumbering, ..terms.clone() }
         };
         let general = Arc::new(self.general.lump(new_numbers)?);
         Ok(Self { general, terms: self.terms.as_ref().map(renumber) })
@@ -198,6 +203,20 @@ impl UnknownMatrix {
         self.terms.as_ref().map(|terms| &*terms.parametric)
     }
 
+    fn renumbering(&self) -> Option<&Renumbering> {
+        self.terms.as_ref()?.renumbering.as_deref()
+    }
+
+    /// The number that a `state` of the terms has in the matrix.
+    pub(crate) fn new_number(&self, state: usize) -> usize {
+        self.renumbering().map_or(state, |own| own.new_numbers[state])
+    }
+
+    /// The reverse of [`new_number`](Self::new_number).
+    pub(crate) fn number_in_terms(&self, state: usize) -> usize {
+        self.renumbering().map_or(state, |own| own.old_numbers[state])
+    }
+
     /// The set in which each row picks its own values, from the `range` of each parameter and from
     /// `intervals` in place of the given ones.
     pub(crate) fn narrowed(
@@ -214,8 +233,8 @@ impl UnknownMatrix {
         }
         let ranges: Vec<[f64; 2]> = terms.parameters.iter().map(range).collect();
         let mut set: Arc<dyn RowSet> = Arc::new(parametric.set(&ranges)?);
-        if let Some(new_numbers) = &terms.new_numbers {
-            set = lumped(&set, new_numbers)?;
+        if let Some(renumbering) = &terms.renumbering {
+            set = lumped(&set, &renumbering.new_numbers)?;
         }
         Ok(Arc::new(Model::new(set)?))
     }

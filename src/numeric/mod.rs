@@ -5,6 +5,7 @@ mod double_double;
 mod elementary;
 mod enclosure;
 mod lanes;
+mod least_first;
 #[cfg(any(feature = "python", test))]
 mod rational;
 pub(crate) mod rounding;
@@ -19,6 +20,7 @@ pub(crate) use elementary::power_of_two;
 pub use enclosure::Enclosure;
 pub(crate) use enclosure::extremes;
 pub(crate) use lanes::{Lanes, prefetch, vectorised, whole};
+pub(crate) use least_first::LeastFirst;
 #[cfg(feature = "python")]
 pub(crate) use rational::{RoundedSum, rounded_sum};
 pub(crate) use rounding::sum_error;

@@ -13,12 +13,12 @@ pub(super) use super::query::PyParameter;
 use super::query::PyQuery;
 use super::sets::PyParametric;
 use super::signals::interruptible;
-use crate::{Homogeneous, HomogeneousBounds, Member, Parameter, Phase, Side, UnknownMatrix};
+use crate::{Homogeneous, HomogeneousBounds, Member, Parameter, Phase, UnknownMatrix};
 
 /// Stands for the index of a member where none was found.
 const NOT_FOUND: i64 = -1;
 
-fn unwrapped(parameters: &[PyRef<PyParameter>]) -> Vec<Parameter> {
+pub(super) fn unwrapped(parameters: &[PyRef<PyParameter>]) -> Vec<Parameter> {
     parameters.iter().map(|parameter| parameter.0.clone()).collect()
 }
 
@@ -102,13 +102,8 @@ impl PyHomogeneous {
         times: Vec<f64>,
         options: &PyOptions,
     ) -> PyResult<PyHomogeneousBounds> {
-        let (bounds, [lower, upper]) = options.run(py, |options| {
-            query.0.solve(&times, options, Side::Lower, |query, options| {
-                let HomogeneousBounds { bounds, lower_members, upper_members } =
-                    self.0.answer(query, &times, options)?;
-                Ok((bounds, [lower_members, upper_members]))
-            })
-        })?;
+        let HomogeneousBounds { bounds, lower_members: lower, upper_members: upper } =
+            options.run(py, |options| self.0.answer_uncertain(&query.0, &times, options))?;
         let mut distinct = Vec::new();
         let mut known = HashMap::new();
         let mut index_of = |member: &Option<Arc<Member>>| {

@@ -8,6 +8,7 @@ mod arrays;
 mod cells;
 mod chain;
 mod collect;
+mod comparison;
 mod contributors;
 mod decisions;
 mod delimited;
@@ -38,6 +39,7 @@ mod _core {
         cells::{DistinctCells, ScannedNumbers, distinct_cells, scan_numbers, shift_point},
         chain::{PyChain, PyPhaseEnd, phased},
         collect::{Collected, collect, explore},
+        comparison::PyDesign,
         contributors::{PyCutSetIterator, PyCutSets, PyImportances},
         decisions::{PyDecisionBounds, PyDecisions, PyPolicy},
         delimited::{SplitRows, split_rows},

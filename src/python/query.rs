@@ -159,6 +159,12 @@ impl PyQuery {
         Query::Posterior { function: copied(&f), evidence: evidence.evidence() }.into()
     }
 
+    /// The query with the second parameter of each pair in the place of the first.
+    fn replacing(&self, py: Python, pairs: Vec<[PyRef<PyParameter>; 2]>) -> PyResult<Self> {
+        let changes = pairs.iter().map(|[old, new]| (old.0.clone(), new.0.clone())).collect();
+        interruptible(py, || self.0.replacing(&changes)).map(Self)
+    }
+
     /// Takes a query for each running phase.
     #[staticmethod]
     fn by_phase(phases: Vec<PyRef<Self>>) -> PyResult<Self> {

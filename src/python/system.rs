@@ -19,9 +19,9 @@ pub(super) struct PySystem(pub System);
 
 #[pyclass(frozen, get_all, name = "SystemBounds", module = "imarkov._core")]
 pub(super) struct PySystemBounds {
-    bounds: Py<PyBounds>,
-    lower_parameters: Vec<Option<Vec<f64>>>,
-    upper_parameters: Vec<Option<Vec<f64>>>,
+    pub bounds: Py<PyBounds>,
+    pub lower_parameters: Vec<Option<Vec<f64>>>,
+    pub upper_parameters: Vec<Option<Vec<f64>>>,
 }
 
 /// The arguments of a `Parametric`.

@@ -38,6 +38,13 @@ impl Side {
         }
     }
 
+    pub(crate) fn opposite(self) -> Self {
+        match self {
+            Self::Lower => Self::Upper,
+            Self::Upper => Self::Lower,
+        }
+    }
+
     /// The list of sides that has only this one.
     pub(crate) fn alone(self) -> &'static [Self] {
         match self {

@@ -163,6 +163,23 @@ impl UncertainQuery {
         Ok(monomials.into_iter().map(term).collect())
     }
 
+    /// The query with other parameters in the place of some.
+    #[cfg(feature = "python")]
+    pub(crate) fn replacing(&self, changes: &HashMap<Parameter, Parameter>) -> Result<Self> {
+        if changes.is_empty() {
+            return Ok(self.clone());
+        }
+        self.changed(|summands| {
+            for factor in summands.iter_mut().flat_map(|summand| &mut summand.factors) {
+                if let Multiplier::Parameter(old) = factor
+                    && let Some(new) = changes.get(old)
+                {
+                    old.clone_from(new);
+                }
+            }
+        })
+    }
+
     /// As [`Query::ByPhase`].
     #[cfg(feature = "python")]
     pub(crate) fn by_phase(phases: &[&Self]) -> Result<Self> {

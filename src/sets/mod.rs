@@ -49,4 +49,4 @@ pub(crate) use row_set::Scratch;
 pub use rows::{ANYWHERE, Rows};
 pub(crate) use speed::look_ahead;
 pub use time::Time;
-pub(crate) use validation::{RowSums, check_widths_show, prepare_probabilities};
+pub(crate) use validation::{MOST_ENDS_MISS, RowSums, check_widths_show, prepare_probabilities};

@@ -11,7 +11,7 @@ pub enum Time {
 
 impl Time {
     /// Whether the entry from `source` to `target` has an effect.
-    pub(super) fn has_effect(self, source: usize, target: usize) -> bool {
+    pub(crate) fn has_effect(self, source: usize, target: usize) -> bool {
         self == Self::Discrete || source != target
     }
 

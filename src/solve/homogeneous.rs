@@ -3,13 +3,15 @@
 use std::time::Instant;
 
 use super::witness::solve_question;
-use crate::certify::homogeneous::{Brackets, HomogeneousBounds, Nested, Unknowns};
-use crate::error::Result;
-use crate::model::Homogeneous;
-use crate::propose::homogeneous::{
-    SPLITTING, Settings, general_tolerance, search, size_for_threads,
+use crate::certify::homogeneous::{
+    BestMembers, Brackets, HomogeneousBounds, Nested, Posed, Unknowns,
 };
-use crate::query::{Options, Parts, Query, Reward, RoundedDiscount};
+use crate::error::Result;
+use crate::model::{Chain, Homogeneous};
+use crate::propose::homogeneous::{
+    SPLITTING, SearchPass, Searched, general_tolerance, search, size_for_threads,
+};
+use crate::query::{Bounds, Options, Parts, Query, UncertainQuery};
 use crate::runtime::Runtime;
 
 impl Homogeneous {
@@ -41,67 +43,65 @@ impl Homogeneous {
         times: &[f64],
         options: &Options,
     ) -> Result<HomogeneousBounds> {
-        let timeline = &self.general().timeline;
-        options.check(timeline.states)?;
-        if let Some(rounded) = RoundedDiscount::of(query, timeline)? {
-            let (mut found, margin) = rounded.solve(
-                times,
-                options,
-                |query, options| self.answer(query, times, options),
-                |query, options| query.answer(self.general(), times, options),
-            )?;
-            margin.widen(&mut found.bounds, options);
-            return Ok(found);
-        }
-        if query.needs_splitting() {
-            let answer =
-                |part: &Query, times: &[f64], options: &Options| self.answer(part, times, options);
-            return Ok(joined(&query.split(timeline, times, options, answer)?));
-        }
-        if let Query::Expectation(f) = query
-            && times.contains(&f64::INFINITY)
-            && timeline.final_stage().is_some()
-        {
-            query.checked(timeline)?;
-            // By Lemma "Limit of a member" the long-run average stands for the limit.
-            let average = Query::TimeAverage(Reward::new(f.clone()));
-            let are_limits: Vec<bool> = times.iter().map(|&time| time == f64::INFINITY).collect();
-            let parts = Parts::new(times, &are_limits, options, |&is_limit, times, options| {
-                self.searched(if is_limit { &average } else { query }, times, options)
-            })?;
-            return Ok(joined(&parts));
-        }
-        self.searched(query, times, options)
+        self.answer_uncertain(&query.clone().into(), times, options)
     }
 
-    fn searched(
+    /// The same for an uncertain function or reward. Each of its parameters is constant too, and is
+    /// one number with the same parameter of the model.
+    pub fn answer_uncertain(
         &self,
-        query: &Query,
+        query: &UncertainQuery,
         times: &[f64],
         options: &Options,
     ) -> Result<HomogeneousBounds> {
-        let started = Instant::now();
-        let timeline = &self.general().timeline;
-        let unknowns = Unknowns::new(self, SPLITTING);
-        let tolerance = general_tolerance(options);
-        let mut brackets =
-            Brackets::new(unknowns, query, times, options, Query::answer, tolerance)?;
-        let owned = query.checked(timeline)?;
-        let question = owned.question();
-        let settings = Settings { model: self, query, question, options, solver: solve_question };
-        let limits = options.after(started).limits();
-        Runtime::run(limits, size_for_threads(timeline.size()), |runtime| {
-            // A search that is halted keeps what it has proved.
-            let outcome = search(&mut brackets, settings, &Nested::new(runtime, started));
-            brackets.into_bounds(runtime.evaluations(), outcome.err())
-        })
+        options.check(self.general().states())?;
+        let model = self.also_listing(query.parameters());
+        let (bounds, [lower_members, upper_members]) =
+            searched(&posed(&model, query), times, options, SearchPass::Branching)?;
+        Ok(HomogeneousBounds { bounds, lower_members, upper_members })
     }
 }
 
-fn joined(parts: &Parts<HomogeneousBounds>) -> HomogeneousBounds {
-    HomogeneousBounds {
-        bounds: parts.bounds(|part| &part.bounds),
-        lower_members: parts.gather(|part| &part.lower_members),
-        upper_members: parts.gather(|part| &part.upper_members),
-    }
+/// The `model` lists the parameters of the `query`.
+pub(crate) fn posed<'a>(model: &'a Homogeneous, query: &'a UncertainQuery) -> Posed<'a> {
+    let unknowns = Unknowns::new(model, SPLITTING);
+    Posed { unknowns, query, solver: general_bounds, question_solver: solve_question }
+}
+
+/// The bounds that the passes of a search prove, up to the `last`.
+pub(super) fn searched<S: Searched>(
+    subject: &S,
+    times: &[f64],
+    options: &Options,
+    last: SearchPass,
+) -> Result<(Bounds, BestMembers<S::Member>)> {
+    let started = Instant::now();
+    let mut brackets = Brackets::new(subject, times, options, general_tolerance(options))?;
+    let size = size_for_threads(brackets.lineup().size());
+    Runtime::run(options.after(started).limits(), size, |runtime| {
+        // A search that is halted keeps what it has proved.
+        let outcome = search(&mut brackets, options, last, &Nested::new(runtime, started));
+        brackets.into_bounds(runtime.evaluations(), outcome.err())
+    })
+}
+
+/// Bounds on the values of the constant chains among the processes of `chain`.
+fn general_bounds(
+    query: &UncertainQuery,
+    chain: &Chain,
+    times: &[f64],
+    options: &Options,
+) -> Result<Bounds> {
+    query.bounds(times, options, |query: &Query, options| {
+        let are_limits: Vec<bool> =
+            times.iter().map(|&time| query.is_limit(&chain.timeline, time)).collect();
+        if !are_limits.contains(&true) {
+            return query.answer(chain, times, options);
+        }
+        let average = query.for_constants(&chain.timeline, f64::INFINITY)?;
+        let parts = Parts::new(times, &are_limits, options, |&is_limit, times, options| {
+            if is_limit { &average } else { query }.answer(chain, times, options)
+        })?;
+        Ok(parts.bounds(|bounds| bounds))
+    })
 }

@@ -2,6 +2,7 @@
 
 mod across;
 mod chain;
+mod comparison;
 mod finite;
 mod homogeneous;
 mod joint;
@@ -14,6 +15,9 @@ mod witness;
 
 pub use across::ParameterGrid;
 pub(crate) use chain::check_answers;
+pub(crate) use comparison::AskedModel;
+pub use comparison::{Comparison, Design, compare};
+pub(crate) use homogeneous::posed;
 pub use uncertain::UncertainQuery;
 pub use witness::Witnesses;
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Systems of components under a fault tree.
 
+mod comparison;
 mod contributors;
 mod curves;
 mod diagram;

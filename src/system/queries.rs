@@ -67,6 +67,18 @@ pub enum Measure {
     HittingTime,
 }
 
+impl Measure {
+    /// What is found for it, and for how long the process runs.
+    pub(super) fn statistic(self) -> (Statistic, Span) {
+        match self {
+            Self::Probability => (Statistic::Chance, Span::Whole),
+            Self::HittingProbability => (Statistic::Chance, Span::UntilFailure),
+            Self::TimeAverage | Self::TotalTime => (Statistic::Average, Span::Whole),
+            Self::HittingTime => (Statistic::MeanTime, Span::UntilFailure),
+        }
+    }
+}
+
 /// The answer to a query on a [`System`].
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -184,12 +196,8 @@ impl System {
         times: &[f64],
         options: &Options,
     ) -> Result<SystemBounds> {
-        let (statistic, span, times) = match measure {
-            Measure::Probability => (Statistic::Chance, Span::Whole, times),
-            Measure::HittingProbability => (Statistic::Chance, Span::UntilFailure, times),
-            Measure::TimeAverage | Measure::TotalTime => (Statistic::Average, Span::Whole, times),
-            Measure::HittingTime => (Statistic::MeanTime, Span::UntilFailure, &[f64::INFINITY][..]),
-        };
+        let (statistic, span) = measure.statistic();
+        let times = if measure == Measure::HittingTime { &[f64::INFINITY] } else { times };
         self.structure.tree.check_element(event)?;
         if measure == Measure::TotalTime {
             times.iter().try_for_each(|&time| check_amount("time", time))?;

@@ -18,7 +18,7 @@ from .._models.model import Model
 from .._results.partial_sweep import Form, PartialSweep
 from .._results.sweep import Sweep, SweepGrid
 from .._results.values import NUMBERS
-from .homogeneous import core_model
+from .homogeneous import core_model, core_parameters
 from .options import DEFAULT_RTOL, HOMOGENEOUS_RTOL, QueryOptions
 from .questions import Question
 from .solving import core_options, law_of, with_defaults
@@ -41,8 +41,12 @@ def _family(model: Model) -> _core.Family:
     return matrices.family({parameter: i for i, parameter in enumerate(matrices.parameters)})
 
 
+def _constant(model: Model) -> _core.Homogeneous:
+    return core_model(model, core_parameters(model.matrices.parameters))
+
+
 GENERAL = Reading(_family, DEFAULT_RTOL)
-HOMOGENEOUS = Reading(core_model, HOMOGENEOUS_RTOL)
+HOMOGENEOUS = Reading(_constant, HOMOGENEOUS_RTOL)
 
 
 class ParameterAxes(NamedTuple):

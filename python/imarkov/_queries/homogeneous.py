@@ -1,7 +1,7 @@
 """The search over constant unknowns: one matrix, with parameters shared by all states."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from time import monotonic
 
@@ -11,6 +11,7 @@ from .. import _core
 from .._base.arrays import Integers
 from .._base.errors import ModelError
 from .._base.scalars import number
+from .._input.parameters import Parameter, check_names
 from .._models.initial_laws import ParsedLaw
 from .._models.model import Model
 from .._results.bounds import Bounds, ParameterValues, Witnesses
@@ -61,16 +62,18 @@ def solve_homogeneous(
             "each start state has its own worst constant matrix; give initial= with witness"
         )
 
+    parameters = core_parameters(model.matrices.parameters) | dict(question.parameters)
+    check_names(parameters)
+
     def search(settings: _core.Options) -> _core.HomogeneousBounds:
         if witnessed:
             model.core.check_witnessed(question.query, question.times.values)
-        return core_model(model).answer(question.query, question.times.values, settings)
+        return core_model(model, parameters).answer(question.query, question.times.values, settings)
 
     started = monotonic()
     found = call(search, states, law, options, question.only)
     bounds = bounds_of(found.bounds, question, states, law)
     members = found.members
-    parameters = model.matrices.parameters
     # `_NOT_FOUND` indexes the last row.
     points = np.array([*(each.parameter_values for each in members), [np.nan] * len(parameters)])
 
@@ -117,10 +120,16 @@ def solve_homogeneous(
     return replace(bounds, lower_witness=lower, upper_witness=upper, _shortfall=shortfall)
 
 
-def core_model(model: Model) -> _core.Homogeneous:
-    """Each distinct set once, so that the phases that share it share its unknowns."""
+def core_parameters(parameters: Iterable[Parameter]) -> dict[Parameter, _core.Parameter]:
+    return {each: _core.Parameter(each.low, each.high) for each in parameters}
+
+
+def core_model(model: Model, parameters: Mapping[Parameter, _core.Parameter]) -> _core.Homogeneous:
+    """Each distinct set once, so that the phases that share it share its unknowns.
+
+    Its members list the `parameters`, which include those of the matrices.
+    """
     matrices = model.matrices
-    parameters = {each: _core.Parameter(each.low, each.high) for each in matrices.parameters}
     phased = (
         matrices if isinstance(matrices, PhasedSet) else PhasedSet((Phase(matrices, math.inf),), 1)
     )

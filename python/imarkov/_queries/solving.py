@@ -19,7 +19,7 @@ from .._models.model import Model
 from .._results.bounds import Bounds
 from .._results.values import Values
 from .options import CANCELLED, DEFAULT_ATOL, DEFAULT_OPTIONS, DEFAULT_RTOL, QueryOptions
-from .questions import Question
+from .questions import AskedTimes, Question
 from .tolerance import SHORTFALLS, warn_if_wide
 from .witnesses import along_times, witness_of
 
@@ -144,15 +144,19 @@ def bounds_of(
     answer: _core.Bounds, question: Question, states: States, law: ParsedLaw | None
 ) -> Bounds:
     """The core's flat `answer`, in the shape that `question` asks for."""
+    return shaped_bounds(answer, question.times, states if law is None else None)
+
+
+def shaped_bounds(answer: _core.Bounds, asked: AskedTimes, state_axis: States | None) -> Bounds:
+    """The same, with an axis for the start states if there is no initial law."""
     flat = [answer.lower, answer.upper, answer.lower_error, answer.upper_error]
-    times = question.times.axis
+    times = asked.axis
     shaped: Sequence[Values] = flat
-    if law is None and times is not None:
-        shaped = [values.reshape(len(times), len(states)) for values in flat]
-    elif law is not None and times is None:
+    if state_axis is not None and times is not None:
+        shaped = [values.reshape(len(times), len(state_axis)) for values in flat]
+    elif state_axis is None and times is None:
         shaped = [values.item() for values in flat]
     lower, upper, lower_error, upper_error = shaped
-    state_axis = states if law is None else None
     converged = answer.converged
     shortfall = None if converged else SHORTFALLS[answer.stop]
     return Bounds(

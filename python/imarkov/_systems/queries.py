@@ -7,6 +7,7 @@ from abc import abstractmethod
 from typing import Unpack
 
 from .._base.docstrings import documented
+from .._base.durations import TimeUnit
 from .._chains.chain import Chain
 from .._core import Measure, Side
 from .._input.aliases import Event, Function, Times
@@ -18,6 +19,18 @@ from .._results.bounds import Bounds
 from .._results.values import Values
 from .events import Subject
 from .modular import Setting, measured
+
+
+def is_plain_total(
+    t: Times,
+    unit: TimeUnit | None,
+    until: Event | None,
+    discount_rate: float,
+    discount_factor: float | None,
+) -> bool:
+    """Whether a total is an average times its time, as modules need it to be."""
+    is_finite = math.inf not in times_in("t", t, unit).values
+    return is_finite and until is None and discount_rate == 0 and discount_factor is None
 
 
 @documented(QUERY_KEYWORDS)
@@ -66,8 +79,7 @@ class ModularQueries(Chain):
         discount_factor: float | None = None,
         **options: Unpack[QueryOptions],
     ) -> Bounds:
-        is_finite = math.inf not in times_in("t", t, self.time_unit).values
-        is_plain = is_finite and until is None and discount_rate == 0 and discount_factor is None
+        is_plain = is_plain_total(t, self.time_unit, until, discount_rate, discount_factor)
         found = is_plain and self._measure(Measure.TOTAL_TIME, reward, t, options)
         return found or super().accumulated(
             reward, t, until, discount_rate, discount_factor=discount_factor, **options

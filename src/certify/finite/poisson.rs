@@ -6,7 +6,7 @@ use crate::numeric::DoubleDouble;
 use crate::numeric::rounding::finite::{POISSON_RECURRENCE, POISSON_SCALING, POISSON_TAIL};
 
 /// The largest mean for which the lemma is proved.
-pub(super) const LARGEST_MEAN: usize = 1 << 16;
+pub(crate) const LARGEST_MEAN: usize = 1 << 16;
 
 /// A table ends where the weights fall below this fraction of the largest. So those that it holds
 /// are normal numbers, and those that it drops come to almost nothing.
@@ -37,7 +37,7 @@ pub(crate) struct Poisson {
 impl Poisson {
     /// The table for a `mean` from 1 to [`LARGEST_MEAN`]. Small tables are kept, since a small
     /// model spends as long on them as on its steps.
-    pub(super) fn of(mean: usize) -> Arc<Self> {
+    pub(crate) fn of(mean: usize) -> Arc<Self> {
         static SMALL: [OnceLock<Arc<Poisson>>; 256] = [const { OnceLock::new() }; 256];
         let Some(slot) = SMALL.get(mean) else { return Arc::new(Self::new(mean)) };
         // Computed outside the lock, which a forked child could otherwise inherit for good.
@@ -81,7 +81,7 @@ impl Poisson {
     }
 
     /// Bounds the relative error of a product with weight `k`.
-    pub(super) fn weight_error(&self, k: usize) -> f64 {
+    pub(crate) fn weight_error(&self, k: usize) -> f64 {
         // The total errs by the average error of the weights, which lie on average within one
         // standard deviation of the mode.
         let steps = k.abs_diff(self.mean) as f64 + (self.mean as f64).sqrt();

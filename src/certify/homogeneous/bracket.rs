@@ -1,19 +1,23 @@
-//! What is proved of the least value of a homogeneous chain, for every entry of a query.
+//! What is proved of the least value among constant chains, for every entry of a query.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::member::{HomogeneousBounds, Member};
+use super::lineup::{Entrant, Lineup};
 use super::nested::Nested;
-use super::unknowns::Unknowns;
 use crate::certify::Subproblem;
+use crate::certify::expansion::Expandable;
 use crate::error::Result;
-use crate::model::Chain;
 use crate::numeric::Enclosure;
-use crate::query::{Bounds, Law, Options, Query, Side};
+use crate::query::{Bounds, Law, Options, Side};
 use crate::runtime::{Halt, Halting};
 
-/// The general solvers: [`Query::answer`].
-pub(crate) type QuerySolver = fn(&Query, &Chain, &[f64], &Options) -> Result<Bounds>;
+/// What a search minimises: the value of one model, or the difference of two.
+pub(crate) trait Subject: Sync {
+    /// What is kept of the constant chains that attain an inner end.
+    type Member: Send + Sync;
+
+    fn lineup(&self) -> Lineup<'_>;
+}
 
 /// How closely a general bound is computed. It is valid whatever these are.
 #[derive(Clone, Copy)]
@@ -31,16 +35,16 @@ pub(crate) struct Place {
 }
 
 /// Encloses the least value of a member. On the upper side, values are negated.
-pub(crate) struct Bracket {
+pub(crate) struct Bracket<M> {
     /// No member has a lower value.
     outer: f64,
     /// Some member has no higher value.
     inner: f64,
     /// One such member, once any has been offered.
-    member: Option<Arc<Member>>,
+    member: Option<Arc<M>>,
 }
 
-impl Bracket {
+impl<M> Bracket<M> {
     pub fn outer(&self) -> f64 {
         self.outer
     }
@@ -49,8 +53,8 @@ impl Bracket {
         self.inner
     }
 
-    pub fn has_member(&self) -> bool {
-        self.member.is_some()
+    pub fn member(&self) -> Option<&Arc<M>> {
+        self.member.as_ref()
     }
 
     /// Whether a member with this `value` would be kept. The first always is: by
@@ -60,7 +64,7 @@ impl Bracket {
     }
 
     /// Takes a `member` whose value is proved to be at most `value`.
-    pub(super) fn lower_inner(&mut self, value: f64, member: &Arc<Member>) {
+    pub(super) fn lower_inner(&mut self, value: f64, member: &Arc<M>) {
         if self.would_keep(value) {
             self.inner = self.inner.min(value);
             self.member = Some(member.clone());
@@ -69,99 +73,68 @@ impl Bracket {
 
     /// Takes a `bound` that is proved for every member.
     pub(super) fn raise_outer(&mut self, bound: f64) {
-        self.outer = self.outer.max(bound);
+        self.outer = self.outer.max(bound.min(self.inner));
     }
 }
 
-/// A query on a homogeneous model.
-pub(super) struct Problem<'a> {
-    pub unknowns: Unknowns<'a>,
-    query: &'a Query,
-    times: &'a [f64],
+/// A subject, with the times and the options of its query.
+pub(super) struct Problem<'a, S> {
+    pub subject: &'a S,
+    pub lineup: Lineup<'a>,
+    pub times: &'a [f64],
     options: &'a Options<'a>,
-    solver: QuerySolver,
 }
 
-impl Problem<'_> {
-    /// The general bounds of `chain`, unless the solver refuses it.
-    fn solve(
-        &self,
-        query: &Query,
-        chain: &Chain,
-        times: &[f64],
-        options: &Options,
-        nested: &Nested,
-    ) -> Halting<Option<Bounds>> {
-        nested.run(options, |options| {
-            let bounds = (self.solver)(query, chain, times, options)?;
-            let evaluations = bounds.evaluations;
-            Ok((bounds, evaluations))
-        })
-    }
-
-    /// For each side and entry, a number that no member's value is above, if the member is one of
-    /// the processes of `chain`. `None` if the solver refuses that.
-    fn ceilings(
-        &self,
-        chain: &Chain,
-        times: &[f64],
-        mut options: Options,
-        nested: &Nested,
-    ) -> Halting<Option<[Vec<f64>; 2]>> {
-        // A member's value takes the best of the initial laws, and a general upper bound the worst.
-        let is_linear = !matches!(self.query.kind(), Query::Posterior { .. });
-        let laws = options.start.take_if(|law| is_linear && !law.is_precise());
-        let Some(found) = self.solve(self.query, chain, times, &options, nested)? else {
-            return Ok(None);
-        };
-        Ok(Some([Side::Lower, Side::Upper].map(|side| {
-            let mut spans: Vec<Enclosure> = spans(&found, side).collect();
-            if let Some(laws) = &laws {
-                let by_time = spans.chunks(found.entries_per_time());
-                spans = by_time.map(|from_state| laws.least(|x| from_state[x])).collect();
-            }
-            spans.iter().map(|span| span.high).collect()
-        })))
-    }
-
-    fn options(&self, Tolerance { rtol, atol }: Tolerance) -> Options<'_> {
+impl<S> Problem<'_, S> {
+    pub fn options(&self, Tolerance { rtol, atol }: Tolerance) -> Options<'_> {
         Options { rtol, atol, ..self.options.clone() }
     }
 }
 
 /// A bracket for each side, time and start state of a query.
-pub(crate) struct Brackets<'a> {
-    problem: Problem<'a>,
-    /// The answer of the model's general chain.
+pub(crate) struct Brackets<'a, S: Subject> {
+    pub(super) problem: Problem<'a, S>,
+    /// The general bounds of the whole.
     general: Bounds,
-    sides: [Vec<Bracket>; 2],
+    /// For each entry of a difference, about the size of its two values.
+    sizes: Vec<f64>,
+    pub(super) sides: [Vec<Bracket<S::Member>>; 2],
 }
 
-impl<'a> Brackets<'a> {
-    /// Opens each bracket at the two general bounds of the whole model, computed to `tolerance`.
+/// For each side and entry, the member at the inner end.
+pub(crate) type BestMembers<M> = [Vec<Option<Arc<M>>>; 2];
+
+impl<'a, S: Subject> Brackets<'a, S> {
+    /// Opens each bracket at the two general bounds of the whole, computed to `tolerance`.
     pub fn new(
-        unknowns: Unknowns<'a>,
-        query: &'a Query,
+        subject: &'a S,
         times: &'a [f64],
         options: &'a Options<'a>,
-        solver: QuerySolver,
         tolerance: Tolerance,
     ) -> Result<Self> {
-        let problem = Problem { unknowns, query, times, options, solver };
-        let chain = problem.unknowns.model().general();
-        let general = solver(query, chain, times, &problem.options(tolerance))?;
+        let problem = Problem { subject, lineup: subject.lineup(), times, options };
+        let (general, sizes) = problem.lineup.general(times, &problem.options(tolerance))?;
         let sides = [Side::Lower, Side::Upper].map(|side| {
             let open = |all: Enclosure| Bracket { outer: all.low, inner: all.high, member: None };
             spans(&general, side).map(open).collect()
         });
-        Ok(Self { problem, general, sides })
+        Ok(Self { problem, general, sizes, sides })
+    }
+
+    pub fn lineup(&self) -> &Lineup<'a> {
+        &self.problem.lineup
     }
 
     pub fn general(&self) -> &Bounds {
         &self.general
     }
 
-    pub fn at(&self, place: Place) -> &Bracket {
+    /// About the size of the two values of which the one at `place` is the difference, if it is one.
+    pub fn size_of_parts(&self, place: Place) -> Option<f64> {
+        self.sizes.get(place.entry).copied()
+    }
+
+    pub fn at(&self, place: Place) -> &Bracket<S::Member> {
         &self.sides[place.side as usize][place.entry]
     }
 
@@ -175,69 +148,64 @@ impl<'a> Brackets<'a> {
     /// The means to narrow the bracket at `place`.
     ///
     /// Whatever that proves keeps these brackets borrowed, so it can't reach any other of them.
-    pub fn narrowing<'b>(&'b mut self, place: Place, nested: &'b Nested<'b>) -> Narrowing<'b> {
+    pub fn narrowing<'b>(&'b mut self, place: Place, nested: &'b Nested<'b>) -> Narrowing<'b, S> {
         let subproblem = self.subproblem(place);
         let own_state = || Law::state(place.entry % self.general.entries_per_time());
         let start = self.problem.options.start.clone().unwrap_or_else(own_state);
         let bracket = &mut self.sides[place.side as usize][place.entry];
-        Narrowing { problem: &self.problem, bracket, nested, subproblem, start }
-    }
-
-    /// Evaluates the member of the bracket at `place` for every entry, and offers it to each.
-    pub fn offer_to_all(&mut self, place: Place, tolerance: Tolerance, nested: &Nested) -> Halting {
-        let Some(member) = self.at(place).member.clone() else { return Ok(()) };
-        let problem = &self.problem;
-        let options = Options { only: None, ..problem.options(tolerance) };
-        let Some(ceilings) = problem.ceilings(&member.enclosing, problem.times, options, nested)?
-        else {
-            return Ok(());
-        };
-        for (bracket, &ceiling) in self.sides.iter_mut().flatten().zip(ceilings.iter().flatten()) {
-            bracket.lower_inner(ceiling, &member);
-        }
-        Ok(())
+        let expansions = OnceLock::new();
+        Narrowing { problem: &self.problem, bracket, nested, subproblem, start, expansions }
     }
 
     /// The answer, after a search that took `evaluations` and gave up for the reason `halt`, if
     /// any.
-    pub fn into_bounds(self, evaluations: u64, halt: Option<Halt>) -> HomogeneousBounds {
+    pub fn into_bounds(
+        self,
+        evaluations: u64,
+        halt: Option<Halt>,
+    ) -> (Bounds, BestMembers<S::Member>) {
         let [lower, upper] = [Side::Lower, Side::Upper].map(|side| {
-            let enclosure = |each: &Bracket| side.conjugate(Enclosure::new(each.outer, each.inner));
+            let enclosure =
+                |each: &Bracket<_>| side.conjugate(Enclosure::new(each.outer, each.inner));
             self.sides[side as usize].iter().map(enclosure).collect()
         });
         let evaluations = self.general.evaluations + evaluations;
         let halt = halt.or(self.general.halt);
         let mut bounds = Bounds { lower, upper, evaluations, halt, ..self.general };
         bounds.converged = bounds.meets(self.problem.options);
-        let [lower_members, upper_members] =
-            self.sides.map(|side| side.into_iter().map(|bracket| bracket.member).collect());
-        HomogeneousBounds { bounds, lower_members, upper_members }
+        (bounds, self.sides.map(|side| side.into_iter().map(|bracket| bracket.member).collect()))
     }
 }
 
 /// For each entry of `bounds`, an enclosure of the value that `side` minimises, under any process
 /// of the chain.
-fn spans(bounds: &Bounds, side: Side) -> impl Iterator<Item = Enclosure> {
+pub(super) fn spans(bounds: &Bounds, side: Side) -> impl Iterator<Item = Enclosure> {
     let entries = bounds.lower.iter().zip(&bounds.upper);
     entries.map(move |(lower, upper)| side.conjugate(Enclosure::new(lower.low, upper.high)))
 }
 
 /// One bracket, with the checked steps that narrow it.
-pub(crate) struct Narrowing<'a> {
-    pub(super) problem: &'a Problem<'a>,
-    pub(super) bracket: &'a mut Bracket,
-    nested: &'a Nested<'a>,
+pub(crate) struct Narrowing<'a, S: Subject> {
+    pub(super) problem: &'a Problem<'a, S>,
+    pub(super) bracket: &'a mut Bracket<S::Member>,
+    pub(super) nested: &'a Nested<'a>,
     subproblem: Subproblem,
     start: Law,
+    /// That of each entrant, once they have been needed.
+    pub(super) expansions: OnceLock<Vec<Option<Box<dyn Expandable>>>>,
 }
 
-impl<'a> Narrowing<'a> {
-    pub fn bracket(&self) -> &Bracket {
+impl<'a, S: Subject> Narrowing<'a, S> {
+    pub fn bracket(&self) -> &Bracket<S::Member> {
         self.bracket
     }
 
-    pub fn unknowns(&self) -> &'a Unknowns<'a> {
-        &self.problem.unknowns
+    pub fn subject(&self) -> &'a S {
+        self.problem.subject
+    }
+
+    pub fn lineup(&self) -> &'a Lineup<'a> {
+        &self.problem.lineup
     }
 
     pub fn subproblem(&self) -> Subproblem {
@@ -248,38 +216,29 @@ impl<'a> Narrowing<'a> {
         &self.start
     }
 
-    /// Builds sets of the unknowns. With many linked parameters that may outlast the time limit.
-    pub(super) fn built<T>(&self, build: impl FnOnce(&Unknowns<'a>) -> T) -> Halting<T> {
-        self.nested.runtime().abandonable(|| Ok(build(self.unknowns())))
+    /// Does `work` that may outlast the time limit, as building sets of many linked parameters may.
+    pub(super) fn in_time<T>(&self, work: impl FnOnce() -> T) -> Halting<T> {
+        self.nested.runtime().abandonable(|| Ok(work()))
     }
 
-    /// Encloses the least value of a process of `chain`.
-    pub(super) fn least_value(&self, chain: &Chain, tolerance: Tolerance) -> Halting<Enclosure> {
-        let Subproblem { side, time, .. } = self.subproblem;
-        let options = self.options(side, tolerance);
-        let found =
-            self.problem.solve(self.problem.query, chain, &[time], &options, self.nested)?;
-        Ok(found.map_or(Enclosure::ANYTHING, |bounds| side.conjugate(bounds.side(side)[0])))
+    /// What an `entrant` adds to the least value, by the bounds that it gives as its `answer` at this
+    /// bracket's time. `None` if it refuses.
+    pub(super) fn least_of(
+        &self,
+        entrant: &Entrant,
+        tolerance: Tolerance,
+        answer: impl FnOnce(f64, &Options) -> Result<Bounds>,
+    ) -> Halting<Option<Enclosure>> {
+        let side = entrant.side(self.subproblem.side);
+        let start = Some(entrant.start(&self.start).clone());
+        let options = Options { start, only: Some(side), ..self.problem.options(tolerance) };
+        let answer = |options: &Options| answer(self.subproblem.time, options);
+        let found = self.in_time(|| self.nested.bounds(&options, answer))??;
+        Ok(found.map(|bounds| side.conjugate(bounds.side(side)[0])))
     }
 
-    /// No less than the value of any member that is a process of `chain`, unless the solver
-    /// refuses that.
-    pub(super) fn ceiling(&self, chain: &Chain, tolerance: Tolerance) -> Halting<Option<f64>> {
-        let Subproblem { side, time, .. } = self.subproblem;
-        let far = if side == Side::Lower { Side::Upper } else { Side::Lower };
-        let options = self.options(far, tolerance);
-        let ceilings = self.problem.ceilings(chain, &[time], options, self.nested)?;
-        Ok(ceilings.map(|ceilings| ceilings[side as usize][0]))
-    }
-
-    /// For the general bound on `side` alone, from this bracket's start.
-    fn options(&self, side: Side, tolerance: Tolerance) -> Options<'_> {
-        let start = Some(self.start.clone());
-        Options { start, only: Some(side), ..self.problem.options(tolerance) }
-    }
-
-    /// Refuses what was proved for another `problem`.
-    pub(super) fn check_owns(&self, problem: &Problem) {
-        assert!(std::ptr::addr_eq(self.problem, problem), "this was proved of another query");
+    /// Refuses what was proved of another `lineup`.
+    pub(super) fn check_owns(&self, lineup: &Lineup) {
+        assert!(std::ptr::addr_eq(self.lineup(), lineup), "this was proved of another query");
     }
 }

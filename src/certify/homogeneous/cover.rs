@@ -1,9 +1,11 @@
-//! The outer end: the least general bound over boxes that cover the unknowns. See Lemma "Cover".
+//! The outer end: the least bound over boxes that cover the unknowns. See Lemma "Cover".
 
-use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use super::bracket::{Narrowing, Problem, Tolerance};
+use super::bracket::{Narrowing, Subject, Tolerance};
+use super::lineup::Lineup;
+use super::outer::PolynomialBound;
+use crate::numeric::LeastFirst;
 use crate::runtime::Halting;
 
 /// A box of the unknowns with a bound, and a search's own `note` on it.
@@ -26,77 +28,70 @@ impl<N> Cell<N> {
 
 /// Two cells that hold all the members in the box `parent`.
 pub(crate) struct Halves<'a> {
-    problem: &'a Problem<'a>,
+    lineup: &'a Lineup<'a>,
     parent: Vec<[f64; 2]>,
     cells: [Cell<()>; 2],
 }
 
 impl Halves<'_> {
+    pub fn cells(&self) -> &[Cell<()>; 2] {
+        &self.cells
+    }
+
     /// The lesser of the two bounds.
     pub fn bound(&self) -> f64 {
         self.cells[0].bound.min(self.cells[1].bound)
+    }
+
+    /// Raises the bound of the half of which something was `proved`.
+    pub fn raise(&mut self, proved: &PolynomialBound) {
+        let is_own = std::ptr::addr_eq(self.lineup, proved.lineup);
+        for cell in self.cells.iter_mut().filter(|cell| is_own && cell.ranges == proved.ranges) {
+            cell.bound = cell.bound.max(proved.least().bound);
+        }
     }
 }
 
 /// Cells that hold every member between them. Each is open, selected or settled.
 pub(crate) struct Cover<'a, N> {
-    problem: &'a Problem<'a>,
-    open: BinaryHeap<Cell<N>>,
+    lineup: &'a Lineup<'a>,
+    open: BinaryHeap<LeastFirst<Cell<N>>>,
     /// The cells that are about to be split.
     selected: Vec<Cell<N>>,
     /// The least bound of the cells that will never be split. Nothing else is kept of them.
     settled: f64,
 }
 
-impl<'a> Narrowing<'a> {
+impl<'a, S: Subject> Narrowing<'a, S> {
     /// The cover by one cell, which has the outer end as its bound.
     pub fn cover<N>(&self, note: N) -> Cover<'a, N> {
-        let ranges = self.unknowns().whole().to_vec();
-        let open = BinaryHeap::from([Cell { ranges, bound: self.bracket.outer(), note }]);
-        Cover { problem: self.problem, open, selected: Vec::new(), settled: f64::INFINITY }
+        let lineup = self.lineup();
+        let mut cover =
+            Cover { lineup, open: BinaryHeap::new(), selected: Vec::new(), settled: f64::INFINITY };
+        cover.reopen(Cell { ranges: lineup.whole().to_vec(), bound: self.bracket.outer(), note });
+        cover
     }
 
-    /// Cuts the `selected` cell of `cover` where `unknown` has the value `cut`, and bounds each
-    /// half. `None` unless `cut` is strictly inside that unknown's range.
-    pub fn halve<N>(
-        &self,
-        cover: &Cover<N>,
-        selected: usize,
-        unknown: usize,
-        cut: f64,
-        tolerance: Tolerance,
-    ) -> Halting<Option<Halves<'a>>> {
-        self.check_owns(cover.problem);
-        let cell = &cover.selected[selected];
-        let [low, high] = cell.ranges[unknown];
-        if !(low < cut && cut < high) {
-            return Ok(None);
+    /// Raises the bound of each half to its general bound.
+    pub fn bound_generally(&self, halves: &mut Halves, tolerance: Tolerance) -> Halting {
+        self.check_owns(halves.lineup);
+        for cell in &mut halves.cells {
+            cell.bound = cell.bound.max(self.general_bound(&cell.ranges, tolerance)?.low);
         }
-        let half = |range: [f64; 2]| {
-            let mut ranges = cell.ranges.clone();
-            ranges[unknown] = range;
-            let ranges = self.unknowns().tightened(ranges);
-            let bound = match self.built(|unknowns| unknowns.covering(&ranges))? {
-                Some(chain) => self.least_value(&chain, tolerance)?.low.max(cell.bound),
-                None => cell.bound,
-            };
-            Ok(Cell { ranges, bound, note: () })
-        };
-        let cells = [half([low, cut])?, half([cut, high])?];
-        Ok(Some(Halves { problem: self.problem, parent: cell.ranges.clone(), cells }))
+        Ok(())
     }
 
     /// Raises the outer end to the least bound in `cover`.
     pub fn raise_to<N>(&mut self, cover: &Cover<N>) {
-        self.check_owns(cover.problem);
-        self.bracket.raise_outer(cover.bound().min(self.bracket.inner()));
+        self.check_owns(cover.lineup);
+        self.bracket.raise_outer(cover.bound());
     }
 }
 
-impl<N> Cover<'_, N> {
+impl<'a, N> Cover<'a, N> {
     /// The open cell with the least bound.
     pub fn least_open(&self) -> Option<&Cell<N>> {
-        self.open.peek()
+        self.open.peek().map(|least| &least.item)
     }
 
     pub fn open_cells(&self) -> usize {
@@ -105,36 +100,58 @@ impl<N> Cover<'_, N> {
 
     /// Selects the open cell with the least bound.
     pub fn select_least(&mut self) {
-        self.selected.extend(self.open.pop());
+        self.selected.extend(self.open.pop().map(|least| least.item));
     }
 
     pub fn selected(&self) -> &[Cell<N>] {
         &self.selected
     }
 
-    /// Replaces the selected cells, in order, by their halves, which take the note beside them. A
+    /// Cuts the `selected` cell where `unknown` has the value `cut`. Both halves have its bound.
+    /// `None` unless `cut` is strictly inside that unknown's range.
+    pub fn halve(&self, selected: usize, unknown: usize, cut: f64) -> Option<Halves<'a>> {
+        let cell = &self.selected[selected];
+        let [low, high] = cell.ranges[unknown];
+        let half = |range: [f64; 2]| {
+            let mut ranges = cell.ranges.clone();
+            ranges[unknown] = range;
+            Cell { ranges: self.lineup.tightened(ranges), bound: cell.bound, note: () }
+        };
+        (low < cut && cut < high).then(|| Halves {
+            lineup: self.lineup,
+            parent: cell.ranges.clone(),
+            cells: [[low, cut], [cut, high]].map(half),
+        })
+    }
+
+    /// Replaces the selected cells, in order, by their halves, which take the notes beside them. A
     /// half is settled if its bound `is_enough`. A cell that gets no halves of its own opens again.
-    pub fn split_selected(&mut self, splits: Vec<(Halves, N)>, is_enough: impl Fn(f64) -> bool)
-    where
-        N: Clone,
-    {
+    pub fn split_selected(
+        &mut self,
+        splits: Vec<(Halves, [N; 2])>,
+        is_enough: impl Fn(f64) -> bool,
+    ) {
         let mut splits = splits.into_iter();
         for cell in std::mem::take(&mut self.selected) {
             let own = splits.next().filter(|(halves, _)| {
-                std::ptr::addr_eq(halves.problem, self.problem) && halves.parent == cell.ranges
+                std::ptr::addr_eq(halves.lineup, self.lineup) && halves.parent == cell.ranges
             });
-            let Some((halves, note)) = own else {
-                self.open.push(cell);
+            let Some((halves, notes)) = own else {
+                self.reopen(cell);
                 continue;
             };
-            for Cell { ranges, bound, note: () } in halves.cells {
+            for (Cell { ranges, bound, note: () }, note) in halves.cells.into_iter().zip(notes) {
                 if is_enough(bound) {
                     self.settled = self.settled.min(bound);
                 } else {
-                    self.open.push(Cell { ranges, bound, note: note.clone() });
+                    self.reopen(Cell { ranges, bound, note });
                 }
             }
         }
+    }
+
+    fn reopen(&mut self, cell: Cell<N>) {
+        self.open.push(LeastFirst { bound: cell.bound, item: cell });
     }
 
     /// No more than the value of any member.
@@ -143,24 +160,3 @@ impl<N> Cover<'_, N> {
         unsettled.map(Cell::bound).fold(self.settled, f64::min)
     }
 }
-
-/// The heap's greatest cell is the one with the least bound.
-impl<N> Ord for Cell<N> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.bound.total_cmp(&self.bound)
-    }
-}
-
-impl<N> PartialOrd for Cell<N> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<N> PartialEq for Cell<N> {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl<N> Eq for Cell<N> {}

@@ -36,7 +36,7 @@ impl Member {
     }
 
     /// The value of each of the model's [`parameters`](crate::Homogeneous::parameters), in their
-    /// order.
+    /// order, and then of any others that the query has.
     pub fn parameter_values(&self) -> &[f64] {
         &self.values
     }

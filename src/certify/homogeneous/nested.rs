@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use crate::error::{Error, Result};
-use crate::query::Options;
+use crate::query::{Bounds, Options};
 use crate::runtime::{Halt, Halting, Runtime};
 
 /// So much work that spending it makes a runtime look at its clock.
@@ -37,6 +37,19 @@ impl<'a> Nested<'a> {
     /// The time since the whole query began.
     pub fn seconds(&self) -> f64 {
         self.started.elapsed().as_secs_f64()
+    }
+
+    /// As [`run`](Self::run), for a query whose answer is its bounds.
+    pub fn bounds(
+        &self,
+        options: &Options,
+        query: impl FnOnce(&Options) -> Result<Bounds>,
+    ) -> Halting<Option<Bounds>> {
+        self.run(options, |options| {
+            let bounds = query(options)?;
+            let evaluations = bounds.evaluations;
+            Ok((bounds, evaluations))
+        })
     }
 
     /// Runs `query`, which returns its answer and its evaluations, with `options` whose time limit

@@ -4,12 +4,17 @@
 
 use std::ops::Range;
 
+use smallvec::smallvec;
+
 use super::row_sums::{keeps_its_ends, parameters_beside_intervals};
+use crate::certify::expansion::{RowTerms, Summand};
 use crate::error::Result;
 use crate::model::{Chain, Homogeneous, Parameter, TermPlace, UnknownMatrix};
-use crate::numeric::Enclosure;
 use crate::numeric::rounding::homogeneous::{FULL_ROW, WIDENED_REMAINDER};
-use crate::sets::{Parametric, Term, Time};
+use crate::numeric::{DoubleDouble, Enclosure};
+use crate::sets::{MOST_ENDS_MISS, Parametric, Term, Time, clamp_probability};
+
+const ONE: Enclosure = Enclosure::point(1.0);
 
 /// Which intervals a search narrows. Any choice gives valid bounds.
 #[derive(Clone, Copy)]
@@ -143,7 +148,7 @@ impl<'a> Unknowns<'a> {
 
     /// The chain with these `parameters` and `intervals`, if every choice of one row for each state
     /// from its sets is a member. See Lemma "Sets of a box".
-    pub(super) fn contained(&self, parameters: &[f64], intervals: &[[f64; 2]]) -> Option<Chain> {
+    pub fn contained(&self, parameters: &[f64], intervals: &[[f64; 2]]) -> Option<Chain> {
         if parameters.len() != self.parameters() || intervals.len() != self.intervals.len() {
             return None;
         }
@@ -161,6 +166,67 @@ impl<'a> Unknowns<'a> {
             && self.mixed_rows.iter().all(is_unmoved)
             && self.probability_rows.iter().all(|row| self.is_built_faithfully(row, &ranges));
         is_contained.then(|| self.chain(&ranges).ok())?
+    }
+
+    /// For each row of probabilities with intervals that may be split, the widest of them.
+    pub(super) fn remainders(&self) -> Vec<usize> {
+        let width = |i: usize| self.whole[i][1] - self.whole[i][0];
+        let widest = |row: &ProbabilityRow| {
+            row.unknowns.clone().max_by(|&i, &j| width(i).total_cmp(&width(j)))
+        };
+        self.probability_rows.iter().filter_map(widest).collect()
+    }
+
+    /// The row of a `stage` and a `state` as sums of products, if it has unknowns and a set keeps it
+    /// as it is. Those are at these `places` of a box. See Lemma "Blueprint".
+    pub(super) fn row_terms(
+        &self,
+        stage: usize,
+        state: usize,
+        places: &[usize],
+    ) -> Option<RowTerms> {
+        let matrix = self.model.matrix_of(stage);
+        let unknown = &self.model.matrices()[matrix];
+        let terms = unknown.terms()?;
+        let state = unknown.number_in_terms(state);
+        let index = |number: u32| self.model.index_of(&unknown.parameters()[number as usize]);
+        let summand = |(position, term): (usize, &Term)| match *term {
+            Term::Interval(ends) => {
+                let [low, high] =
+                    if terms.time == Time::Discrete { ends.map(clamp_probability) } else { ends };
+                let key = |each: &Splittable| (each.matrix, each.place.state, each.place.position);
+                match self.intervals.binary_search_by_key(&(matrix, state, position), key) {
+                    Ok(i) => {
+                        Summand { coefficient: ONE, unknowns: smallvec![self.parameters() + i] }
+                    }
+                    Err(_) => Summand::number(Enclosure::new(low, high)),
+                }
+            }
+            Term::Product { coefficient, correction, ref parameters } => Summand {
+                coefficient: DoubleDouble::sum(coefficient, correction).into(),
+                unknowns: parameters.iter().copied().map(index).collect(),
+            },
+        };
+        let (targets, row) = terms.terms.row(state);
+        let mut summands: Vec<Summand> = row.iter().enumerate().map(summand).collect();
+        let varies = |&i: &usize| self.whole[i][0] < self.whole[i][1];
+        let is_kept = terms.time == Time::Continuous || self.is_never_rescaled(row, &summands);
+        if !is_kept || !summands.iter().flat_map(|each| &each.unknowns).any(varies) {
+            return None;
+        }
+        summands.iter_mut().flat_map(|each| &mut each.unknowns).for_each(|i| *i = places[*i]);
+        Some(targets.iter().map(|&y| unknown.new_number(y as usize)).zip(summands).collect())
+    }
+
+    /// Whether a set rescales a member's `row` of probabilities by next to nothing, given that the
+    /// row has an unknown. Without an interval to take up the rest, one corner tells for all.
+    fn is_never_rescaled(&self, row: &[Term], summands: &[Summand]) -> bool {
+        let at_corner = |summand: &Summand| {
+            summand.unknowns.iter().fold(summand.coefficient, |all, &i| all.times(self.whole[i][0]))
+        };
+        let miss = summands.iter().map(at_corner).fold(-ONE, |sum, term| sum + term);
+        row.iter().any(|term| matches!(term, Term::Interval([low, high]) if low < high))
+            || miss.magnitude() <= MOST_ENDS_MISS
     }
 
     /// Whether a set takes the `ranges` of `row` as they are, or else changes them as it does in
@@ -218,7 +284,7 @@ fn left_over(terms: &Parametric, state: usize) -> Enclosure {
         Term::Interval([low, high]) if low == high => Some([low.clamp(0.0, 1.0); 2]),
         _ => None,
     });
-    remainder(Enclosure::point(1.0), precise)
+    remainder(ONE, precise)
 }
 
 /// Encloses `total` less one number from each of the `ranges`.

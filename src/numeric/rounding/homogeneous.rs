@@ -27,3 +27,23 @@ pub(crate) const WIDENED_REMAINDER: f64 = 5.0 * UNIT_ROUNDOFF;
 /// a quarter covers the double-double arithmetic. What is left admits any two decimals that sum to
 /// 1.
 pub(crate) const UNMOVED_MISS: f64 = 0.75 * UNIT_ROUNDOFF;
+
+/// How far a member's rate, probability or reward may be from the sum of its summands, relative to
+/// their sizes. Widening, the rounding of coefficients, cancelling entries and the length of a tick
+/// come to under 50 roundings.
+pub(crate) const FORM_SLACK: f64 = 128.0 * UNIT_ROUNDOFF;
+
+/// The error of each operation in making a form, relative to the sizes of its summands. One rounding
+/// is its own, and one is for an unknown that stands for a decimal.
+pub(crate) const FORM_OPERATION: f64 = 2.0 * UNIT_ROUNDOFF;
+
+/// The roundings of a coefficient of a polynomial, apart from those in its long sums.
+const POLYNOMIAL_ROUNDINGS: f64 = 16.0;
+
+/// Bounds the error in a polynomial whose coefficients, and the norms of its parts, are sums of so
+/// many `terms`. It is relative to the norms of all the parts. The factor 2 covers the error of the
+/// bound itself.
+#[inline(always)]
+pub(crate) fn polynomial_error(terms: usize) -> f64 {
+    2.0 * (terms as f64 + POLYNOMIAL_ROUNDINGS) * UNIT_ROUNDOFF
+}

@@ -2,11 +2,9 @@
 
 use super::budget::{Allowance, Budget};
 use crate::certify::Subproblem;
-use crate::certify::homogeneous::{Narrowing, Tolerance};
-use crate::certify::witness::QuestionSolver;
-use crate::model::Homogeneous;
+use crate::certify::homogeneous::{Narrowing, Subject, Tolerance};
 use crate::numeric::Enclosure;
-use crate::query::{Options, Query, Question};
+use crate::query::Options;
 
 /// The `rtol` for the general bounds of the whole model and for members. It is the default of a
 /// general query, so that the homogeneous bounds nest exactly in that query's.
@@ -22,41 +20,35 @@ const ATOL_FRACTION: f64 = 0.05;
 /// A gap of up to this many times the error of the general bound is put down to the solver.
 const SOLVER_GAP: f64 = 1.5;
 
+/// Each part of a difference is found to this fraction of the allowed gap. No more digits are asked
+/// of it than the second number has, and a gap of the third times its size is put down to rounding.
+const PART_FRACTION: f64 = 0.02;
+const FINEST_RTOL: f64 = 1e-11;
+const ROUNDING_GAP: f64 = 1e-9;
+
 /// The tolerance for the general bounds of a search with these `options`.
 pub(crate) fn general_tolerance(options: &Options) -> Tolerance {
     let fraction = (GENERAL_RTOL / options.rtol).clamp(LEAST_FRACTION, MOST_FRACTION);
     Tolerance { rtol: fraction * options.rtol, atol: options.atol }
 }
 
-/// What the searches of one query share.
-#[derive(Clone, Copy)]
-pub(crate) struct Settings<'a> {
-    pub model: &'a Homogeneous,
-    pub query: &'a Query,
-    pub question: Question<'a>,
-    pub options: &'a Options<'a>,
-    /// Evaluates the witnesses from which members start.
-    pub solver: QuestionSolver,
+/// The gap that the bracket of `subproblem` may keep, if it runs from `outer` to `inner`.
+fn allowed_gap(options: &Options, subproblem: Subproblem, [outer, inner]: [f64; 2]) -> f64 {
+    options.allowed(subproblem.side.conjugate(Enclosure::new(outer, inner)), subproblem.range)
 }
 
-impl Settings<'_> {
-    /// The gap that the bracket of `subproblem` may keep, if it runs from `outer` to `inner`.
-    pub(super) fn allowed_gap(&self, subproblem: Subproblem, outer: f64, inner: f64) -> f64 {
-        let value = subproblem.side.conjugate(Enclosure::new(outer, inner));
-        self.options.allowed(value, subproblem.range)
-    }
-
-    pub(super) fn is_closed(&self, subproblem: Subproblem, outer: f64, inner: f64) -> bool {
-        outer >= inner
-            || Enclosure::new(outer, inner).width() <= self.allowed_gap(subproblem, outer, inner)
-    }
+pub(super) fn is_closed(options: &Options, subproblem: Subproblem, ends: [f64; 2]) -> bool {
+    let [outer, inner] = ends;
+    outer >= inner || Enclosure::new(outer, inner).width() <= allowed_gap(options, subproblem, ends)
 }
 
 /// What the search of one bracket remembers from one pass to the next.
 #[derive(Clone, Copy)]
-pub(super) struct BracketHistory {
-    /// The error of the general bound.
-    general_width: f64,
+pub(crate) struct BracketHistory {
+    /// A gap that no search can mend.
+    solver_gap: f64,
+    /// For a difference, about the size of its two parts.
+    pub size_of_parts: Option<f64>,
     /// The least value of a slice with all its intervals whole. Splitting the parameters alone
     /// can't raise the outer end past it.
     pub least_slice: f64,
@@ -65,26 +57,29 @@ pub(super) struct BracketHistory {
 }
 
 impl BracketHistory {
-    pub fn new(general_width: f64) -> Self {
-        Self { general_width, least_slice: f64::INFINITY, was_cut_short: false }
+    /// For a bracket whose general bound has this error.
+    pub fn new(general_width: f64, size_of_parts: Option<f64>) -> Self {
+        let solver_gap =
+            size_of_parts.map_or(SOLVER_GAP * general_width, |size| ROUNDING_GAP * size);
+        Self { solver_gap, size_of_parts, least_slice: f64::INFINITY, was_cut_short: false }
     }
 
     /// Whether the gap from `outer` to `value` is the solver's own error, which no search can mend.
     pub fn is_solver_gap(&self, outer: f64, value: f64) -> bool {
-        self.general_width.is_finite() && value - outer <= SOLVER_GAP * self.general_width
+        self.solver_gap.is_finite() && value - outer <= self.solver_gap
     }
 }
 
 /// The search of one bracket, in one pass.
-pub(super) struct BracketSearch<'a> {
-    pub narrowing: Narrowing<'a>,
-    pub history: &'a mut BracketHistory,
-    pub settings: Settings<'a>,
-    pub budget: Budget<'a>,
-    pub allowance: Allowance,
+pub(crate) struct BracketSearch<'a, S: Subject> {
+    pub(super) narrowing: Narrowing<'a, S>,
+    pub(super) history: &'a mut BracketHistory,
+    pub(super) options: &'a Options<'a>,
+    pub(super) budget: Budget<'a>,
+    pub(super) allowance: Allowance,
 }
 
-impl BracketSearch<'_> {
+impl<S: Subject> BracketSearch<'_, S> {
     pub fn outer(&self) -> f64 {
         self.narrowing.bracket().outer()
     }
@@ -95,12 +90,12 @@ impl BracketSearch<'_> {
 
     /// The gap that the bracket may keep around `value`.
     pub fn allowed_gap(&self, value: f64) -> f64 {
-        self.settings.allowed_gap(self.narrowing.subproblem(), value, value)
+        allowed_gap(self.options, self.narrowing.subproblem(), [value; 2])
     }
 
     /// Whether a bracket from `outer` to `inner` would meet the tolerance.
     pub fn is_closed(&self, outer: f64, inner: f64) -> bool {
-        self.settings.is_closed(self.narrowing.subproblem(), outer, inner)
+        is_closed(self.options, self.narrowing.subproblem(), [outer, inner])
     }
 
     /// Whether the gap from the outer end to `value` is the solver's own error.
@@ -118,16 +113,20 @@ impl BracketSearch<'_> {
 
     /// Whether one matrix attains the general bound of any set with independent rows.
     pub fn is_stationary(&self) -> bool {
-        self.narrowing.subproblem().time == f64::INFINITY
-            && self.settings.model.general().timeline.model().is_some()
+        self.narrowing.lineup().is_stationary(self.narrowing.subproblem().time)
     }
 
-    /// The tolerance for a query on one box or member, with this `rtol`.
-    pub fn tolerance(&self, rtol: f64) -> Tolerance {
-        Tolerance { rtol, atol: ATOL_FRACTION * self.settings.options.atol }
+    /// The tolerance for a query on one box or member, with this `rtol`. The parts of a difference
+    /// may need a finer one, to see so many `gaps`.
+    pub fn tolerance(&self, rtol: f64, gaps: f64) -> Tolerance {
+        let for_parts = |size: f64| {
+            (PART_FRACTION * gaps * self.allowed_gap(self.inner()) / size).max(FINEST_RTOL)
+        };
+        let rtol = self.history.size_of_parts.map_or(rtol, |size| rtol.min(for_parts(size)));
+        Tolerance { rtol, atol: ATOL_FRACTION * self.options.atol }
     }
 
     pub fn member_tolerance(&self) -> Tolerance {
-        self.tolerance(general_tolerance(self.settings.options).rtol)
+        self.tolerance(general_tolerance(self.options).rtol, 1.0)
     }
 }

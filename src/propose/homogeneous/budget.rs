@@ -26,13 +26,13 @@ pub(crate) fn size_for_threads(size: usize) -> usize {
 
 /// Where a search must stop, counted from the start of the whole query.
 #[derive(Clone, Copy)]
-pub(super) enum Allowance {
+pub(crate) enum Allowance {
     Work(f64),
     Seconds(f64),
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Budget<'a> {
+pub(crate) struct Budget<'a> {
     nested: &'a Nested<'a>,
     /// The states and transitions of the model.
     size: f64,
@@ -91,7 +91,13 @@ impl<'a> Budget<'a> {
         }
     }
 
-    fn work(&self) -> f64 {
+    /// Counts other `work`, as the evaluations that would take as long.
+    pub fn spend(&self, work: f64) {
+        self.nested.runtime().count((work / work_of(1, self.size)).ceil() as usize);
+    }
+
+    /// All the work so far.
+    pub fn work(&self) -> f64 {
         let of_each_query = QUERY_WORK + BUILDING_WORK * self.size;
         work_of(self.nested.runtime().evaluations(), self.size)
             + self.nested.queries() as f64 * of_each_query

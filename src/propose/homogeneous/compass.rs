@@ -5,8 +5,8 @@
 //! remain, the general bound at a point stands in for its best matrix.
 
 use super::bracket_search::BracketSearch;
+use super::searched::Searched;
 use super::spacing::{fraction_of, point_at};
-use crate::certify::homogeneous::Slice;
 use crate::runtime::Halting;
 
 /// The last step, as a fraction of a parameter's range. At a smooth optimum the value is then
@@ -17,10 +17,10 @@ const FINEST_STEP: f64 = 1.0 / 4096.0;
 const MOST_ROUNDS: usize = 60;
 
 /// A value for each parameter, as a fraction of its whole range.
-struct Point<'a> {
+struct Point<'a, S: Searched + 'a> {
     fractions: Vec<f64>,
-    /// `None` if no set can be built there.
-    slice: Option<Slice<'a>>,
+    /// With its value, unless there is no member there.
+    probe: Option<(f64, S::Probe<'a>)>,
 }
 
 /// A new fraction for one parameter.
@@ -30,9 +30,9 @@ struct CompassMove {
     fraction: f64,
 }
 
-impl Point<'_> {
+impl<S: Searched> Point<'_, S> {
     fn value(&self) -> f64 {
-        self.slice.as_ref().map_or(f64::INFINITY, Slice::value)
+        self.probe.as_ref().map_or(f64::INFINITY, |(value, _)| *value)
     }
 
     /// The fractions after each of the `moves` in turn.
@@ -43,11 +43,11 @@ impl Point<'_> {
     }
 }
 
-impl<'a> BracketSearch<'a> {
+impl<'a, S: Searched> BracketSearch<'a, S> {
     /// Looks for a better member, starting from the middle of the box `ranges`.
     pub fn search_locally(&mut self, ranges: &[[f64; 2]]) -> Halting {
-        let unknowns = self.narrowing.unknowns();
-        let (whole, whole_intervals) = unknowns.whole().split_at(unknowns.parameters());
+        let lineup = self.narrowing.lineup();
+        let (whole, whole_intervals) = lineup.whole().split_at(lineup.parameters().len());
         let intervals = &ranges[whole.len()..];
         let ends = |i: usize| ranges[i].map(|end| fraction_of(whole[i], end));
         let free: Vec<usize> = (0..whole.len()).filter(|&i| whole[i][0] < whole[i][1]).collect();
@@ -57,8 +57,8 @@ impl<'a> BracketSearch<'a> {
 
         let mut best = self.evaluate(middle, intervals)?;
         for _ in 0..MOST_ROUNDS {
-            if let Some(slice) = &best.slice {
-                self.narrowing.offer_slice(slice);
+            if let Some((_, probe)) = &best.probe {
+                S::offer(self, probe)?;
             }
             let is_corner = free.iter().all(|&i| [0.0, 1.0].contains(&best.fractions[i]));
             if (is_corner && self.is_closed(self.outer(), best.value()))
@@ -74,13 +74,13 @@ impl<'a> BracketSearch<'a> {
             }
         }
 
-        let Some(slice) = best.slice else { return Ok(()) };
+        let Some((value, probe)) = best.probe else { return Ok(()) };
         if intervals == whole_intervals {
-            self.history.least_slice = self.history.least_slice.min(slice.value());
+            self.history.least_slice = self.history.least_slice.min(value);
         }
-        let may_improve = self.narrowing.bracket().would_keep(slice.value());
-        if may_improve && !slice.chain().timeline.is_precise() {
-            self.choose_matrices(&slice)?;
+        S::offer(self, &probe)?;
+        if self.narrowing.bracket().would_keep(value) {
+            S::offer_best(self, &probe)?;
         }
         Ok(())
     }
@@ -88,11 +88,11 @@ impl<'a> BracketSearch<'a> {
     /// A better point than `from`, if a `step` in one of the `free` parameters finds one.
     fn improved(
         &self,
-        from: &Point,
+        from: &Point<S>,
         free: &[usize],
         step: f64,
         intervals: &[[f64; 2]],
-    ) -> Halting<Option<Point<'a>>> {
+    ) -> Halting<Option<Point<'a, S>>> {
         let both_ways = |&parameter: &usize| {
             let moved = |by: f64| (from.fractions[parameter] + by).clamp(0.0, 1.0);
             [-step, step].map(|by| CompassMove { parameter, fraction: moved(by) })
@@ -100,9 +100,9 @@ impl<'a> BracketSearch<'a> {
         let mut moves: Vec<CompassMove> = free.iter().flat_map(both_ways).collect();
         moves.retain(|each| each.fraction != from.fractions[each.parameter]);
         // Only the values are kept, since the sets of a large model take much memory.
-        let value_after =
-            |&each: &CompassMove| Ok(self.evaluate(from.after([each]), intervals)?.value());
-        let values = self.budget.nested().runtime().each(&moves, value_after)?;
+        let value_at = |fractions| Ok(self.evaluate(fractions, intervals)?.value());
+        let points = moves.iter().map(|&each| from.after([each]));
+        let values = self.budget.nested().runtime().each(points, value_at)?;
 
         let mut helpful: Vec<(f64, CompassMove)> =
             values.into_iter().zip(moves).filter(|&(value, _)| value < from.value()).collect();
@@ -117,10 +117,9 @@ impl<'a> BracketSearch<'a> {
         self.evaluate(from.after([best_move]), intervals).map(Some)
     }
 
-    fn evaluate(&self, fractions: Vec<f64>, intervals: &[[f64; 2]]) -> Halting<Point<'a>> {
-        let ranges = self.narrowing.unknowns().whole().iter();
+    fn evaluate(&self, fractions: Vec<f64>, intervals: &[[f64; 2]]) -> Halting<Point<'a, S>> {
+        let ranges = self.narrowing.lineup().whole().iter();
         let parameters = ranges.zip(&fractions).map(|(&range, &at)| point_at(range, at)).collect();
-        let slice = self.narrowing.slice(parameters, intervals, self.member_tolerance())?;
-        Ok(Point { fractions, slice })
+        Ok(Point { fractions, probe: S::probe(self, parameters, intervals)? })
     }
 }

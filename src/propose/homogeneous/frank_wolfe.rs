@@ -8,7 +8,9 @@ use super::adjoint::directions;
 use super::bracket_search::BracketSearch;
 use super::euler::Euler;
 use super::objective::Objective;
-use crate::certify::homogeneous::{Mixture, Slice};
+use super::searched::Searched;
+use super::starts::AskedSlice;
+use crate::certify::homogeneous::{Brackets, Mixture, Nested, Place, Posed, Slice, Tolerance};
 use crate::runtime::Halting;
 
 /// The most steps from one start. Few searches take so many before their patience ends.
@@ -19,21 +21,56 @@ const MOST_STEPS: usize = 60;
 const PATIENCE: usize = 8;
 const SLIGHT_PROGRESS: f64 = 0.01;
 
-impl BracketSearch<'_> {
+impl Searched for Posed<'_> {
+    type Probe<'a>
+        = Slice<'a>
+    where
+        Self: 'a;
+
+    fn probe<'a>(
+        search: &BracketSearch<'a, Self>,
+        parameters: Vec<f64>,
+        intervals: &[[f64; 2]],
+    ) -> Halting<Option<(f64, Slice<'a>)>> {
+        let slice = search.narrowing.slice(parameters, intervals, search.member_tolerance())?;
+        Ok(slice.map(|slice| (slice.value(), slice)))
+    }
+
+    fn offer(search: &mut BracketSearch<Self>, slice: &Slice) -> Halting {
+        search.narrowing.offer_slice(slice);
+        Ok(())
+    }
+
+    fn offer_best(search: &mut BracketSearch<Self>, slice: &Slice) -> Halting {
+        if slice.chain().timeline.is_precise() { Ok(()) } else { search.choose_matrices(slice) }
+    }
+
+    fn share(
+        brackets: &mut Brackets<Self>,
+        place: Place,
+        tolerance: Tolerance,
+        nested: &Nested,
+    ) -> Halting {
+        brackets.offer_to_all(place, tolerance, nested)
+    }
+}
+
+impl BracketSearch<'_, Posed<'_>> {
     /// Offers the bracket some members of `slice`.
-    pub fn choose_matrices(&mut self, slice: &Slice) -> Halting {
+    fn choose_matrices(&mut self, slice: &Slice) -> Halting {
+        let Ok(asked) = AskedSlice::new(slice, self.narrowing.subproblem()) else { return Ok(()) };
         if self.is_stationary() {
-            if let Some(policy) = self.best_policy(slice)? {
+            if let Some(policy) = self.best_policy(&asked)? {
                 let tolerance = self.member_tolerance();
                 self.narrowing.offer_mixtures(slice, &[&Mixture::pure(policy)], tolerance)?;
             }
             return Ok(());
         }
-        for (tried, start) in self.starts(slice)?.into_iter().enumerate() {
+        for (tried, start) in self.starts(&asked)?.into_iter().enumerate() {
             if tried > 0 && self.is_done_with(slice) {
                 break;
             }
-            self.frank_wolfe(slice, start)?;
+            self.frank_wolfe(&asked, start)?;
         }
         Ok(())
     }
@@ -45,7 +82,8 @@ impl BracketSearch<'_> {
 
     /// Offers the bracket each member on the way down from `start`, which has a mixture for each
     /// distinct matrix.
-    fn frank_wolfe(&mut self, slice: &Slice, start: Vec<Mixture>) -> Halting {
+    fn frank_wolfe(&mut self, asked: &AskedSlice, start: Vec<Mixture>) -> Halting {
+        let (slice, question) = (asked.slice, asked.question.question());
         let subproblem = self.narrowing.subproblem();
         let timeline = &slice.chain().timeline;
         let mut sets: Vec<ActiveSet> = start.into_iter().map(ActiveSet::new).collect();
@@ -67,16 +105,17 @@ impl BracketSearch<'_> {
             }
 
             let answer = subproblem.side.sign() * last_value;
-            let Ok(objective) = Objective::new(self.settings, timeline, subproblem.time, answer)
+            let Ok(objective) =
+                Objective::new(&asked.query, question, timeline, subproblem.time, answer)
             else {
                 break;
             };
             let matrices: Vec<_> = mixtures.into_iter().map(Mixture::matrix).collect();
             let chain = Euler {
-                model: self.settings.model,
+                model: self.narrowing.subject().unknowns.model(),
                 timeline,
                 matrices: &matrices,
-                question: self.settings.question,
+                question,
                 sign: subproblem.side.sign(),
                 runtime: self.budget.nested().runtime(),
             };

@@ -1,9 +1,8 @@
 //! A query in the form in which it is differentiated.
 
-use super::bracket_search::Settings;
 use crate::error::Result;
 use crate::model::{Moment, Timeline};
-use crate::query::Query;
+use crate::query::{Query, Question};
 
 /// How many cycles stand for phases that repeat for ever.
 const CYCLES_FOR_EVER: usize = 32;
@@ -29,12 +28,18 @@ pub(super) enum Objective {
 
 impl Objective {
     /// What has the gradient of the query at `time`, at a chain with this `answer`.
-    pub fn new(settings: Settings, timeline: &Timeline, time: f64, answer: f64) -> Result<Self> {
-        if let Query::JointExpectation { times, .. } = settings.query {
+    pub fn new(
+        query: &Query,
+        question: Question,
+        timeline: &Timeline,
+        time: f64,
+        answer: f64,
+    ) -> Result<Self> {
+        if let Query::JointExpectation { times, .. } = query {
             let moments = times.iter().map(|&time| timeline.locate(time));
             return Ok(Self::Joint(moments.collect::<Result<_>>()?));
         }
-        let mut observations = settings.query.observations();
+        let mut observations = query.observations();
         observations.sort_by(|a, b| a.time.total_cmp(&b.time));
         let mut likelihoods = Vec::new();
         for seen in &observations {
@@ -50,7 +55,7 @@ impl Objective {
         likelihoods.insert(at, Factor { moment: end, values: vec![1.0; timeline.states] });
         // A posterior is a ratio, whose slope is that of the function less its value.
         let centre = if observations.is_empty() { 0.0 } else { answer };
-        let function = match settings.question.at(end).terminal() {
+        let function = match question.at(end).terminal() {
             Some(terminal) => terminal.iter().map(|value| value - centre).collect(),
             None => vec![0.0; timeline.states],
         };

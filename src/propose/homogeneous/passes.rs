@@ -1,9 +1,11 @@
 //! The order in which the brackets of a query are searched. They share the members that they find.
 
-use super::bracket_search::{BracketHistory, BracketSearch, Settings, general_tolerance};
+use super::bracket_search::{BracketHistory, BracketSearch, general_tolerance, is_closed};
 use super::budget::Budget;
+use super::searched::Searched;
 use crate::certify::homogeneous::{Brackets, Nested, Place};
 use crate::propose::effort::{Next, in_rounds};
+use crate::query::Options;
 use crate::runtime::Halting;
 
 /// The brackets that each pass searches even if no work is left: both sides of one entry.
@@ -14,30 +16,36 @@ const ALWAYS_SEARCHED: usize = 2;
 const LOCAL_PARTS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
-enum SearchPass {
+pub(crate) enum SearchPass {
+    /// Lowers the inner ends.
     Local,
+    /// Raises the outer ends.
     Branching,
 }
 
 /// Narrows `brackets` until they meet the tolerance, or no method helps, or the budget is spent.
-pub(crate) fn search(brackets: &mut Brackets, settings: Settings, nested: &Nested) -> Halting {
+/// The search goes no further than the `last` pass.
+pub(crate) fn search<S: Searched>(
+    brackets: &mut Brackets<S>,
+    options: &Options,
+    last: SearchPass,
+    nested: &Nested,
+) -> Halting {
     let general = brackets.general();
-    let size = settings.model.general().timeline.size();
-    let budget = Budget::new(nested, size, general.evaluations, settings.options.max_seconds);
+    let size = brackets.lineup().size();
+    let budget = Budget::new(nested, size, general.evaluations, options.max_seconds);
     let mut searches = Vec::new();
     // The member for the latest time is the best guess for the others.
     for entry in (0..general.lower.len()).rev() {
-        for &side in settings.options.sides() {
-            searches.push((
-                Place { side, entry },
-                BracketHistory::new(general.side(side)[entry].width()),
-            ));
+        for &side in options.sides() {
+            let (place, width) = (Place { side, entry }, general.side(side)[entry].width());
+            searches.push((place, BracketHistory::new(width, brackets.size_of_parts(place))));
         }
     }
-    let mut passes = Passes { brackets, settings, budget };
+    let mut passes = Passes { brackets, options, budget };
     in_rounds(nested.runtime(), SearchPass::Local, |pass| {
         passes.run(pass, &mut searches)?;
-        Ok(if pass == SearchPass::Local { Next::Round(SearchPass::Branching) } else { Next::Done })
+        Ok(if pass == last { Next::Done } else { Next::Round(SearchPass::Branching) })
     })?;
     if searches.iter().any(|(place, history)| passes.needs_more_budget(*place, history)) {
         return Err(budget.halt());
@@ -45,13 +53,13 @@ pub(crate) fn search(brackets: &mut Brackets, settings: Settings, nested: &Neste
     Ok(())
 }
 
-struct Passes<'a, 'b> {
-    brackets: &'a mut Brackets<'b>,
-    settings: Settings<'a>,
+struct Passes<'a, 'b, S: Searched> {
+    brackets: &'a mut Brackets<'b, S>,
+    options: &'a Options<'a>,
     budget: Budget<'a>,
 }
 
-impl Passes<'_, '_> {
+impl<S: Searched> Passes<'_, '_, S> {
     fn run(&mut self, pass: SearchPass, searches: &mut [(Place, BracketHistory)]) -> Halting {
         let open: Vec<_> = searches.iter_mut().filter(|(place, _)| self.is_open(*place)).collect();
         let count = open.len();
@@ -77,32 +85,32 @@ impl Passes<'_, '_> {
         history: &mut BracketHistory,
         left: usize,
     ) -> Halting {
-        let Self { settings, budget, .. } = *self;
+        let Self { options, budget, .. } = *self;
         let before = self.brackets.at(place).inner();
         let parts = if pass == SearchPass::Local { left.min(LOCAL_PARTS) } else { left };
         let allowance = budget.allowance(parts);
         let narrowing = self.brackets.narrowing(place, budget.nested());
-        let whole = narrowing.unknowns().whole();
-        let mut search = BracketSearch { narrowing, history, settings, budget, allowance };
+        let whole = narrowing.lineup().whole();
+        let mut search = BracketSearch { narrowing, history, options, budget, allowance };
         match pass {
             SearchPass::Local => search.search_locally(whole)?,
             SearchPass::Branching => search.branch()?,
         }
         let is_new = pass == SearchPass::Local || search.inner() < before;
         if is_new && self.brackets.general().lower.len() > 1 {
-            let tolerance = general_tolerance(settings.options);
-            self.brackets.offer_to_all(place, tolerance, budget.nested())?;
+            let tolerance = general_tolerance(options);
+            S::share(self.brackets, place, tolerance, budget.nested())?;
         }
         Ok(())
     }
 
     fn is_open(&self, place: Place) -> bool {
-        !self.brackets.at(place).has_member() || !self.is_closed(place)
+        self.brackets.at(place).member().is_none() || !self.is_closed(place)
     }
 
     fn is_closed(&self, place: Place) -> bool {
         let bracket = self.brackets.at(place);
-        self.settings.is_closed(self.brackets.subproblem(place), bracket.outer(), bracket.inner())
+        is_closed(self.options, self.brackets.subproblem(place), [bracket.outer(), bracket.inner()])
     }
 
     /// Whether the budget is what keeps the bracket at `place` from closing.

@@ -1,13 +1,15 @@
 //! Matrices from which to search a slice: those of witnesses, and mixtures of opposite corners.
 
 use super::bracket_search::{BracketSearch, general_tolerance};
-use crate::certify::homogeneous::{Mixture, Slice, Tolerance, WHOLE_WEIGHT};
+use crate::certify::Subproblem;
+use crate::certify::homogeneous::{Mixture, Posed, Slice, Tolerance, WHOLE_WEIGHT};
 use crate::certify::member_matrix::MemberMatrix;
 use crate::certify::witness::{Schedule, Segment, WitnessProblem};
+use crate::error::Result;
 use crate::model::{Model, Moment};
 use crate::numeric::Enclosure;
 use crate::propose::witness::{Planner, Resolution, find_witness};
-use crate::query::Options;
+use crate::query::{Options, OwnedQuestion, Query};
 use crate::runtime::{Halting, Runtime};
 
 /// Up to this many states and transitions, the search tries every start.
@@ -24,16 +26,32 @@ const ROUGH_STEPS: usize = 8;
 /// The fraction of the search's `rtol` within which a policy should attain its slice's bound.
 const POLICY_FRACTION: f64 = 0.1;
 
-impl BracketSearch<'_> {
+/// A slice, with the query that steers the search among its matrices.
+pub(super) struct AskedSlice<'a> {
+    pub slice: &'a Slice<'a>,
+    pub query: Query,
+    pub question: OwnedQuestion,
+}
+
+impl<'a> AskedSlice<'a> {
+    pub fn new(slice: &'a Slice<'a>, Subproblem { side, time, .. }: Subproblem) -> Result<Self> {
+        let timeline = &slice.chain().timeline;
+        let query = slice.query().ends(side)[0].for_constants(timeline, time)?;
+        Ok(Self { slice, question: query.checked(timeline)?, query })
+    }
+}
+
+impl BracketSearch<'_, Posed<'_>> {
     /// The starts for `slice`, the most promising first. Each has a mixture for each distinct
     /// matrix.
-    pub fn starts(&self, slice: &Slice) -> Halting<Vec<Vec<Mixture>>> {
+    pub(super) fn starts(&self, asked: &AskedSlice) -> Halting<Vec<Vec<Mixture>>> {
+        let slice = asked.slice;
         let timeline = &slice.chain().timeline;
         let mut starts = Vec::new();
-        if self.settings.query.is_additive()
+        if asked.query.is_additive()
             && let Ok(end) = timeline.locate(self.narrowing.subproblem().time)
         {
-            starts.push(self.most_followed(slice, end)?);
+            starts.push(self.most_followed(asked, end)?);
         }
         let wanted = if timeline.size() <= SMALL_MODEL {
             CORNER_WEIGHTS.len()
@@ -47,12 +65,13 @@ impl BracketSearch<'_> {
     }
 
     /// The matrix that attains the general bound of `slice` over unbounded time.
-    pub fn best_policy(&self, slice: &Slice) -> Halting<Option<MemberMatrix>> {
+    pub(super) fn best_policy(&self, asked: &AskedSlice) -> Halting<Option<MemberMatrix>> {
+        let slice = asked.slice;
         let timeline = &slice.chain().timeline;
-        let question = self.settings.question;
+        let question = asked.question.question();
         let subproblem = self.narrowing.subproblem();
         let bound = &[subproblem.side.conjugate(Enclosure::point(slice.value()))];
-        let solver = self.settings.solver;
+        let solver = self.narrowing.subject().question_solver;
         self.as_own_query(slice, |options, runtime| {
             let problem =
                 WitnessProblem { timeline, question, subproblem, bound, options, runtime, solver };
@@ -62,14 +81,15 @@ impl BracketSearch<'_> {
     }
 
     /// The start in which each matrix is the one that a rough witness up to `end` follows longest.
-    fn most_followed(&self, slice: &Slice, end: Moment) -> Halting<Vec<Mixture>> {
+    fn most_followed(&self, asked: &AskedSlice, end: Moment) -> Halting<Vec<Mixture>> {
+        let slice = asked.slice;
         let timeline = &slice.chain().timeline;
-        let question = self.settings.question;
+        let question = asked.question.question();
         let subproblem = self.narrowing.subproblem();
         let terminal = question.at(end).terminal();
         let planner = Planner { timeline, question, subproblem, end, terminal };
         let value = subproblem.side.conjugate(Enclosure::point(slice.value()));
-        let Tolerance { rtol, atol } = general_tolerance(self.settings.options);
+        let Tolerance { rtol, atol } = general_tolerance(self.options);
         let tolerance =
             Options { rtol, atol, ..Options::default() }.allowed(value, subproblem.range);
         let schedule = self.as_own_query(slice, |_, runtime| {
@@ -84,7 +104,8 @@ impl BracketSearch<'_> {
         let duration = |segment: &Segment| segment.duration.unwrap_or(0.0);
         segments.sort_by(|a, b| duration(a).total_cmp(&duration(b)));
         for Segment { stage, matrix, .. } in segments {
-            start[self.settings.model.matrix_of(*stage)] = Mixture::pure(matrix.clone());
+            start[self.narrowing.subject().unknowns.model().matrix_of(*stage)] =
+                Mixture::pure(matrix.clone());
         }
         Ok(start)
     }
@@ -97,7 +118,13 @@ impl BracketSearch<'_> {
             (0..set.states).for_each(|x| mixture.shift(x, 0, &opposite, weight));
             mixture
         };
-        self.settings.model.distinct_sets(&slice.chain().timeline).map(between).collect()
+        self.narrowing
+            .subject()
+            .unknowns
+            .model()
+            .distinct_sets(&slice.chain().timeline)
+            .map(between)
+            .collect()
     }
 
     /// Runs `job` on `slice` as a query of its own.
@@ -106,10 +133,10 @@ impl BracketSearch<'_> {
         slice: &Slice,
         job: impl FnOnce(&Options, &Runtime) -> Option<T> + Send,
     ) -> Halting<Option<T>> {
-        let Tolerance { rtol, atol } = self.tolerance(POLICY_FRACTION * self.settings.options.rtol);
+        let Tolerance { rtol, atol } = self.tolerance(POLICY_FRACTION * self.options.rtol, 1.0);
         let start = Some(self.narrowing.start().clone());
         let only = Some(self.narrowing.subproblem().side);
-        let options = Options { start, only, rtol, atol, ..self.settings.options.clone() };
+        let options = Options { start, only, rtol, atol, ..self.options.clone() };
         let found = self.budget.nested().run(&options, |options| {
             Runtime::run(options.limits(), slice.chain().timeline.size(), |runtime| {
                 (job(options, runtime), runtime.evaluations())

@@ -10,7 +10,8 @@ mod sums;
 
 pub(super) use entries::{check_ranges, prepare_entries};
 pub(super) use exit_rates::prepare_exit_rates;
-pub(super) use probabilities::{MOST_ENDS_MISS, prepare_discrete_row};
+pub(crate) use probabilities::MOST_ENDS_MISS;
+pub(super) use probabilities::prepare_discrete_row;
 pub(crate) use probabilities::{check_widths_show, prepare_probabilities};
 pub(crate) use sums::RowSums;
 pub(super) use sums::shown;

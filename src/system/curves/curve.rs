@@ -46,7 +46,7 @@ impl Specimen<'_> {
 
     /// The same for a `scale`, which lowers the probability.
     pub fn scale(&self, scale: &Expression) -> Enclosure {
-        self.value(scale, self.end.map(opposite))
+        self.value(scale, self.end.map(Side::opposite))
     }
 
     fn value(&self, expression: &Expression, side: Option<Side>) -> Enclosure {
@@ -57,12 +57,5 @@ impl Specimen<'_> {
             Some(Side::Lower) => own.hull(extremes().lower),
             Some(Side::Upper) => own.hull(extremes().upper),
         }
-    }
-}
-
-pub(super) fn opposite(side: Side) -> Side {
-    match side {
-        Side::Lower => Side::Upper,
-        Side::Upper => Side::Lower,
     }
 }

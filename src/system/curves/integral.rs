@@ -169,18 +169,10 @@ impl<'a> Integral<'a> {
     ) -> Halting {
         let &Window { ticks, from, ref ends } = window;
         let horizon = ends[ends.len() - 1];
-        let mut reference = self.sweep(&members.references, ticks, horizon)?;
+        let reference =
+            self.reference(members, (ticks, horizon), REGRET_SHARE * options.rtol, runtime)?;
         let compromise = members.compromise.as_ref().map(|each| self.sweep(each, ticks, horizon));
         let compromise = compromise.transpose()?;
-        for (track, member) in reference.tracks.iter_mut().zip(&members.references) {
-            let is_needed = members.is_unate && !member.setting.values.is_empty();
-            if let (Track::Markov(ladder, regrets), Some(end), true) =
-                (track, member.end, is_needed)
-            {
-                *regrets =
-                    Regrets::new(ladder, end, horizon, REGRET_SHARE * options.rtol, runtime)?;
-            }
-        }
         let mut widths = vec![f64::INFINITY; ends.len()];
         let mut last_errors = widths.clone();
         for _ in 0..MOST_PASSES {
@@ -205,6 +197,26 @@ impl<'a> Integral<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The sweep of each module's best member, with its regret to within a `share` of its probability.
+    pub(super) fn reference(
+        &self,
+        members: &Members<'a>,
+        (ticks, horizon): (Ticks, u128),
+        share: f64,
+        runtime: &Runtime,
+    ) -> Halting<Sweep<'a>> {
+        let mut reference = self.sweep(&members.references, ticks, horizon)?;
+        for (track, member) in reference.tracks.iter_mut().zip(&members.references) {
+            let is_needed = members.is_unate && !member.setting.values.is_empty();
+            if let (Track::Markov(ladder, regrets), Some(end), true) =
+                (track, member.end, is_needed)
+            {
+                *regrets = Regrets::new(ladder, end, horizon, share, runtime)?;
+            }
+        }
+        Ok(reference)
     }
 
     fn sweep(&self, members: &[Specimen<'a>], ticks: Ticks, horizon: u128) -> Halting<Sweep<'a>> {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::curve::{Curve, Specimen, opposite};
+use super::curve::{Curve, Specimen};
 use super::decay::{Decay, is_lasting, tail};
 use super::integral::{Integral, Quadrature};
 use super::search::Members;
@@ -24,7 +24,7 @@ impl<'a> Integral<'a> {
     pub fn mean_time(&self, options: &Options, runtime: &Runtime) -> Option<Quadrature> {
         let started = Instant::now();
         let narrow = |side: Side, member: &mut Vec<f64>, time: &mut [Enclosure]| {
-            let members = self.members(opposite(side), None);
+            let members = self.members(side.opposite(), None);
             member.clone_from(&members.values);
             self.narrow_mean_time(&members, side, &options.after(started), runtime, &mut time[0])
         };
@@ -63,7 +63,14 @@ impl<'a> Integral<'a> {
         let mut average = [Enclosure::new(0.0, 1.0)];
         let finer = Options { atol: options.atol / horizon, ..options.clone() }.scaled(0.9);
         let outcome = runtime.abandonable(|| {
-            self.narrow_averages(members, opposite(side), &[horizon], &finer, runtime, &mut average)
+            self.narrow_averages(
+                members,
+                side.opposite(),
+                &[horizon],
+                &finer,
+                runtime,
+                &mut average,
+            )
         });
         let working = (Enclosure::point(1.0) - average[0]).times(horizon);
         *time = time.meet(working + Enclosure::new(0.0, tail(self.diagram, &outer, horizon)));

@@ -8,6 +8,7 @@ mod curve;
 mod decay;
 mod deviations;
 mod differences;
+mod highest;
 mod integral;
 mod interval;
 mod ladder;
@@ -32,6 +33,7 @@ mod untied;
 mod weibull;
 
 pub(crate) use curve::Curve;
+pub(crate) use highest::highest_chance;
 pub(crate) use integral::{Integral, Quadrature};
 pub(crate) use ladder::MOST_STATES as MOST_CURVE_STATES;
 pub(crate) use untied::Untied;

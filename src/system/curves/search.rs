@@ -3,7 +3,7 @@
 //! A module is judged at an exponential time, with tests that come at random. That takes one linear
 //! system, which gives the derivatives in all parameters too.
 
-use super::curve::{Curve, Specimen, opposite};
+use super::curve::{Curve, Specimen};
 use super::member::{ONE, Setting, range_of};
 use crate::query::Side;
 use crate::runtime::checkpoint;
@@ -45,8 +45,8 @@ impl<'a> Members<'a> {
         for (variable, (curve, middle)) in curves.iter().zip(middles).enumerate() {
             let (polarity, importance) = (diagram.polarity(variable), importances[variable]);
             let end = match polarity {
-                Polarity::Negative => opposite(side),
-                Polarity::Both if importance < 0.0 => opposite(side),
+                Polarity::Negative => side.opposite(),
+                Polarity::Both if importance < 0.0 => side.opposite(),
                 _ => side,
             };
             let setting = best_corner(curve, ranges, end, &middle, horizon);
@@ -104,7 +104,7 @@ fn best_corner<'a>(
     };
     match curve {
         Curve::Fixed(probability) => extreme(probability, end),
-        Curve::Weibull(life) => extreme(&life.scale, opposite(end)),
+        Curve::Weibull(life) => extreme(&life.scale, end.opposite()),
         Curve::Markov(_) => {
             let mut corner = towards(&middle.slopes, &curve.lowest(ranges));
             let mut tried: Vec<(f64, Setting)> = Vec::new();

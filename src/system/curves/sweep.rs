@@ -29,6 +29,8 @@ pub(super) struct Average {
     pub value: Enclosure,
     /// The average of the end of the band is no further from it than this.
     pub regret: f64,
+    /// Nor is the end of the band above this at any time of the average.
+    pub highest: f64,
 }
 
 /// A member of the whole system.
@@ -58,6 +60,10 @@ impl Sweep<'_> {
         let first = piece(&positions, 0, 0)?.0;
         let (mut now, mut level, mut noise) = (0, LEVELS, None);
         let (mut total, mut regret) = (Enclosure::ZERO, Enclosure::ZERO);
+        let top = |profile: &Profile| {
+            (Enclosure::from(profile.range) + Enclosure::point(profile.regret)).high
+        };
+        let mut highest = top(&first);
         let mut averages = Vec::with_capacity(ends.len());
         while now < from {
             let cut = self.test(&mut positions, now).min(from);
@@ -86,13 +92,14 @@ impl Sweep<'_> {
                 let weight = enclosed(length);
                 total = total + weight.product_with(profile.mean.into());
                 regret = regret + weight.times(profile.regret);
+                highest = highest.max(top(&profile));
                 (positions, now) = (next, now + length);
             }
             let length = enclosed(end - from);
             let per_tick = |sum: Enclosure| sum.over(length.low).hull(sum.over(length.high));
             averages.push(match end {
-                0 => Average { value: first.mean.into(), regret: first.regret },
-                _ => Average { value: per_tick(total), regret: per_tick(regret).high },
+                0 => Average { value: first.mean.into(), regret: first.regret, highest },
+                _ => Average { value: per_tick(total), regret: per_tick(regret).high, highest },
             });
         }
         Ok(averages)

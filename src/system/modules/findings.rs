@@ -79,7 +79,7 @@ impl Statistic {
 
     /// The side to which failures lean where the statistic is on this `side`.
     pub fn leaning(self, side: Side) -> Side {
-        if self == Self::MeanTime { SIDES[1 - side as usize] } else { side }
+        if self == Self::MeanTime { side.opposite() } else { side }
     }
 
     pub fn range(self) -> Enclosure {

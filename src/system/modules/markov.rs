@@ -1,18 +1,20 @@
 //! Solves a module that is a product chain.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::corner::{corner, pinned};
 use super::findings::{Findings, Inquiry, Reading, SIDES, Setting};
+use super::hastening::hastening_ends;
 use super::monotone::extreme_corners;
 use super::truncated::{can_truncate, truncated};
 use crate::certify::homogeneous::Member;
 use crate::error::{ErrorKind, Result};
-use crate::query::Options;
+use crate::query::{Options, Side};
 use crate::runtime::Halt;
 use crate::system::kept::Kept;
-use crate::system::product::{Circuit, Explored, Itinerary, MOST_PRODUCT_STATES, Span};
+use crate::system::product::{Circuit, Exchanging, Explored, Itinerary, MOST_PRODUCT_STATES, Span};
 use crate::system::tree::is_uncertain;
 
 /// A circuit with fewer components is solved sooner than its structure is put to use.
@@ -54,26 +56,24 @@ impl MarkovModule {
 
     /// The chain with the fewest states that serves the general reading, unless it has over `most`.
     pub fn merged(&self, ranges: &[[f64; 2]], most: usize) -> Result<Arc<Explored>> {
-        self.explored(self.merging(&self.with_copies(ranges)), most)
+        self.explored(self.merging(&self.with_copies(ranges), Exchanging::LikeRanges), most)
     }
 
-    /// The chain in which each parameter is one of the tree's and stays with its own component, if
-    /// there is one of at `most` so many states.
+    /// The chain in which each parameter is one of the tree's and stays in its place, if there is one
+    /// of at `most` so many states.
     pub fn faithful(&self, ranges: &[[f64; 2]], most: usize) -> Result<Option<Arc<Explored>>> {
         if !self.copies.is_empty() {
             return Ok(None);
         }
-        match self
-            .explored(Itinerary { span: self.span, classes: None, parameters: ranges.len() }, most)
-        {
+        match self.explored(self.merging(ranges, Exchanging::NoParameters), most) {
             Err(error) if error.kind() == ErrorKind::TooLarge => Ok(None),
             explored => explored.map(Some),
         }
     }
 
     /// Merges the states that are symmetric for the `ranges` of all the circuit's parameters.
-    fn merging(&self, ranges: &[[f64; 2]]) -> Itinerary {
-        let classes = self.is_large().then(|| self.circuit.classes(ranges)).flatten();
+    fn merging(&self, ranges: &[[f64; 2]], exchanging: Exchanging) -> Itinerary {
+        let classes = self.is_large().then(|| self.circuit.classes(ranges, exchanging)).flatten();
         Itinerary { span: self.span, classes, parameters: ranges.len() }
     }
 
@@ -114,7 +114,7 @@ impl MarkovModule {
             }
         }
         if inquiry.reading == Reading::Constant && !inquiry.is_met(&findings) {
-            findings.narrow(self.searched(ranges, inquiry)?);
+            self.search(ranges, inquiry, &mut findings)?;
         }
         Ok(findings)
     }
@@ -148,7 +148,7 @@ impl MarkovModule {
     /// The bounds over all processes, and whether any order of failures is open.
     fn general(&self, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Result<(Findings, bool)> {
         let ranges = &*self.with_copies(ranges);
-        let plan = self.merging(ranges);
+        let plan = self.merging(ranges, Exchanging::LikeRanges);
         let can_truncate = can_truncate(&self.circuit, self.span, ranges, inquiry);
         let most = match self.span {
             _ if !can_truncate || self.circuit.is_permanent() => MOST_PRODUCT_STATES,
@@ -176,6 +176,42 @@ impl MarkovModule {
             }
             Err(error) => Err(error),
         }
+    }
+
+    /// Narrows the `findings` among the constant chains. A parameter that only hastens the event
+    /// has a known end on each side.
+    fn search(
+        &self,
+        ranges: &[[f64; 2]],
+        inquiry: &Inquiry,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let ends = |side: Side| match self.copies[..] {
+            [] => hastening_ends(&self.circuit, ranges, inquiry.statistic.leaning(side)),
+            _ => Setting::default(),
+        };
+        if ends(Side::Lower).is_empty() {
+            findings.narrow(self.searched(ranges, inquiry)?);
+            return Ok(());
+        }
+        let is_open = |&side: &Side| inquiry.miss_on(findings, side) > 1.0;
+        let open: Vec<Side> = inquiry.options.sides().iter().copied().filter(is_open).collect();
+        findings.halt = None;
+        for (done, &side) in open.iter().enumerate() {
+            let mut one_side = inquiry.with_part_of_time(open.len() - done);
+            one_side.options.only = Some(side);
+            let found = self.searched(&pinned(ranges, &ends(side)), &one_side)?;
+            for (finding, own) in findings.each.iter_mut().zip(found.each) {
+                let with_ends = |member: &Setting| {
+                    let all: BTreeMap<u32, f64> =
+                        member.iter().chain(&*ends(side)).copied().collect();
+                    all.into_iter().collect()
+                };
+                finding.narrow(side, own.on(side), own.member(side).as_ref().map(with_ends));
+            }
+            findings.halt = findings.halt.or(found.halt);
+        }
+        Ok(())
     }
 
     /// The bounds that a search among the constant chains proves.

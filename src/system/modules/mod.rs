@@ -5,6 +5,7 @@ mod chances;
 mod combine;
 mod corner;
 mod findings;
+mod hastening;
 mod integrals;
 mod markov;
 mod module;
@@ -14,6 +15,6 @@ mod strategy;
 mod truncated;
 
 pub(crate) use findings::{Finding, Findings, Inquiry, Reading, Setting, Statistic};
-pub(crate) use module::Module;
+pub(crate) use module::{Life, Module};
 pub(crate) use split::{Split, undivided};
 pub(crate) use strategy::investigate;

@@ -22,4 +22,5 @@ pub(crate) use explored::{CyclePhase, Explored};
 pub(crate) use explorer::{Explorer, Span};
 pub(crate) use listing::Listing;
 pub(crate) use remarks::Remarks;
+pub(crate) use symmetry::Exchanging;
 pub(crate) use whole::{Itinerary, MOST_PRODUCT_STATES};

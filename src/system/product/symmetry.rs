@@ -75,7 +75,7 @@ type Signature = Vec<([u64; 2], Vec<FactorKey>)>;
 
 #[derive(PartialEq, Eq, Hash)]
 enum FactorKey {
-    /// Other nodes have it too, so it must be this very one.
+    /// It must be this very one.
     Shared(u32),
     /// Its range, and its place among the uncertain parameters of its node.
     Own([u64; 2], usize),
@@ -94,10 +94,19 @@ struct Likeness<'a> {
     expressions: Vec<Signature>,
 }
 
+/// What an exchange may do to the uncertain parameters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exchanging {
+    /// Those of one node alone may swap with others of the same ranges, as the general reading allows.
+    LikeRanges,
+    /// Each stays in its place, so every constant chain keeps its values.
+    NoParameters,
+}
+
 impl Circuit {
     /// A number for each node, which two share if they are alike for these `ranges`. `None` if
     /// something goes by the order of the nodes, so that no exchange is a symmetry.
-    pub fn classes(&self, ranges: &[[f64; 2]]) -> Option<Vec<usize>> {
+    pub fn classes(&self, ranges: &[[f64; 2]], exchanging: Exchanging) -> Option<Vec<usize>> {
         if self.has_restrictions()
             || !queue_for_crews(&self.nodes, self.links.crews).is_empty()
             || self.may_contend()
@@ -124,6 +133,7 @@ impl Circuit {
         let class_of = |x: usize| {
             let factor = |&parameter: &u32| match holders.get(&parameter) {
                 Some(2..) => FactorKey::Shared(parameter),
+                Some(_) if exchanging == Exchanging::NoParameters => FactorKey::Shared(parameter),
                 _ => {
                     let place = uncertain[x].iter().position(|&own| own == parameter);
                     FactorKey::Own(ranges[parameter as usize].map(f64::to_bits), place.unwrap_or(0))
