@@ -22,6 +22,11 @@ impl Enclosure {
         self.times(other.low).hull(self.times(other.high))
     }
 
+    /// The quotient by an enclosure whose ends are positive and finite.
+    pub(crate) fn quotient_by(self, other: Self) -> Self {
+        self.over(other.low).hull(self.over(other.high))
+    }
+
     pub(crate) fn exp(self) -> Self {
         self.rising(|x| {
             if x < -LARGEST_EXPONENT {
@@ -54,7 +59,8 @@ impl Enclosure {
     /// The range of a `function` that never falls.
     fn rising(self, function: impl Fn(f64) -> Self) -> Self {
         let Self { low, high } = self.without_nan();
-        Self::new(function(low).low, function(high).high)
+        let least = function(low);
+        if low == high { least } else { Self::new(least.low, function(high).high) }
     }
 }
 
@@ -85,7 +91,7 @@ fn logarithm(x: f64) -> Enclosure {
         (mantissa, doublings) = (mantissa * 2.0, doublings - 1.0);
     }
     let (above, below) = (Enclosure::point(mantissa) - ONE, Enclosure::point(mantissa) + ONE);
-    let ratio = above.over(below.low).hull(above.over(below.high));
+    let ratio = above.quotient_by(below);
     let square = ratio.product_with(ratio);
     let term = |rest: Enclosure, k: u32| ONE.over((2 * k + 1).into()) + rest.product_with(square);
     let series = (0..TERMS).rev().fold(Enclosure::new(0.0, 1.0), term);

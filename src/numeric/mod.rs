@@ -1,5 +1,6 @@
 //! Floating-point tools. The model of arithmetic and the proofs are in `docs/methods/rounding.md`.
 
+mod confidence;
 mod display;
 mod double_double;
 mod elementary;
@@ -9,12 +10,14 @@ mod least_first;
 #[cfg(any(feature = "python", test))]
 mod rational;
 pub(crate) mod rounding;
+mod tails;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 mod units;
 
+pub(crate) use confidence::{Risk, check_count};
 pub(crate) use double_double::DoubleDouble;
 pub(crate) use elementary::power_of_two;
 pub use enclosure::Enclosure;

@@ -30,3 +30,6 @@ pub(crate) const WALK_SUMS: f64 = 2.0;
 /// A thin set is this wide for each rounding of its matrix, and for two more: 1 in multiplying an
 /// entry, and 1 spare. The factor 2 covers the terms of second order.
 pub(crate) const THIN_SET_ROUNDING: f64 = 2.0 * UNIT_ROUNDOFF;
+
+/// From a stored end to the exact one: 8 by Lemma "Least row", and 2 for the terms of second order.
+pub(crate) const STORED_ROW_ROUNDING: f64 = 10.0 * UNIT_ROUNDOFF;
