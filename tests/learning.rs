@@ -42,6 +42,33 @@ fn estimated_rates_are_the_counts_and_the_strength_over_the_time() -> Result<()>
 }
 
 #[test]
+fn a_confidence_set_has_the_closed_forms_for_no_events() -> Result<()> {
+    let counts = Rows::new(3, [(0, 0, 40.0), (0, 0, 60.0)])?;
+    let (allowed, times) = ([(0, 1)], [100.0, 0.0, f64::INFINITY]);
+    let steps = Intervals::confidence_probabilities(&counts, 0.95, &[false; 3], Some(&allowed))?;
+    let jumps = Intervals::confidence_rates(&counts, &times, 0.95, Some(&allowed))?;
+    // At the upper limit, 100 steps or units of time without a move have the probability 0.025.
+    for set in [steps, jumps] {
+        let stays = Chain::new(set)?.expectation(&[1.0, 0.0, 0.0], &[100.0], &from_state(0))?;
+        assert!((stays.lower[0].low / 0.025 - 1.0).abs() < 1e-5 && stays.upper[0].contains(1.0));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_count_that_contradicts_what_is_known_is_refused() -> Result<()> {
+    let counts = Rows::new(2, [(0, 1, 3.0), (1, 0, 2.0)])?;
+    for set in [
+        Intervals::confidence_probabilities(&counts, 0.9, &[false, true], None),
+        Intervals::confidence_rates(&counts, &[1.0; 2], 0.9, Some(&[(0, 1)])),
+        Intervals::estimated_probabilities(counts.clone(), 2.0)?.with_allowed(&[(0, 1)]),
+    ] {
+        assert!(matches!(set, Err(Error::Transition { from: 1, to: 0, .. })));
+    }
+    Ok(())
+}
+
+#[test]
 fn one_side_of_a_posterior_follows_bayes_rule() -> Result<()> {
     let rows = Rows::new(2, [(0, 0, [0.5, 0.75]), (0, 1, [0.25, 0.5])])?;
     let chain = Chain::new(Intervals::new(Time::Discrete, rows)?)?;

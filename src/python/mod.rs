@@ -13,6 +13,7 @@ mod contributors;
 mod decisions;
 mod delimited;
 mod enums;
+mod event_log;
 mod evidence;
 mod exact;
 mod family;
@@ -44,6 +45,7 @@ mod _core {
         decisions::{PyDecisionBounds, PyDecisions, PyPolicy},
         delimited::{SplitRows, split_rows},
         enums::{PyErrorKind, PyMeasure, PySide, PyStop, PyTime},
+        event_log::{LogCounts, log_counts},
         exact::{Rounded, weighted_sum},
         family::PyFamily,
         homogeneous::{PyHomogeneous, PyHomogeneousBounds, PyMember, PyParameter, PyUnknownMatrix},

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 
-use super::arrays::{Array, Ends, Matrix, Pattern, copied, pairs};
+use super::arrays::{Array, Column, Ends, Matrix, Pattern, column, copied, pairs};
 use super::chain::PyChain;
 use super::enums::PyTime;
+use super::signals::interruptible;
 use crate::sets::RowSums;
 use crate::{
-    Ball, Chain, Constraint, Hulls, Intervals, Parametric, Polytopes, Result, Term, Zeros,
+    Ball, Chain, Constraint, Enclosure, Hulls, Intervals, Parametric, Polytopes, Result, Term,
+    Zeros,
 };
 
 /// Building a set takes time for each term, and up to twice as long for each factor in a product.
@@ -77,25 +79,76 @@ pub(super) fn vertices(py: Python, time: PyTime, matrices: Vec<Matrix>) -> PyRes
     PyChain::build(py, || Hulls::new(time.into(), matrices))
 }
 
-/// Without `time_spent` the counts are of discrete steps.
+/// Counts, with what else is known of the chain.
+#[derive(FromPyObject)]
+pub(super) struct Observed<'py> {
+    counts: Matrix<'py>,
+    /// Without it the counts are of discrete steps.
+    time_spent: Option<Array<'py, f64>>,
+    absorbing: Array<'py, bool>,
+    allowed: Option<Pattern<'py>>,
+}
+
+impl Observed<'_> {
+    fn allowed(&self) -> Result<Option<Vec<(usize, usize)>>> {
+        let pairs = |pattern: &Pattern| {
+            let stored = pattern.offsets.as_array().last().map_or(0, |&last| last as usize);
+            let rows = pattern.rows(vec![(); stored])?;
+            Ok((0..rows.states()).flat_map(|x| rows.iter(x).map(move |(y, ())| (x, y))).collect())
+        };
+        self.allowed.as_ref().map(pairs).transpose()
+    }
+}
+
 #[pyfunction]
-pub(super) fn estimated(
-    py: Python,
-    counts: Matrix,
-    time_spent: Option<Array<f64>>,
-    strength: f64,
-    absorbing: Array<bool>,
-) -> PyResult<PyChain> {
-    let counts = counts.rows()?;
-    let time_spent = time_spent.as_ref().map(copied);
-    let absorbing = copied(&absorbing);
+pub(super) fn estimated(py: Python, observed: Observed, strength: f64) -> PyResult<PyChain> {
+    let (counts, allowed) = (observed.counts.rows()?, observed.allowed()?);
+    let time_spent = observed.time_spent.as_ref().map(copied);
+    let absorbing = copied(&observed.absorbing);
     PyChain::build(py, || {
         let set = match time_spent {
             Some(time_spent) => Intervals::estimated_rates(counts, &time_spent, strength),
             None => Intervals::estimated_probabilities(counts, strength),
         };
-        set?.with_absorbing(&absorbing)
+        let set = set?.with_absorbing(&absorbing)?;
+        match allowed {
+            Some(allowed) => set.with_allowed(&allowed),
+            None => Ok(set),
+        }
     })
+}
+
+/// The offsets and the targets of a confidence set's entries, and their low and high ends.
+#[pyfunction]
+#[expect(clippy::type_complexity)]
+pub(super) fn confidence_intervals(
+    py: Python,
+    observed: Observed,
+    confidence: f64,
+) -> PyResult<(Column<i64>, Column<i32>, Column<f64>, Column<f64>)> {
+    let (counts, allowed) = (observed.counts.rows()?, observed.allowed()?);
+    let time_spent = observed.time_spent.as_ref().map(copied);
+    let (absorbing, allowed) = (copied(&observed.absorbing), allowed.as_deref());
+    let set = interruptible(py, || match time_spent {
+        Some(time_spent) => Intervals::confidence_rates(&counts, &time_spent, confidence, allowed),
+        None => Intervals::confidence_probabilities(&counts, confidence, &absorbing, allowed),
+    })?;
+    let (mut offsets, mut targets, mut low, mut high) = (vec![0], vec![], vec![], vec![]);
+    for x in 0..counts.states() {
+        for (y, ends) in set.entries().iter(x) {
+            targets.push(y as i32);
+            low.push(ends[0]);
+            high.push(ends[1]);
+        }
+        offsets.push(targets.len() as i64);
+    }
+    Ok((column(py, offsets), column(py, targets), column(py, low), column(py, high)))
+}
+
+#[pyfunction]
+pub(super) fn poisson_interval(count: f64, exposure: f64, confidence: f64) -> PyResult<(f64, f64)> {
+    let rate = Enclosure::poisson_rate(count, exposure, confidence)?;
+    Ok((rate.low, rate.high))
 }
 
 /// A state whose rates miss their `diagonal` by more than rounding explains, if there is one.

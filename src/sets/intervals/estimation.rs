@@ -49,22 +49,9 @@ impl Intervals {
     /// short.
     pub fn estimated_rates(counts: Rows<f64>, time_spent: &[f64], strength: f64) -> Result<Self> {
         check_length("list of times spent", time_spent.len(), counts.states())?;
-        estimated(Time::Continuous, &counts, strength, |x| match time_spent[x] {
-            0.0 => Err(Error::new(
-                ErrorKind::InvalidNumber,
-                "no time was spent in it, so nothing bounds its rates; give it a positive time, or \
-                 an infinite one if it is absorbing, or leave it out",
-            )),
-            f64::INFINITY if counts.iter(x).any(|(y, count)| y != x && count > 0.0) => {
-                Err(Error::new(
-                    ErrorKind::InvalidNumber,
-                    "an infinite time makes it absorbing, but it was seen to leave; give the time \
-                     for which it was watched",
-                ))
-            }
-            time @ f64::INFINITY => Ok(Scale { imagined: strength, divisor: time }),
-            time => check_amount("time spent", time)
-                .map(|()| Scale { imagined: strength, divisor: time }),
+        estimated(Time::Continuous, &counts, strength, |x| {
+            check_time_spent(&counts, x, time_spent[x])?;
+            Ok(Scale { imagined: strength, divisor: time_spent[x] })
         })
     }
 
@@ -84,6 +71,23 @@ impl Intervals {
         }
         Ok(Self::with_totals(self.time(), rows, totals))
     }
+}
+
+/// Checks the `time` spent in the state `x`, which is infinite if that is absorbing.
+pub(super) fn check_time_spent(counts: &Rows<f64>, x: usize, time: f64) -> Result<()> {
+    let problem = match time {
+        0.0 => {
+            "no time was spent in it, so nothing bounds its rates; give it a positive time, or an \
+             infinite one if it is absorbing, or leave it out"
+        }
+        f64::INFINITY if counts.iter(x).any(|(y, count)| y != x && count > 0.0) => {
+            "an infinite time makes it absorbing, but it was seen to leave; give the time for which \
+             it was watched"
+        }
+        f64::INFINITY => return Ok(()),
+        _ => return check_amount("time spent", time),
+    };
+    Err(Error::new(ErrorKind::InvalidNumber, problem))
 }
 
 /// How one state's counts become a row.

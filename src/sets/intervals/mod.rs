@@ -1,5 +1,7 @@
 //! An interval for each entry, and perhaps one for each row's total.
 
+mod allowed;
+mod confidence;
 mod contamination;
 mod estimation;
 mod kernels;

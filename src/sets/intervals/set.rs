@@ -70,6 +70,12 @@ impl Intervals {
         Ok(Self::with_totals(self.time, self.rows, totals))
     }
 
+    /// The interval of each entry.
+    #[cfg(feature = "python")]
+    pub(crate) fn entries(&self) -> &Rows<[f64; 2]> {
+        &self.rows
+    }
+
     /// Takes `rows` that are known to be valid, with no bounds on their totals.
     pub(in crate::sets) fn independent(time: Time, rows: Rows<[f64; 2]>) -> Self {
         Self { time, rows, totals: None }
