@@ -10,18 +10,15 @@ from scipy import sparse
 
 import imarkov as im
 from checks import assert_encloses, assert_identical, assert_precise, refused
+from estimates import assert_same_set, entries
 
 TRUTH = np.array([[0.5, 0.3, 0.2], [0.1, 0.6, 0.3], [0.4, 0.0, 0.6]])
 LOG = [[("up", 3), ("down", 1), ("up", 5)], [("up", 2), ("slow", 2), ("slow", 2), ("down", 1)]]
+PAIRS = [("a", "b"), ("a", "c"), ("b", "a")]
 
 
-def entries(chain):
-    """The least and greatest value of each entry of the matrix."""
-    columns = np.eye(len(chain.states))
-    return [
-        np.array([side(f) for f in columns]).T
-        for side in (chain.lower_operator, chain.upper_operator)
-    ]
+def never_left(states):
+    return pytest.warns(im.ModelWarning, match=f"never seen to move.*absorbing=.{states}. ")
 
 
 def simulate(length, seed=0):
@@ -32,7 +29,8 @@ def simulate(length, seed=0):
 
 
 def test_a_discrete_row_is_walleys_imprecise_dirichlet_model():
-    chain = im.DiscreteChain.from_paths([list("aabab"), list("ac")], strength=1)
+    with never_left("'c'"):
+        chain = im.DiscreteChain.from_paths([list("aabab"), list("ac")], strength=1)
     assert chain.states == ("a", "b", "c")
     lower, upper = [Fraction(2, 5), 0, 0], [Fraction(3, 5), Fraction(1, 2), 1]
     assert_encloses(chain.probability("b", 1), lower, upper)
@@ -82,12 +80,13 @@ def test_without_strength_the_estimate_is_precise():
 
 @pytest.mark.parametrize("strength", [0, 2])
 def test_a_discrete_state_never_seen_may_go_anywhere(strength):
-    chain = im.DiscreteChain.from_paths([[0, 1, 0]], strength, states=[0, 1, 2], initial=2)
+    with never_left("2"):
+        chain = im.DiscreteChain.from_paths([[0, 1, 0]], strength, states=[0, 1, 2], initial=2)
     assert_encloses(chain.expectation([3, 7, 5], 1), 3, 7)
 
 
 def test_a_continuous_state_never_seen_is_refused():
-    with refused("'spare'", "no time"):
+    with refused("'spare'", "no time", "absorbing={'spare'}"):
         im.ContinuousChain.from_paths(LOG, states=["up", "slow", "down", "spare"])
 
 
@@ -114,14 +113,98 @@ def test_every_form_of_table_gives_the_chain_of_the_paths():
 def test_a_cross_tabulation_is_read_by_name():
     pandas = pytest.importorskip("pandas")
     path = list("babac")
-    chain = im.DiscreteChain.from_counts(pandas.crosstab(path[:-1], path[1:]))
-    expected = im.DiscreteChain.from_paths([pandas.Series(path)], states=chain.states)
+    chain = im.DiscreteChain.from_counts(pandas.crosstab(path[:-1], path[1:]), absorbing="c")
+    expected = im.DiscreteChain.from_paths(
+        [pandas.Series(path)], states=chain.states, absorbing="c"
+    )
     assert_identical(chain.probability("b", 2), expected.probability("b", 2))
 
 
 def test_many_states_stay_sparse():
-    chain = im.DiscreteChain.from_paths([np.arange(100_000)], strength=1, initial=0)
+    with never_left("99999"):
+        chain = im.DiscreteChain.from_paths([np.arange(100_000)], strength=1, initial=0)
     assert_encloses(chain.probability(2, 2), 0.25, 1)
+
+
+def test_a_state_that_only_stayed_is_warned_of_if_the_set_lets_it_move():
+    steps, jumps = [list("abbb"), list("acc")], [[("a", 1), ("b", 2)]]
+    for options in [{}, {"confidence": 0.9}]:
+        with never_left("'b', 'c'") as caught:
+            im.DiscreteChain.from_paths(steps, **options)
+        with never_left("'b'"):
+            im.ContinuousChain.from_paths(jumps, **options)
+        assert [warning.filename for warning in caught] == [__file__]
+        im.DiscreteChain.from_paths(steps, allowed=PAIRS, **options)
+    assert entries(im.DiscreteChain.from_paths(steps, strength=0))[0][1, 1] == 1
+    assert not entries(im.ContinuousChain.from_paths(jumps, strength=0))[1][1].any()
+
+
+@pytest.mark.parametrize("discrete", [False, True])
+def test_the_imagined_transitions_go_only_where_they_are_allowed(discrete):
+    counts, times = np.array([[5.0, 3, 0, 0], [0, 0, 0, 0], [1, 0, 4, 2], [0, 0, 0, 0]]), [3] * 4
+    targets = [[0, 1, 2], [1, 0], [2, 0, 1, 3], [3]]
+    kind = im.DiscreteChain if discrete else im.ContinuousChain
+    chain = kind.from_counts(counts, None if discrete else times, allowed=dict(enumerate(targets)))
+    for f in np.random.default_rng(0).normal(size=(20, 4)):
+        for x, row in enumerate(counts):
+            corners = row + 2 * np.eye(4)[targets[x]]
+            values = corners @ f / (row.sum() + 2) if discrete else corners @ (f - f[x]) / 3
+            assert chain.lower_operator(f)[x] == pytest.approx(values.min(), abs=1e-13)
+    assert_same_set(pickle.loads(pickle.dumps(chain)), chain)
+
+
+def test_every_form_of_allowed_means_the_same():
+    pandas = pytest.importorskip("pandas")
+    states, mask = list("abc"), np.array([[0, 1, 1], [1, 0, 0], [0, 0, 0]], bool)
+    frame = pandas.DataFrame(mask, states, states)
+    paths = [list("aabac")]
+    expected = im.DiscreteChain.from_paths(paths, allowed=PAIRS)
+    assert entries(expected)[1][1, 2] == 0
+    for allowed in [
+        *(set(PAIRS), iter(PAIRS), np.array(PAIRS), list(map(list, PAIRS))),
+        *({"a": ["b", "c"], "b": {"a"}}, dict.fromkeys(PAIRS, True)),
+        *(frame.iloc[::-1, [1, 2, 0]], frame.stack(), frame.to_dict("index")),
+        pandas.DataFrame(PAIRS, columns=["from", "to"])[["to", "from"]],
+        pandas.MultiIndex.from_tuples(PAIRS),
+    ]:
+        assert_same_set(im.DiscreteChain.from_paths(paths, allowed=allowed), expected)
+    for allowed in [
+        mask,
+        mask.astype(int).tolist(),
+        sparse.csr_array(mask | np.eye(3, dtype=bool)),
+    ]:
+        assert_same_set(
+            im.DiscreteChain.from_paths(paths, allowed=allowed, states=states), expected
+        )
+
+
+def test_two_numbered_states_tell_pairs_from_a_mask_by_their_types():
+    def can_return(allowed):
+        return entries(im.DiscreteChain.from_paths([[0, 1]], allowed=allowed))[1][1, 0] > 0
+
+    assert can_return([[False, True], [True, True]]) and not can_return([(0, 1), (1, 1)])
+    with refused("two pairs or a mask"):
+        can_return([[0, 1], [1, 1]])
+
+
+@pytest.mark.parametrize(
+    ("options", "mentions"),
+    [
+        ({"allowed": [("a", "b")]}, ["path 1, entry 2", "'b' -> 'a'", "allowed="]),
+        ({"allowed": []}, ["path 0, entry 1", "'a' -> 'b'"]),
+        ({"absorbing": "b"}, ["path 1, entry 2", "'b' is listed as absorbing"]),
+        ({"absorbing": "c"}, ["absorbing names", "'c'", "states="]),
+        ({"allowed": PAIRS}, ["allowed names", "'c'", "states="]),
+        ({"allowed": ("a", "b")}, ["the entry 'a'", "pairs"]),
+        ({"allowed": True}, ["allowed is True"]),
+        ({"allowed": np.ones((2, 2), bool)}, ["without names", "states="]),
+        ({"allowed": np.ones((3, 3), bool)}, ["2 states", "3 rows"]),
+        ({"allowed": {("a", "b"): 0.5}}, ["'a' -> 'b'", "0.5", "True or False"]),
+    ],
+)
+def test_what_contradicts_the_data_is_refused(options, mentions):
+    with refused(*mentions):
+        im.DiscreteChain.from_paths([list("ab"), list("aba")], **options)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def at_most(count, mean):
     if count <= 100_000:
         return mpmath.gammainc(count + 1, mean, mpmath.inf, regularized=True)
     # mpmath's series are too slow here, so this integrates the density of the next failure.
-    with mpmath.workdps(30):
+    with mpmath.workdps(36):
         scale, points = mpmath.loggamma(count + 1), [0, 2, 4, 8, 16]
         return mpmath.quad(
             lambda x: mpmath.exp(count * mpmath.log(x) - x - scale),
@@ -26,14 +26,13 @@ def at_most(count, mean):
 
 
 def assert_just_outside(count, confidence):
-    """Each end is outside the exact one by 1e-12 of itself, give or take a hundredth of that."""
+    """Each end is outside the exact one, by less than 1e-12 of itself."""
     rate = im.Parameter.from_failures(count, EXPOSURE, confidence)
     tail = (1 - mpmath.mpf(confidence)) / 2
     low, high = mpmath.mpf(rate.low) * EXPOSURE, mpmath.mpf(rate.high) * EXPOSURE
-    assert at_most(count, high * (1 - 0.99e-12)) < tail < at_most(count, high * (1 - 1.01e-12))
+    assert at_most(count, high) < tail < at_most(count, high * (1 - 1e-12))
     if count:
-        outside, inside = (at_most(count - 1, low * (1 + e)) for e in (0.99e-12, 1.01e-12))
-        assert 1 - outside < tail < 1 - inside
+        assert 1 - at_most(count - 1, low) < tail < 1 - at_most(count - 1, low * (1 + 1e-12))
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 3, 7, 19, 21, 50, 199, 201, 1000, 10_000, 100_000])
@@ -42,9 +41,9 @@ def test_the_ends_are_just_outside_garwoods(count):
         assert_just_outside(count, confidence)
 
 
-@pytest.mark.parametrize("count", [100_001, 10**6, 10**7, 10**9])
+@pytest.mark.parametrize("count", [100_001, 10**6, 10**7, 10**9, 10**12])
 def test_so_they_are_for_a_large_count(count):
-    for confidence in (0.4, 0.9, 0.9999):
+    for confidence in (0.4, 0.9, 0.999999):
         assert_just_outside(count, confidence)
 
 
@@ -65,14 +64,14 @@ def test_no_failures_give_a_range_from_zero_and_a_nominal_rate_above_it(confiden
     [
         ((-1, 10), "count is -1"),
         ((1.5, 10), "whole number from 0"),
-        ((math.nan, 10), "count is nan"),
+        ((math.nan, 10), "count is NaN"),
         ((math.inf, 10), "count is inf"),
         (("3", 10), "give a number"),
         ((1, 0), "exposure is 0"),
         ((1, math.inf), "exposure is inf"),
         ((1, 10, 90), "0.9 is 90%"),
         ((1, 10, 1), "confidence is 1"),
-        ((10**6, 10, 0.999999), "at most 0.9999"),
+        ((1e16, 10), "to 1e15"),
     ],
 )
 def test_bad_data_are_refused(arguments, message):

@@ -203,7 +203,7 @@ def test_totals_are_found_in_any_form(rearranged):
 
 
 def test_the_total_of_the_times_spent_is_no_state():
-    learnt = C.from_counts({("a", "b"): 1}, pd.Series({"a": 10, "b": 20, "All": 30}))
+    learnt = C.from_counts({("a", "b"): 1}, pd.Series({"a": 10, "b": 20, "All": 30}), 0)
     assert learnt.states == ("a", "b")
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from typing import ClassVar, Self, Unpack
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Self, Unpack
 
 from .._base.arrays import Floats, Matrix, aligned
 from .._base.docstrings import documented
-from .._base.durations import TimeUnit, checked_unit
+from .._base.durations import TimeUnit
 from .._base.errors import ModelError
 from .._base.refusals import NamedRefusals
 from .._base.scalars import whole
@@ -17,38 +17,32 @@ from .._core import Side
 from .._input.aliases import (
     AnyName,
     ByState,
-    Duration,
     Event,
     ExitRates,
     Function,
     InitialDistribution,
     MatrixLike,
     Rate,
-    Times,
     Transitions,
 )
 from .._input.labelled import by_name, is_frame, is_series, per_state
 from .._input.matrices import checked_absorbing, is_in_percent, on_states, with_advice
-from .._input.observations import counts_of_paths, counts_of_table
 from .._input.options import CHAIN_KEYWORDS, ChainOptions
 from .._models.model import Model
 from .._queries.solving import apply_operator, is_ergodic
 from .._sets.constraints import exit_ranges, linear_constraints
-from .._sets.estimation import estimated
 from .._sets.kinds import BallSet, ContaminationSet, IntervalSet, MatrixSet, VertexSet
 from .._sets.rounded import checked_step, rounding_to, step_of_percentages, with_zeros
 from .._sets.row_sums import check_diagonals, check_sums
 from .._sets.transitions import MOST_STATES, as_frame, explored_set
 from .._sets.widening import precise_set, widened
-from .chain import Chain
+from .estimators import Estimators
 from .homogeneous import HomogeneousChain
 
 
 @documented(CHAIN_KEYWORDS)
-class PlainChain(Chain):
+class PlainChain(Estimators):
     """A chain with one set of matrices: what continuous and discrete chains share."""
-
-    _discrete: ClassVar[bool]
 
     def __init__(self, model: Model) -> None:
         if not isinstance(model, Model):
@@ -374,94 +368,6 @@ class PlainChain(Chain):
         limit = whole("max_states", max_states)
         rows, found = explored_set(starts, rule, limit, states, discrete=cls._discrete)
         return cls._of(rows, found, options)
-
-    @classmethod
-    def from_paths(
-        cls,
-        paths: Iterable[Iterable[Hashable]],
-        strength: float = 2,
-        *,
-        absorbing: Iterable[Hashable] | None = None,
-        **options: Unpack[ChainOptions],
-    ) -> Self:
-        """The set estimated from observed `paths`, as `from_counts` does from their counts.
-
-        Parameters
-        ----------
-        paths : Iterable[Iterable]
-            A discrete path is a list of states. A continuous one is a list of
-            ``(state, time spent)`` pairs, whose last time is how long that state was watched, or
-            ``math.inf`` if it is absorbing.
-        strength : float, default 2
-            Each state gets this many more transitions, which may go anywhere.
-        absorbing : Iterable[Hashable], optional
-            The states that are never left.
-        $options
-
-        $built_chain
-
-        Examples
-        --------
-        >>> import imarkov as im
-        >>> week = ["sun", "sun", "rain", "sun", "sun", "rain", "rain"]
-        >>> im.DiscreteChain.from_paths([week]).probability("rain", 1, initial="sun")
-        [0.333333, 0.666667]
-        """
-        data = counts_of_paths(
-            paths, checked_unit(options.get("time_unit")), discrete=cls._discrete
-        )
-        return cls._of(*estimated(data, strength, options.get("states"), absorbing), options)
-
-    @classmethod
-    def from_counts(
-        cls,
-        counts: MatrixLike,
-        time_spent: Times | Mapping[AnyName, Duration] | None = None,
-        strength: float = 2,
-        *,
-        absorbing: Iterable[Hashable] | None = None,
-        **options: Unpack[ChainOptions],
-    ) -> Self:
-        """The set estimated from how often each transition was seen.
-
-        A state's row is its counts divided by their total, or in continuous time by the time spent
-        in it. The set shows how much an answer depends on the prior; it is no confidence region.
-
-        Parameters
-        ----------
-        counts : MatrixLike
-            The totals of a cross-tabulation are dropped.
-            $MatrixLike
-        time_spent : ByState, optional
-            The time spent in each state. Continuous time needs it, and discrete time refuses it.
-        strength : float, default 2
-            Each state gets this many more transitions, which may go anywhere.
-        absorbing : Iterable[Hashable], optional
-            The states that are never left. They need no counts and no time.
-        $options
-
-        $built_chain
-
-        Examples
-        --------
-        >>> import imarkov as im
-        >>> pump = im.ContinuousChain.from_counts(
-        ...     {("up", "down"): 7, ("down", "up"): 7}, time_spent={"up": 3000, "down": 41}
-        ... )
-        >>> pump.hitting_time("down", initial="up")
-        [333.333, 428.572]
-        """
-        if cls._discrete and time_spent is not None:
-            raise ModelError(
-                "a DiscreteChain takes no time_spent; use a ContinuousChain, or write strength="
-            )
-        if not cls._discrete and time_spent is None:
-            raise ModelError("rates need the time spent in each state; give time_spent")
-        if isinstance(states := options.get("states"), Iterator):
-            states = list(states)
-        unit = checked_unit(options.get("time_unit"))
-        data = counts_of_table(counts, time_spent, states, absorbing, unit)
-        return cls._of(*estimated(data, strength, states, absorbing), options)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Save the chain as a table (.csv, .xlsx) or in Storm's format (.drn).

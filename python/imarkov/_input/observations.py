@@ -9,8 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from .._base import limits
+from .._base.arrays import Indices, Mask
 from .._base.durations import TimeUnit, duration, durations
-from .._base.errors import ModelError
+from .._base.errors import ModelError, reworded
 from .._base.scalars import LARGEST_INPUT
 from .._base.states import States, as_list, can_name
 from .labelled import by_name, is_frame
@@ -27,12 +28,35 @@ class Counts:
     counts: Mapping[tuple[Hashable, Hashable], float]
     time_spent: Mapping[Hashable, float] | None
 
+    def place(self, source: Hashable, target: Hashable) -> str:
+        """Where the data have this transition."""
+        return f"the count {self.counts[source, target]:g}"
+
+    def doubts(self, states: States, absorbing: Mask) -> Iterable[str]:
+        """How the data may have been meant otherwise than they were read."""
+        return ()
+
+
+@dataclass
+class _PathCounts(Counts):
+    #: The states that each path visits.
+    visits: list[list[Hashable]]
+
+    def place(self, source: Hashable, target: Hashable) -> str:
+        return next(
+            f"path {i}, entry {j}"
+            for i, visited in enumerate(self.visits)
+            for j, move in enumerate(pairwise(visited), 1)
+            if move == (source, target)
+        )
+
 
 def counts_of_paths(paths: object, unit: TimeUnit | None, *, discrete: bool) -> Counts:
     """Count the transitions in `paths`, and in continuous time the time spent in each state."""
     seen: dict[Hashable, None] = {}
     counts: Counter[tuple[Hashable, Hashable]] = Counter()
     stays: dict[Hashable, list[float]] = {}
+    visits = []
     item = "states" if discrete else "(state, time spent) pairs"
     for i, given in enumerate(as_sequence("paths", paths, "a list of paths")):
         path = as_sequence(
@@ -40,6 +64,7 @@ def counts_of_paths(paths: object, unit: TimeUnit | None, *, discrete: bool) -> 
         )
         sojourns = [] if discrete else [_sojourn(i, j, pair, unit) for j, pair in enumerate(path)]
         visited = _checked_states(i, path if discrete else [state for state, _ in sojourns])
+        visits.append(visited)
         for piece in limits.pieces(len(visited)):
             seen.update(dict.fromkeys(visited[piece]))
             counts.update(pairwise(visited[piece.start : piece.stop + 1]))
@@ -47,7 +72,16 @@ def counts_of_paths(paths: object, unit: TimeUnit | None, *, discrete: bool) -> 
             stays.setdefault(state, []).append(time)
     if not seen:
         raise ModelError(f"the paths are empty; give a list of paths, each a list of {item}")
-    return Counts(seen, counts, None if discrete else {s: math.fsum(t) for s, t in stays.items()})
+    time_spent = None if discrete else {state: math.fsum(t) for state, t in stays.items()}
+    return _PathCounts(seen, counts, time_spent, visits)
+
+
+def indices_of_seen(what: str, names: Iterable[object], states: States) -> Indices:
+    """The numbers of the states that the option `what` names, and that the data may lack."""
+    try:
+        return states.indices_in(what, names)
+    except ModelError as error:
+        raise reworded(error, after=" (list in states= any that the data lack)") from None
 
 
 def as_sequence(what: str, given: object, remedy: str) -> list[object]:

@@ -105,16 +105,37 @@ class VertexSet(MatrixSet):
         return _core.vertices(core_time(discrete=self.discrete), self.matrices)
 
 
-@dataclass(frozen=True, eq=False)
-class EstimatedSet(MatrixSet):
+class Observed(NamedTuple):
+    """Counts, with what else is known of the chain."""
+
     counts: Matrix
     #: None in discrete time.
     time_spent: Floats | None
-    strength: float
     absorbing: Mask
+    allowed: Pattern | None
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatedSet(MatrixSet):
+    observed: Observed
+    strength: float
 
     def build(self) -> _core.Chain:
-        return _core.estimated(self.counts, self.time_spent, self.strength, self.absorbing)
+        return _core.estimated(self.observed, self.strength)
+
+
+@dataclass(frozen=True, eq=False)
+class PooledSet(MatrixSet):
+    """Intervals, of which those with the target one past the last state may go to any."""
+
+    discrete: bool
+    pattern: Pattern
+    low: Floats
+    high: Floats
+
+    def build(self) -> _core.Chain:
+        time = core_time(discrete=self.discrete)
+        return _core.intervals(time, self.pattern, Ends(self.low, self.high), None, ())
 
 
 @dataclass(frozen=True, eq=False)
