@@ -1,9 +1,10 @@
-"""The optical link, lumped chains and long records of observations."""
+"""The optical link, lumped chains, long records of observations and logs of events."""
 
 import math
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 import imarkov as im
 import optical
@@ -128,3 +129,43 @@ def posterior():
     yield Row(
         "precise smoothing at 10,000 times / ten records of 1,000", long, 10 * short, cost=1.5
     )
+
+
+def shuffled_log(rows, units):
+    """Each unit moves among eight states, at times within five years."""
+    rng = np.random.default_rng(0)
+    seconds = rng.choice(5 * 365 * 86_400, rows, replace=False)
+    return pd.DataFrame(
+        {
+            "unit": rng.integers(0, units, rows),
+            "since": pd.Timestamp("2020-01-01") + pd.to_timedelta(seconds, unit="s"),
+            "state": rng.integers(0, 8, rows),
+        }
+    )
+
+
+def sort_and_crosstab(log):
+    """Only the counts: this checks nothing, and doesn't add up the times."""
+    log = log.sort_values(["unit", "since"])
+    continues = log["unit"].to_numpy()[1:] == log["unit"].to_numpy()[:-1]
+    states = log["state"].to_numpy()
+    return pd.crosstab(states[:-1][continues], states[1:][continues])
+
+
+@benchmark
+def event_log():
+    numbered, end = shuffled_log(1_000_000, 100_000), pd.Timestamp("2025-01-01")
+    named = numbered.assign(
+        unit="unit " + numbered["unit"].astype(str), state="grade " + numbered["state"].astype(str)
+    )
+    options = {"id": "unit", "time": "since", "state": "state", "end": end, "time_unit": "d"}
+    for names, log in [("integers", numbered), ("strings", named)]:
+        ours, chain = timed(partial(im.ContinuousChain.from_log, log, **options, confidence=0.95))
+        peer, counts = timed(partial(sort_and_crosstab, log))
+        log = log.sort_values("since")
+        stays = log.groupby("unit")["since"].shift(-1).fillna(end) - log["since"]
+        days = (stays / pd.Timedelta(days=1)).groupby(log["state"]).sum()
+        expected = im.ContinuousChain.from_counts(counts, days, confidence=0.95)
+        first = {chain.states[0]}
+        np.testing.assert_allclose(chain.upper_operator(first), expected.upper_operator(first))
+        yield Row(f"from_log, a million rows of {names} / sort and crosstab", ours, peer, cost=3)
