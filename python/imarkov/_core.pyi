@@ -22,6 +22,7 @@ __all__ = [
     "HomogeneousBounds",
     "Importances",
     "Law",
+    "LogCounts",
     "Measure",
     "Member",
     "Options",
@@ -53,14 +54,17 @@ __all__ = [
     "block_rows",
     "blocks",
     "collect",
+    "confidence_intervals",
     "contamination",
     "distinct_cells",
     "estimated",
     "explore",
     "intervals",
+    "log_counts",
     "lump",
     "order_by_source",
     "phased",
+    "poisson_interval",
     "scan_drn",
     "scan_explicit",
     "scan_numbers",
@@ -97,6 +101,28 @@ class _Matrix(Protocol):
     def pattern(self) -> _Pattern: ...
     @property
     def entries(self) -> _Floats: ...
+
+class _Observed(Protocol):
+    @property
+    def counts(self) -> _Matrix: ...
+    @property
+    def time_spent(self) -> _Floats | None: ...
+    @property
+    def absorbing(self) -> _Mask: ...
+    @property
+    def allowed(self) -> _Pattern | None: ...
+
+class _Log(Protocol):
+    @property
+    def ids(self) -> _Counts: ...
+    @property
+    def times(self) -> NDArray[np.int64] | _Floats: ...
+    @property
+    def states(self) -> _Counts: ...
+    @property
+    def ends(self) -> NDArray[np.int64] | _Floats | None: ...
+    @property
+    def unit(self) -> float: ...
 
 class _Constraint(Protocol):
     @property
@@ -289,6 +315,19 @@ class Rounded:
     up: Final[_Floats]
 
 @final
+class LogCounts:
+    sources: Final[_Counts]
+    targets: Final[_Counts]
+    counts: Final[_Floats]
+    rows: Final[NDArray[np.uintp]]
+    time_spent: Final[_Floats]
+    clash: Final[tuple[int, int] | None]
+    uneven: Final[tuple[int, int | None] | None]
+    last_entries: Final[list[int | None]]
+    gaps: Final[list[int | None]]
+    repeats: Final[list[int | None]]
+
+@final
 class ScannedNumbers:
     values: Final[_Floats]
     marks: Final[NDArray[np.uint8]]
@@ -477,9 +516,12 @@ def intervals(
 def ball(time: Time, centre: _Matrix, radii: _Floats, *, keep_zeros: bool) -> Chain: ...
 def contamination(centre: _Matrix, epsilon: _Floats) -> Chain: ...
 def vertices(time: Time, matrices: Sequence[_Matrix]) -> Chain: ...
-def estimated(
-    counts: _Matrix, time_spent: _Floats | None, strength: float, absorbing: _Mask
-) -> Chain: ...
+def estimated(observed: _Observed, strength: float) -> Chain: ...
+def confidence_intervals(
+    observed: _Observed, confidence: float
+) -> tuple[_Positions, _Indices, _Floats, _Floats]: ...
+def poisson_interval(count: float, exposure: float, confidence: float) -> tuple[float, float]: ...
+def log_counts(time: Time, log: _Log, states: int) -> LogCounts: ...
 def phased(chains: Sequence[Chain], durations: Sequence[float | None], repeat: float) -> Chain: ...
 def lump(chain: Chain, block_of: Sequence[int]) -> Chain: ...
 def block_rows(chain: Chain, block_of: Sequence[int]) -> BlockRows | None: ...

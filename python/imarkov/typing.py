@@ -10,6 +10,7 @@ from ._base.durations import TimeUnit
 from ._chains.phased import PhaseLike
 from ._input.aliases import (
     ActionTransitions,
+    AllowedTransitions,
     AnyName,
     Blocks,
     ByState,
@@ -40,6 +41,7 @@ from ._studies.workers import DaskClient
 
 __all__ = [
     "ActionTransitions",
+    "AllowedTransitions",
     "AnyName",
     "Axis",
     "Blocks",

@@ -55,7 +55,8 @@ mod _core {
         refusal::Refusal,
         scan::{ScannedDrn, ScannedEntries, ScannedExplicit, scan_drn, scan_explicit},
         sets::{
-            PyParametric, ball, contamination, estimated, intervals, unbalanced_state, vertices,
+            PyParametric, ball, confidence_intervals, contamination, estimated, intervals,
+            poisson_interval, unbalanced_state, vertices,
         },
         system::{PyProduct, PySystem, PySystemBounds, PyTerms},
         tree::PyFaultTree,

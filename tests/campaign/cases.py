@@ -93,7 +93,9 @@ class Case:
 
 @lru_cache(maxsize=4)
 def _built(source):
-    return eval(source, dict(_NAMES))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* never seen to move", im.ModelWarning)
+        return eval(source, dict(_NAMES))
 
 
 def _mentions(texts, pattern):

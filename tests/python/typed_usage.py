@@ -53,6 +53,7 @@ def build() -> None:
     im.ContinuousChain.from_transitions([("up", "down", (0.01, 0.02)), ("down", "up", 1 * REPAIR)])
     im.ContinuousChain.from_paths([[("up", 700), ("down", 12.5), ("up", 300)]])
     im.ContinuousChain.from_counts(by_pair, time_spent={"up": 3450, "down": 41})
+    im.DiscreteChain.from_paths([["a", "a", "b"]], confidence=0.9, allowed=[("a", "b")])
     assert_type(im.DiscreteChain.from_ball([[0.5, 0.5], [0, 1]], [0.1, 0]), im.DiscreteChain)
 
     plant = im.ContinuousChain.explore(Plant(2), rule, rewards={"output": lambda s: s.working})

@@ -64,6 +64,10 @@ TYPE_MEANINGS = {
         A dict from the names of parameters to lists of numbers or ``(low, high)`` pairs. Every
         combination of them is a point.
     """,
+    "AllowedTransitions": """
+        ``(source, target)`` pairs, ``{source: [targets]}``, or a square mask of Booleans. A data
+        frame is a mask that is read by name, or has the two columns "from" and "to".
+    """,
     "Blocks": """
         The block of each state: a callable, a ``{state: block}`` dict or series, or a list.
     """,
@@ -115,6 +119,19 @@ _SECTIONS = {
             states. A sequence of times adds a first axis. A `ChainGrid` gives a `Sweep`.
 
         $query_failures
+    """,
+    "estimator": """
+        strength : float, optional
+            Each state gets this many more transitions, which may go anywhere. It is 2 unless
+            `confidence` is given.
+        confidence : float, optional
+            The probability, such as 0.95, with which the set is to hold the true matrix. Counts
+            must then be whole. The manual's page on data says what this assumes.
+        absorbing : Iterable[Hashable], optional
+            The states that are never left. They need no counts and no time.
+        allowed : AllowedTransitions, optional
+            The only transitions that can happen, besides staying put.
+            $AllowedTransitions
     """,
     "built_chain": """
         Returns

@@ -78,6 +78,9 @@ Transitions: TypeAlias = (
     | Mapping[AnyName, Rate | Mapping[AnyName, Rate]]
     | Labelled
 )
+AllowedTransitions: TypeAlias = (
+    Iterable[tuple[Hashable, Hashable]] | Mapping[AnyName, Iterable[Hashable]] | MatrixLike
+)
 ActionTransitions: TypeAlias = (
     Iterable[tuple[Hashable, Hashable, Hashable, Rate]]
     | Mapping[AnyName, Mapping[AnyName, Mapping[AnyName, Rate]]]
