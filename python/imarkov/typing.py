@@ -10,6 +10,7 @@ from ._base.durations import TimeUnit
 from ._chains.phased import PhaseLike
 from ._input.aliases import (
     ActionTransitions,
+    AllowedTransitions,
     Amount,
     AnyName,
     Blocks,
@@ -41,6 +42,7 @@ from ._studies.workers import DaskClient
 
 __all__ = [
     "ActionTransitions",
+    "AllowedTransitions",
     "Amount",
     "AnyName",
     "Axis",

@@ -8,10 +8,12 @@ mod arrays;
 mod cells;
 mod chain;
 mod collect;
+mod comparison;
 mod contributors;
 mod decisions;
 mod delimited;
 mod enums;
+mod event_log;
 mod evidence;
 mod exact;
 mod family;
@@ -38,10 +40,12 @@ mod _core {
         cells::{DistinctCells, ScannedNumbers, distinct_cells, scan_numbers, shift_point},
         chain::{PyChain, PyPhaseEnd, phased},
         collect::{Collected, collect, explore},
+        comparison::PyDesign,
         contributors::{PyCutSetIterator, PyCutSets, PyImportances},
         decisions::{PyDecisionBounds, PyDecisions, PyPolicy},
         delimited::{SplitRows, split_rows},
         enums::{PyErrorKind, PyMeasure, PySide, PyStop, PyTime},
+        event_log::{LogCounts, log_counts},
         exact::{Rounded, weighted_sum},
         family::PyFamily,
         homogeneous::{PyHomogeneous, PyHomogeneousBounds, PyMember, PyParameter, PyUnknownMatrix},
@@ -51,7 +55,8 @@ mod _core {
         refusal::Refusal,
         scan::{ScannedDrn, ScannedEntries, ScannedExplicit, scan_drn, scan_explicit},
         sets::{
-            PyParametric, ball, contamination, estimated, intervals, unbalanced_state, vertices,
+            PyParametric, ball, confidence_intervals, contamination, estimated, intervals,
+            poisson_interval, unbalanced_state, vertices,
         },
         system::{PyProduct, PySystem, PySystemBounds, PyTerms},
         tree::PyFaultTree,
