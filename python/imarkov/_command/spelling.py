@@ -13,7 +13,7 @@ from .._base.messages import Option
 from .._base.spelling import canonical
 from .._chains.chain import Chain
 from .._chains.decisions import Decisions
-from .._input.aliases import Event, Function, InitialDistribution, Interval
+from .._input.aliases import Amount, Event, Function, InitialDistribution
 from .._input.rewards import Jumps, Not
 from .._systems.system import System
 from .._trees.tree import FAILED
@@ -42,7 +42,7 @@ def _number(what: str, text: str) -> float:
         raise ModelError(f"{what} is {text!r}; give a number") from None
 
 
-def _amount(what: str, text: str) -> Interval:
+def _amount(what: str, text: str) -> Amount:
     """A number, or a range as ``low..high``."""
     low, dots, high = text.partition("..")
     return (_number(what, low), _number(what, high)) if dots else _number(what, text)
@@ -83,7 +83,10 @@ class NameFinder:
             return self.event(text)
         if self._chain._model.space.named_reward(text) is not None:
             return text
-        return self._values(text, _amount) if self._is_assignment(text) else self.event(text)
+        if not self._is_assignment(text):
+            return self.event(text)
+        amounts: dict[Hashable, Amount] = self._values(text, _amount)
+        return amounts
 
     def observations(self, pairs: list[list[str]]) -> list[tuple[float, Function]]:
         return [(_number("the time", time), self.reward(seen)) for time, seen in pairs]
