@@ -117,8 +117,10 @@ def files(folder: Path) -> None:
 
 def costs(pump: im.ContinuousChain) -> None:
     price, ranges = im.Parameter(1, 2), {"down": (40, 60)}
+    counts, prices = {"down": 2}, {"down": price}
+    pump.time_average(im.Reward(counts) + im.Reward(prices), 1)
     cost = im.Reward({"up": 1, "down": price}) + (1, 2) * im.Jumps("up", "down")
-    pump.accumulated(price * cost + im.Reward(ranges), discount_factor=1 / 1.06)
+    pump.accumulated(cost + price * im.Reward(ranges), discount_factor=1 / 1.06)
 
 
 def mistakes(pump: im.ContinuousChain) -> None:
@@ -127,7 +129,7 @@ def mistakes(pump: im.ContinuousChain) -> None:
     pump.probability("down", 24, rtoll=1e-3)  # type: ignore[call-arg]
     pump.probability("down", 24, threads="2")  # type: ignore[arg-type]
     pump.probability(["up", "down"], 24)  # type: ignore[list-item]
-    pump.expectation({"down": "50"}, 24)  # type: ignore[arg-type]
+    pump.expectation({"down": "50"}, 24)  # type: ignore[dict-item]
     im.ContinuousChain.from_transitions([("up", "down")])  # type: ignore[list-item]
     im.ContinuousChain.from_matrix([[0.0]], time_unit="hours")  # type: ignore[arg-type]
     pump.across({"fail": 0.01})  # type: ignore[dict-item]

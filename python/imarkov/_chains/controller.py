@@ -134,6 +134,7 @@ class Controller:
         t: Times = math.inf,
         until: Event | None = None,
         discount_rate: float = 0,
+        *,
         discount_factor: float | None = None,
         **options: Unpack[QueryOptions],
     ) -> DecisionBounds:

@@ -180,6 +180,7 @@ class Queries(ABC, Generic[BoundsT]):
         t: Times = math.inf,
         until: Event | None = None,
         discount_rate: float = 0,
+        *,
         discount_factor: float | None = None,
         **options: Unpack[QueryOptions],
     ) -> BoundsT:

@@ -42,6 +42,8 @@ class QueryFlag(NamedTuple):
     #: These, and the value that `read` gets, have the types that argparse gives them.
     settings: dict[str, Any]
     read: Callable[[spelling.NameFinder, Any], object] = lambda _, value: value
+    #: The name of the argument, if it isn't that of the flag.
+    keyword: str | None = None
 
 
 def _event_option(flag: str, summary: str) -> QueryFlag:
@@ -64,6 +66,7 @@ _SEEN = QueryFlag(
         "help": "an event seen at time T, or likelihoods as in up=0.1,down=0.9; may be repeated",
     },
     spelling.NameFinder.observations,
+    "observations",
 )
 
 
@@ -81,11 +84,13 @@ class QueryCommand(NamedTuple):
     quantity: str
     subject: str
     time: Time
-    #: In the order of the method's arguments.
     options: tuple[QueryFlag, ...] = ()
     counts_jumps: bool = False
 
-    def arguments(self, chain: Chain | Decisions, args: Namespace) -> list[object]:
+    def arguments(
+        self, chain: Chain | Decisions, args: Namespace
+    ) -> tuple[list[object], dict[str, object]]:
+        """The method's arguments by position, and by name."""
         names = spelling.NameFinder(chain)
         read: Callable[[str], object] = names.event if self.subject == "EVENT" else names.reward
         if self.counts_jumps and args.entries:
@@ -97,10 +102,11 @@ class QueryCommand(NamedTuple):
                 texts, discrete=isinstance(chain, DiscreteChain | DiscreteDecisions)
             )
             found.append(systems.needed_time(chain, times))
+        named: dict[str, object] = {}
         for option in self.options:
-            value = getattr(args, option.flag.replace("-", "_"))
-            found.append(None if value is None else option.read(names, value))
-        return found
+            if (value := getattr(args, name := option.flag.replace("-", "_"))) is not None:
+                named[option.keyword or name] = option.read(names, value)
+        return found, named
 
 
 QUERIES = {

@@ -104,7 +104,8 @@ def _query(chain: PlainChain | Decisions | System, args: Namespace) -> int:
         asked = chain.homogeneous()
     save_policy = decisions.policy_saver(args) if args.policy else None
     method = getattr(asked, args.command.replace("-", "_"))
-    bounds = method(*query.arguments(chain, args), **_given(args, _QUERY_OPTIONS))
+    positional, named = query.arguments(chain, args)
+    bounds = method(*positional, **named, **_given(args, _QUERY_OPTIONS))
     try:
         return report.answer(bounds, args)
     finally:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.arrays import Mask
-from .parameters import Expression, Parameter
+from .parameters import Expression
 
 #: A state or another name, as a user's own function, dict or set has it. Only the user knows its
 #: type, and none of those can be declared with a wider one.
@@ -47,19 +47,16 @@ Event: TypeAlias = (
     | dict[AnyName, bool]
     | Labelled
 )
+
+
+class Amounts(Protocol):
+    """A dict whose values are of any one kind of `Amount`."""
+
+    def items(self) -> Iterable[tuple[AnyName, Amount]]: ...
+
+
 Function: TypeAlias = (
-    Event
-    | list[float]
-    | list[int]
-    | list[Amount]
-    | Reals
-    | dict[AnyName, float]
-    | dict[AnyName, int]
-    | dict[AnyName, Amount]
-    | dict[AnyName, tuple[float, float]]
-    | dict[AnyName, tuple[int, int]]
-    | dict[AnyName, Expression]
-    | dict[AnyName, Parameter]
+    Event | list[float] | list[int] | list[Amount] | Reals | dict[AnyName, Amount] | Amounts
 )
 
 InitialDistribution: TypeAlias = (

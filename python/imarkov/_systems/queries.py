@@ -75,13 +75,14 @@ class ModularQueries(Chain):
         t: Times = math.inf,
         until: Event | None = None,
         discount_rate: float = 0,
+        *,
         discount_factor: float | None = None,
         **options: Unpack[QueryOptions],
     ) -> Bounds:
         is_plain = is_plain_total(t, self.time_unit, until, discount_rate, discount_factor)
         found = is_plain and self._measure(Measure.TOTAL_TIME, reward, t, options)
         return found or super().accumulated(
-            reward, t, until, discount_rate, discount_factor, **options
+            reward, t, until, discount_rate, discount_factor=discount_factor, **options
         )
 
     def time_average(self, reward: Function, t: Times, **options: Unpack[QueryOptions]) -> Bounds:
