@@ -182,6 +182,18 @@ class _Reward(Protocol):
     @property
     def jump_phases(self) -> Sequence[_JumpPhase]: ...
 
+class _Summand(Protocol):
+    @property
+    def weight(self) -> str: ...
+    @property
+    def parameters(self) -> Sequence[Parameter]: ...
+    @property
+    def ranges(self) -> Sequence[Parameter]: ...
+    @property
+    def complements(self) -> Sequence[Parameter]: ...
+    @property
+    def reward(self) -> _Reward: ...
+
 @final
 class Time:
     CONTINUOUS: ClassVar[Time]
@@ -390,7 +402,9 @@ class Query:
     @staticmethod
     def hitting_probability(target: _Mask, avoid: _Mask | None) -> Query: ...
     @staticmethod
-    def accumulated(reward: _Reward, until: _Mask | None, discount_rate: float) -> Query: ...
+    def accumulated(
+        reward: _Reward, until: _Mask | None, discount_rate: float, discount_factor: float | None
+    ) -> Query: ...
     @staticmethod
     def time_average(reward: _Reward) -> Query: ...
     @staticmethod
@@ -399,7 +413,9 @@ class Query:
     def posterior(f: _Floats, evidence: _Evidence) -> Query: ...
     @staticmethod
     def by_phase(phases: Sequence[Query]) -> Query: ...
-    def up_to(self, rounded_up: Query) -> Query: ...
+    def plus(self, summands: Sequence[_Summand]) -> Query: ...
+    @staticmethod
+    def extremes(size: int, summands: Sequence[_Summand]) -> tuple[_Floats, _Floats]: ...
 
 # Chains.
 
@@ -499,7 +515,12 @@ class Family:
 @final
 class Batch:
     def __new__(
-        cls, axes: Sequence[_Floats], axis_of: Sequence[int], points: _Positions, entries: int
+        cls,
+        axes: Sequence[_Floats],
+        axis_of: Sequence[int],
+        axis_in_query: Sequence[tuple[Parameter, int]],
+        points: _Positions,
+        entries: int,
     ) -> Self: ...
     def answer(
         self, varied: Family | Homogeneous, query: Query, times: Sequence[float], options: Options

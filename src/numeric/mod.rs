@@ -7,7 +7,6 @@ mod elementary;
 mod enclosure;
 mod lanes;
 mod least_first;
-#[cfg(any(feature = "python", test))]
 mod rational;
 pub(crate) mod rounding;
 mod tails;
@@ -24,6 +23,7 @@ pub use enclosure::Enclosure;
 pub(crate) use enclosure::extremes;
 pub(crate) use lanes::{Lanes, prefetch, vectorised, whole};
 pub(crate) use least_first::LeastFirst;
+pub(crate) use rational::rounded;
 #[cfg(feature = "python")]
 pub(crate) use rational::{RoundedSum, rounded_sum};
 pub(crate) use rounding::sum_error;

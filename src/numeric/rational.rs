@@ -1,4 +1,4 @@
-//! Weighted sums in exact rationals, rounded once.
+//! Exact rationals and their weighted sums, rounded once.
 
 use std::cmp::Ordering;
 
@@ -6,6 +6,17 @@ use dashu_ratio::RBig;
 
 use super::Enclosure;
 
+/// The floats on either side of a number, or the one that it is.
+pub(crate) fn rounded(exact: RBig) -> Enclosure {
+    let nearest = exact.to_f64().value();
+    match RBig::try_from(nearest).map(|held| held.cmp(&exact)) {
+        Ok(Ordering::Less) => Enclosure::new(nearest, nearest.next_up()),
+        Ok(Ordering::Greater) => Enclosure::new(nearest.next_down(), nearest),
+        Ok(Ordering::Equal) | Err(_) => Enclosure::point(nearest),
+    }
+}
+
+#[cfg(any(feature = "python", test))]
 pub(crate) struct RoundedSum {
     pub nearest: f64,
     /// The floats on either side of the sum, or the one that it is.
@@ -14,6 +25,7 @@ pub(crate) struct RoundedSum {
 
 /// The sum of each weight times its value. A value that isn't finite is passed on, to be refused
 /// with the name of its state.
+#[cfg(any(feature = "python", test))]
 pub(crate) fn rounded_sum<'a>(terms: impl Iterator<Item = (&'a RBig, f64)>) -> RoundedSum {
     let mut sum = RBig::ZERO;
     for (weight, value) in terms.filter(|&(_, value)| value != 0.0) {
@@ -22,13 +34,7 @@ pub(crate) fn rounded_sum<'a>(terms: impl Iterator<Item = (&'a RBig, f64)>) -> R
         };
         sum += weight * exact;
     }
-    let nearest = sum.to_f64().value();
-    let enclosure = match RBig::try_from(nearest).map(|held| held.cmp(&sum)) {
-        Ok(Ordering::Less) => Enclosure::new(nearest, nearest.next_up()),
-        Ok(Ordering::Greater) => Enclosure::new(nearest.next_down(), nearest),
-        Ok(Ordering::Equal) | Err(_) => Enclosure::point(nearest),
-    };
-    RoundedSum { nearest, enclosure }
+    RoundedSum { nearest: sum.to_f64().value(), enclosure: rounded(sum) }
 }
 
 #[cfg(test)]

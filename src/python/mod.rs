@@ -48,10 +48,10 @@ mod _core {
         event_log::{LogCounts, log_counts},
         exact::{Rounded, weighted_sum},
         family::PyFamily,
-        homogeneous::{PyHomogeneous, PyHomogeneousBounds, PyMember, PyParameter, PyUnknownMatrix},
+        homogeneous::{PyHomogeneous, PyHomogeneousBounds, PyMember, PyUnknownMatrix},
         lumping::{BlockRows, block_rows, blocks, lump},
         options::{PyLaw, PyOptions},
-        query::PyQuery,
+        query::{PyParameter, PyQuery},
         refusal::Refusal,
         scan::{ScannedDrn, ScannedEntries, ScannedExplicit, scan_drn, scan_explicit},
         sets::{

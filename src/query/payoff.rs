@@ -1,6 +1,5 @@
 //! A function or reward as an exact sum of products, and the floats that enclose each of its amounts.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -12,7 +11,7 @@ use super::multilinear::{Monomial, Multilinear};
 use super::{Query, Reward, Side};
 use crate::error::{Error, ErrorKind, Result, check_length, check_value};
 use crate::model::Parameter;
-use crate::numeric::Enclosure;
+use crate::numeric::{Enclosure, rounded};
 use crate::runtime::checkpoint;
 
 /// Many states tend to earn alike, so this many results are kept.
@@ -297,14 +296,4 @@ impl<'a> Amounts<'a> {
 /// A float that has been checked to be finite.
 pub(super) fn rational(value: f64) -> RBig {
     RBig::try_from(value).expect("the number is finite")
-}
-
-/// The floats on either side of a number, or the one that it is.
-fn rounded(exact: RBig) -> Enclosure {
-    let nearest = exact.to_f64().value();
-    match RBig::try_from(nearest).map(|held| held.cmp(&exact)) {
-        Ok(Ordering::Less) => Enclosure::new(nearest, nearest.next_up()),
-        Ok(Ordering::Greater) => Enclosure::new(nearest.next_down(), nearest),
-        Ok(Ordering::Equal) | Err(_) => Enclosure::point(nearest),
-    }
 }
