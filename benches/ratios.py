@@ -29,6 +29,7 @@ TOPICS = [
     "systems",
     "workflow",
     "learning",
+    "sequences",
 ]
 
 # The benchmarks time the same reference models that the tests check.

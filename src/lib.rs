@@ -29,7 +29,10 @@ pub use sets::{
     ANYWHERE, Ball, Constraint, Estimate, Hulls, Intervals, Parametric, Polytopes, RowSet, Rows,
     Term, Time, Zeros,
 };
-pub use solve::{Comparison, Design, ParameterGrid, UncertainQuery, Witnesses, compare};
+pub use solve::{
+    Comparison, Design, ParameterGrid, Processes, SequenceIter, Sequences, UncertainQuery,
+    Witnesses, compare,
+};
 pub use system::{
     Channels, Component, CutSets, Element, Expression, FaultTree, Gate, Importances, Measure,
     ProductChain, ProofTest, Rule, System, SystemBounds, Ties,

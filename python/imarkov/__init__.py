@@ -35,6 +35,7 @@ from ._results.cut_sets import CutSets
 from ._results.importance import EventImportance, Importance
 from ._results.policies import DecisionBounds, Policy, Schedule
 from ._results.sensitivity import Effect, Sensitivity
+from ._results.sequences import Sequences
 from ._results.sweep import Sweep, SweepError
 from ._results.witness import Witness
 from ._studies.largest import largest
@@ -99,6 +100,7 @@ __all__ = [
     "Reward",
     "Schedule",
     "Sensitivity",
+    "Sequences",
     "Spare",
     "Sweep",
     "SweepError",

@@ -12,9 +12,11 @@ mod law;
 pub(crate) mod member_matrix;
 pub(crate) mod operator;
 pub(crate) mod periodic;
+mod possible;
 pub(crate) mod posterior;
 pub(crate) mod range;
 pub(crate) mod residual;
+pub(crate) mod sequences;
 mod subproblem;
 #[cfg(test)]
 mod testing;

@@ -14,6 +14,7 @@ pub(crate) mod posterior;
 pub(crate) mod refinement;
 pub(crate) mod scale;
 pub(crate) mod scope;
+pub(crate) mod sequences;
 pub(crate) mod unbounded;
 mod uniform;
 pub(crate) mod witness;

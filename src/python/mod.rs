@@ -23,6 +23,7 @@ mod options;
 mod query;
 mod refusal;
 mod scan;
+mod sequences;
 mod sets;
 mod signals;
 mod system;
@@ -54,6 +55,7 @@ mod _core {
         query::PyQuery,
         refusal::Refusal,
         scan::{ScannedDrn, ScannedEntries, ScannedExplicit, scan_drn, scan_explicit},
+        sequences::{PySequenceIterator, PySequences},
         sets::{
             PyParametric, ball, confidence_intervals, contamination, estimated, intervals,
             poisson_interval, unbalanced_state, vertices,

@@ -11,7 +11,8 @@ pub struct Observation<'a> {
     pub likelihood: &'a [f64],
 }
 
-/// The observations of a [`Query::Posterior`](crate::Query::Posterior), in any order.
+/// The observations of a posterior or of [`Chain::sequences`](crate::Chain::sequences), in any
+/// order.
 ///
 /// ```
 /// use std::sync::Arc;
@@ -29,13 +30,14 @@ pub struct Evidence {
 #[derive(Debug, Clone)]
 pub(crate) struct Seen {
     pub time: f64,
-    likelihood: Arc<[f64]>,
+    /// The low and the high ends of the likelihood.
+    ends: [Arc<[f64]>; 2],
 }
 
 impl PartialEq for Seen {
     fn eq(&self, other: &Self) -> bool {
-        let is_shared = Arc::ptr_eq(&self.likelihood, &other.likelihood);
-        self.time == other.time && (is_shared || self.likelihood == other.likelihood)
+        let mut ends = self.ends.iter().zip(&other.ends);
+        self.time == other.time && ends.all(|(own, other)| Arc::ptr_eq(own, other) || own == other)
     }
 }
 
@@ -46,13 +48,30 @@ impl Evidence {
     }
 
     /// Adds what was seen at `time`, by its probability or density in each state.
-    pub fn with(mut self, time: f64, likelihood: impl Into<Arc<[f64]>>) -> Self {
-        self.seen.push(Seen { time, likelihood: likelihood.into() });
+    pub fn with(self, time: f64, likelihood: impl Into<Arc<[f64]>>) -> Self {
+        let likelihood = likelihood.into();
+        self.with_range(time, likelihood.clone(), likelihood)
+    }
+
+    /// Adds what an imprecise sensor saw at `time`. In each state its likelihood lies from `low` to
+    /// `high`, whatever it is in other states and in other observations.
+    pub fn with_range(
+        mut self,
+        time: f64,
+        low: impl Into<Arc<[f64]>>,
+        high: impl Into<Arc<[f64]>>,
+    ) -> Self {
+        self.seen.push(Seen { time, ends: [low.into(), high.into()] });
         self
     }
 
-    /// The observations, in the order in which they were added.
+    /// The observations, in the order in which they were added. A range shows its high ends.
     pub fn observations(&self) -> impl Iterator<Item = Observation<'_>> {
-        self.seen.iter().map(|seen| Observation { time: seen.time, likelihood: &seen.likelihood })
+        self.ranges().map(|(time, [_, likelihood])| Observation { time, likelihood })
+    }
+
+    /// The time of each observation, with the low and the high ends of its likelihood.
+    pub(crate) fn ranges(&self) -> impl Iterator<Item = (f64, [&[f64]; 2])> {
+        self.seen.iter().map(|seen| (seen.time, seen.ends.each_ref().map(|ends| &**ends)))
     }
 }

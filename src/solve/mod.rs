@@ -9,6 +9,7 @@ mod joint;
 mod periodic;
 mod posterior;
 mod query;
+mod sequences;
 mod unbounded;
 mod uncertain;
 mod witness;
@@ -18,6 +19,7 @@ pub(crate) use chain::check_answers;
 pub(crate) use comparison::AskedModel;
 pub use comparison::{Comparison, Design, compare};
 pub(crate) use homogeneous::posed;
+pub use sequences::{Processes, SequenceIter, Sequences};
 pub use uncertain::UncertainQuery;
 pub use witness::Witnesses;
 #[cfg(test)]

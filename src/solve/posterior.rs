@@ -1,12 +1,14 @@
 //! The expectation of a function at one time, on a chain that is only seen through observations.
 
+use std::collections::HashSet;
+
 use crate::certify::Answers;
-use crate::certify::posterior::{Impossible, PosteriorBrackets, Record};
-use crate::error::{Error, ErrorKind, Result, check_amount, check_function, check_length};
+use crate::certify::posterior::{Impossible, Likelihood, PosteriorBrackets, Record};
+use crate::error::{Error, ErrorKind, Result, check_function, check_interval, check_length};
 use crate::model::Chain;
 use crate::propose::posterior::narrow_all;
-use crate::query::{Bounds, Observation, Options};
-use crate::runtime::Runtime;
+use crate::query::{Bounds, Evidence, Observation, Options};
+use crate::runtime::{Runtime, checkpoint};
 
 impl Chain {
     /// The expectation of `f` at each of the finite `times`, given all the `observations`, which
@@ -36,17 +38,61 @@ impl Chain {
         observations: &[Observation],
         options: &Options,
     ) -> Result<Bounds> {
-        let timeline = &self.timeline;
+        let ranges = observations.iter().map(|each| (each.time, [each.likelihood; 2]));
+        self.posterior_of_ranges(f, times, &ranges.collect::<Vec<_>>(), options)
+    }
+
+    /// As [`posterior`](Self::posterior), for `evidence` that may come from imprecise sensors. Their
+    /// likelihoods may depend on the whole past, as the rows may.
+    ///
+    /// ```
+    /// use imarkov::{Chain, Evidence, Intervals, Options, Rows, Time};
+    ///
+    /// let coin = Rows::new(2, [(0, 0, 0.5), (0, 1, 0.5)])?;
+    /// let coin = Chain::new(Intervals::precise(Time::Discrete, coin)?)?;
+    /// let glimpse = Evidence::new().with_range(1.0, [0.25, 0.75], [0.75, 0.75]);
+    ///
+    /// let one = coin.posterior_given(&[0.0, 1.0], &[1.0], &glimpse, &Options::starting_in(0))?;
+    /// assert!(one.lower[0].contains(0.5) && one.upper[0].contains(0.75));
+    /// # Ok::<(), imarkov::Error>(())
+    /// ```
+    pub fn posterior_given(
+        &self,
+        f: &[f64],
+        times: &[f64],
+        evidence: &Evidence,
+        options: &Options,
+    ) -> Result<Bounds> {
+        self.posterior_of_ranges(f, times, &evidence.ranges().collect::<Vec<_>>(), options)
+    }
+
+    fn posterior_of_ranges(
+        &self,
+        f: &[f64],
+        times: &[f64],
+        observations: &[(f64, Likelihood)],
+        options: &Options,
+    ) -> Result<Bounds> {
         check_function("function", f, self.states())?;
         options.check(self.states())?;
         let (distinct, order) = Self::distinct(times, self.states(), options)?;
-        observations.iter().try_for_each(|each| check_likelihood(each, self.states()))?;
-        let record = Record::new(timeline, observations, &distinct)?;
-        Runtime::run(options.limits(), timeline.size(), |runtime| {
-            let answers = posterior(&record, f, options, runtime)?;
-            Ok(answers.into_bounds(&order, runtime.evaluations()))
-        })?
+        check_likelihoods(observations, self.states())?;
+        let record = Record::new(&self.timeline, observations.iter().copied(), &distinct)?;
+        posterior_bounds(&record, f, &order, options)
     }
+}
+
+/// `f` at the times that `record` was asked for, in this `order`.
+pub(super) fn posterior_bounds(
+    record: &Record,
+    f: &[f64],
+    order: &[usize],
+    options: &Options,
+) -> Result<Bounds> {
+    Runtime::run(options.limits(), record.timeline().size(), |runtime| {
+        let answers = posterior(record, f, options, runtime)?;
+        Ok(answers.into_bounds(order, runtime.evaluations()))
+    })?
 }
 
 /// `f` at each time that `record` was asked for.
@@ -68,7 +114,7 @@ fn posterior<'a>(
     Ok(answers)
 }
 
-fn refusal(Impossible { start, time }: Impossible) -> Error {
+pub(super) fn refusal(Impossible { start, time }: Impossible) -> Error {
     let what = match time {
         Some(time) => format!("the observations up to time {time:?}"),
         None => "the observations".into(),
@@ -86,9 +132,20 @@ fn refusal(Impossible { start, time }: Impossible) -> Error {
     }
 }
 
-fn check_likelihood(&Observation { time, likelihood }: &Observation, states: usize) -> Result<()> {
-    let what = format!("likelihood at time {time:?}");
-    check_length(&what, likelihood.len(), states)?;
-    let check = |(x, &value)| check_amount(&what, value).map_err(|error| error.in_state(x));
-    likelihood.iter().enumerate().try_for_each(check)
+/// A likelihood that observations share is checked once.
+pub(super) fn check_likelihoods(observations: &[(f64, Likelihood)], states: usize) -> Result<()> {
+    let mut checked = HashSet::new();
+    for &(time, [low, high]) in observations {
+        checkpoint(1);
+        if checked.insert([low, high].map(std::ptr::from_ref)) {
+            checkpoint(states);
+            let what = format!("likelihood at time {time:?}");
+            check_length(&what, low.len(), states)?;
+            check_length(&what, high.len(), states)?;
+            for (x, (&low, &high)) in low.iter().zip(high).enumerate() {
+                check_interval(&what, [low, high]).map_err(|error| error.in_state(x))?;
+            }
+        }
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 
 import imarkov as im
@@ -51,8 +52,15 @@ def excess(model, f, level, t, observations):
     for time, likelihood in reversed(events):
         low, high = oracles.backward(model, values, now - time)
         factors = [Fraction(v) - level for v in f] if likelihood is None else likelihood
-        ends = [sorted([Fraction(c) * a, Fraction(c) * b]) for c, a, b in zip(factors, low, high)]
-        values, now = tuple(zip(*ends)), time
+        products = [
+            [
+                Fraction(c) * v
+                for c in (factor if isinstance(factor, tuple) else [factor])
+                for v in ends
+            ]
+            for factor, *ends in zip(factors, low, high)
+        ]
+        values, now = ([*map(min, products)], [*map(max, products)]), time
     return oracles.backward(model, values, now)[0]
 
 
@@ -97,12 +105,66 @@ def test_a_tiny_imprecise_chain_agrees_with_enumerating_every_process(t):
     assert_encloses(chain.posterior({1}, t, likelihoods), min(posteriors), max(posteriors))
 
 
+@pytest.mark.parametrize("t", [1, 2])
+@pytest.mark.parametrize("least", [0, 0.25])
+def test_imprecise_sensors_agree_with_enumerating_every_process(t, least):
+    """A process picks an end for each of 3 rows and 6 likelihoods. Some avoid the evidence."""
+    rises = [[Fraction(1, 4), Fraction(1, 2)], [Fraction(5, 8), Fraction(7, 8)]]
+    sensors = {1: [(least, 0.5), (0.5, 0.75)], 2: [(least, 1), (least / 2, 0.25)]}
+    paths = list(itertools.product((0, 1), repeat=2))
+    posteriors = []
+    for start, *rise in itertools.product(rises[0], *rises):
+        for first in itertools.product(*sensors[1]):
+            for second in itertools.product(*sensors[2] * 2):
+                mass = [0, 0]
+                for (x, y), last in zip(paths, second):
+                    steps = (start if x else 1 - start) * (rise[x] if y else 1 - rise[x])
+                    mass[(x, y)[t - 1]] += steps * Fraction(first[x]) * Fraction(last)
+                posteriors += [mass[1] / sum(mass)] if any(mass) else []
+    chain = im.DiscreteChain.from_intervals(
+        [[1 / 2, 1 / 4], [1 / 8, 5 / 8]], [[3 / 4, 1 / 2], [3 / 8, 7 / 8]], initial=0
+    )
+    phased = im.PhasedChain([(chain, 1), (chain, 1)]).with_initial(0)
+    for model in (chain, phased):
+        assert_encloses(model.posterior({1}, t, sensors), min(posteriors), max(posteriors))
+
+
+def test_an_imprecise_sensor_has_several_forms_and_serves_every_reading():
+    """The chain is in 1 with a probability from 1/4 to 1/2, so the odds run from 1/3 to 3."""
+    p = im.Parameter(0.25, 0.5, "p")
+    chain = im.DiscreteChain.from_transitions([(0, 0, 1 - p), (0, 1, p)], initial=0)
+    sensor = [(0.25, 0.75), 0.75]
+    frame = pd.DataFrame({"upper": [0.75, 0.75], "lower": [0.75, 0.25]}, index=[1, 0])
+    table = np.array([[0.25, 0.75], [0.75, 0.75]])
+    for form in (sensor, dict(enumerate(sensor)), sensor.__getitem__, table, frame):
+        assert_encloses(chain.posterior({1}, 1, [(1, form)]), 0.25, 0.75)
+    assert_encloses(chain.homogeneous().posterior({1}, 1, [(1, sensor)]), 0.25, 0.75)
+    swept = chain.across({"p": [0.5]}).posterior({1}, 1, [(1, sensor)])
+    assert (swept.lower[0], swept.upper[0]) == pytest.approx((0.5, 0.75), rel=1e-5)
+    with refused("state 0", "time 1", "swap"):
+        chain.posterior({1}, 1, [(1, {0: (0.75, 0.25)})])
+
+
 @pytest.mark.parametrize("kind", sets.KINDS)
 def test_the_excess_changes_sign_inside_the_reported_enclosure(kind):
     example, f = sets.example(kind), np.array([0, 1, 0.25, -0.5])
     unit = 1 if example.discrete else 0.125
     observations = [(unit, [0.5, 1, 0.25, 0]), (3 * unit, [0.125, 0.5, 1, 0.25])]
-    bounds = example.chain.posterior(f, 2 * unit, observations, initial=0)
+    assert_sign_changes(example, f, 2 * unit, observations)
+
+
+@pytest.mark.parametrize(
+    "kind", ["discrete precise", "discrete vertices", "discrete sparse ball", "continuous precise"]
+)
+def test_the_excess_changes_sign_there_with_imprecise_sensors_too(kind):
+    example, f = sets.example(kind), np.array([0, 1, 0.25, -0.5])
+    unit = 1 if example.discrete else 0.125
+    sensors = [[(0.25, 0.5), 1, (0, 0.25), 0], [(0.5, 1), 0.5, 1, (0.25, 2)], [(0, 1), 1, 1, 0.5]]
+    assert_sign_changes(example, f, 2 * unit, list(zip([unit, 2 * unit, 3 * unit], sensors)))
+
+
+def assert_sign_changes(example, f, t, observations):
+    bounds = example.chain.posterior(f, t, observations, initial=0)
     assert bounds.converged
     for sign, end, error in [
         (1, bounds.lower, bounds.lower_error),
@@ -110,7 +172,7 @@ def test_the_excess_changes_sign_inside_the_reported_enclosure(kind):
     ]:
         outer = Fraction(sign * end)
         before, after = (
-            excess(example.model, sign * f, level, 2 * unit, observations)[0]
+            excess(example.model, sign * f, level, t, observations)[0]
             for level in (outer, outer + Fraction(error) + Fraction(1, 10**20))
         )
         assert before >= -oracles.ACCURACY and after < 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import abstractmethod
-from typing import Self
+from typing import Literal, Self, Unpack
 
 from .._base.arrays import Floats
 from .._base.docstrings import documented
@@ -13,14 +13,17 @@ from .._drawings.drawing import Drawing
 from .._input.aliases import (
     Blocks,
     Duration,
+    Observations,
     ParameterGrid,
 )
 from .._models.lumping import lumped
 from .._queries import phase_times
 from .._queries.options import QueryOptions
 from .._queries.questions import Question
+from .._queries.sequences import SEQUENCE_KEYWORDS, maximal_sequences
 from .._queries.solving import ask, solve
 from .._results.bounds import Bounds
+from .._results.sequences import Sequences
 from .._results.sweep import Sweep
 from .across import ChainGrid
 from .holder import ModelHolder
@@ -93,6 +96,55 @@ class Chain(ModelHolder, Queries[Bounds]):
         [0.0, 8759.999999999998, 8760.0, 17519.999999999996, 17520.0]
         """
         return phase_times.sample_times(self._model, points, until)
+
+    @documented(SEQUENCE_KEYWORDS)
+    def sequences(
+        self,
+        observations: Observations,
+        reading: Literal["any", "markov"] = "any",
+        **options: Unpack[QueryOptions],
+    ) -> Sequences:
+        """The maximal sequences of states at the times of the `observations`.
+
+        One sequence beats another if every process that makes the other possible gives it a greater
+        probability, jointly with the observations. A sequence is maximal if it is possible and none
+        beats it. For a precise chain those are Viterbi's, with all their ties. Without an initial
+        distribution, the chain may start anywhere.
+
+        Parameters
+        ----------
+        observations : Observations
+            $Observations
+        reading : {"any", "markov"}, default "any"
+            Whether rows and sensors may depend on the whole past, or only on the time and the
+            state. The second leaves fewer sequences, and is the one for long records. Both cover
+            constant chains.
+        rtol : float, default 1e-06
+            Where moves come from queries, as in continuous time, sequences whose probabilities are
+            this close may count as tied.
+        $options
+
+        Returns
+        -------
+        Sequences
+            It never leaves out a maximal sequence.
+
+        Raises
+        ------
+        ModelError
+            If there are no observations, they are impossible, or their times by the states are
+            over 50 million.
+
+        Examples
+        --------
+        $pump
+        >>> alarm = {"down": (0.8, 0.9), "up": 0.02}
+        >>> sorted(pump.sequences([(24, alarm), (48, "up")]))
+        [('down', 'up'), ('up', 'up')]
+        """
+        return maximal_sequences(
+            self._model, observations, reading, options, is_homogeneous=self._is_homogeneous
+        )
 
     def across(self, grid: ParameterGrid, *, resume: Sweep | None = None) -> ChainGrid:
         """The same queries at every combination of some parameters' values or ranges.

@@ -5,12 +5,11 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from .axes import MOST_NAMES
-from .style import literal_text, new_axes
+from .style import literal_text, name_ticks, new_axes
 
 #: More actions than there are distinct colours get a scale of colours, by their order.
 _PALETTE, _SCALE = "tab10", "viridis"
@@ -22,8 +21,8 @@ def draw_policy(policy: Mapping[Hashable, Hashable], ax: Axes | None) -> Axes:
     numbers = _numbered([policy])
     heights = [numbers[action] for action in policy.values()]
     ax.plot(heights, "o", markersize=6 if len(policy) <= MOST_NAMES else 2)
-    _name_ticks(ax.xaxis, list(policy), "state")
-    _name_ticks(ax.yaxis, list(numbers), "action")
+    name_ticks(ax.xaxis, list(policy), "state")
+    name_ticks(ax.yaxis, list(numbers), "action")
     if sum(len(literal_text(state)) + 2 for state in list(policy)[:MOST_NAMES]) > 2 * MOST_NAMES:
         ax.tick_params("x", labelrotation=90)
     ax.set_ylim(-0.5, max(len(numbers), 1) - 0.5)
@@ -46,14 +45,14 @@ def draw_schedule(
     rows = np.arange(len(states) + 1) - 0.5
     mesh = ax.pcolormesh(ends, rows, table, cmap=palette, vmin=-0.5, vmax=len(numbers) - 0.5)
     mesh.set_rasterized(True)
-    _name_ticks(ax.yaxis, states, "state")
+    name_ticks(ax.yaxis, states, "state")
     ax.invert_yaxis()
     ax.set_xlabel(time_title)
     if is_few:
         keys = [Patch(color=palette(i), label=literal_text(name)) for name, i in numbers.items()]
         ax.legend(handles=keys, title="action", loc="upper left", bbox_to_anchor=(1, 1))
     else:
-        _name_ticks(ax.figure.colorbar(mesh, ax=ax).ax.yaxis, list(numbers), "action")
+        name_ticks(ax.figure.colorbar(mesh, ax=ax).ax.yaxis, list(numbers), "action")
     return ax
 
 
@@ -63,10 +62,3 @@ def _numbered(policies: Sequence[Mapping[Hashable, Hashable]]) -> dict[Hashable,
     if all(isinstance(action, int | float) for action in actions):
         actions.sort(key=float)  # type: ignore[arg-type]
     return {action: number for number, action in enumerate(actions)}
-
-
-def _name_ticks(axis: Axis, names: Sequence[Hashable], title: str) -> None:
-    """Every name, or some evenly spaced ones if they are many."""
-    places = range(0, len(names), 1 if len(names) <= MOST_NAMES else len(names) // 10)
-    axis.set_ticks(places, [literal_text(names[place]) for place in places])
-    axis.set_label_text(title)

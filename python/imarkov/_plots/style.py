@@ -4,13 +4,16 @@ They draw `ends`: an array whose first axis has the lower and the upper bound. I
 converged, it then has the inner ends of the stretches in which the two exact bounds lie.
 """
 
+from collections.abc import Hashable, Sequence
 from typing import TypedDict
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
 from .._base.arrays import Floats
 from .._base.text import shown
+from .axes import MOST_NAMES
 
 #: The width and the height of a new figure, in inches.
 WIDTH, HEIGHT = 6.4, 4
@@ -47,6 +50,13 @@ def literal_text(label: object) -> str:
     text = shown(label)
     text = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "..."
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def name_ticks(axis: Axis, names: Sequence[Hashable], title: str) -> None:
+    """Every name, or some evenly spaced ones if they are many."""
+    places = range(0, len(names), 1 if len(names) <= MOST_NAMES else len(names) // 10)
+    axis.set_ticks(places, [literal_text(names[place]) for place in places])
+    axis.set_label_text(title)
 
 
 def error_hatching(ax: Axes, colour: str) -> Hatching:

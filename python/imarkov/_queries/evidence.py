@@ -1,20 +1,29 @@
 """Observations in numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from .._base import limits
-from .._base.arrays import Floats
+from .._base.arrays import Floats, floats, is_array
 from .._base.durations import duration
 from .._base.errors import ModelError, reworded
-from .._input.labelled import is_series
+from .._base.scalars import interval_ends
+from .._input.labelled import by_name, is_series
 from .._input.observations import as_sequence
 from .._models.state_space import StateSpace
 
 
+class Likelihood(NamedTuple):
+    low: Floats
+    #: None for a precise sensor.
+    high: Floats | None = None
+
+
 class Evidence(NamedTuple):
     #: The distinct likelihoods.
-    likelihoods: list[Floats]
+    likelihoods: list[Likelihood]
     #: The time of each observation, and the index of its likelihood.
     times: list[float]
     seen: list[int]
@@ -38,9 +47,38 @@ def evidence_of(space: StateSpace, observations: object) -> Evidence:
         if id(likelihood) not in known:
             known[id(likelihood)] = len(evidence.likelihoods)
             try:
-                evidence.likelihoods.append(space.function(likelihood))
+                evidence.likelihoods.append(_likelihood(space, likelihood))
             except ModelError as error:
                 raise reworded(error, before=f"observation {i}, at time {time:g}: ") from None
         evidence.times.append(time)
         evidence.seen.append(known[id(likelihood)])
     return evidence
+
+
+def _likelihood(space: StateSpace, given: object) -> Likelihood:
+    """A function of the states, in which a ``(low, high)`` pair may stand for a number."""
+    states = space.states
+    named = by_name("the function", given, states)
+    if named is None and callable(given) and states.find(given) is None:
+        given = named = {state: given(state) for state in states.names}
+    if named is not None:
+        has_pairs = any(map(_is_pair, named.values()))
+        return _of_ranges(space, named) if has_pairs else Likelihood(space.function(given))
+    if isinstance(given, list) and len(given) == len(states) and any(map(_is_pair, given)):
+        return _of_ranges(space, dict(zip(states.names, given, strict=True)))
+    if is_array(given) and getattr(given, "shape", None) == (len(states), 2):
+        low, high = floats("the likelihood", given).T
+        return Likelihood(np.ascontiguousarray(low), np.ascontiguousarray(high))
+    return Likelihood(space.function(given))
+
+
+def _is_pair(value: object) -> bool:
+    return isinstance(value, tuple | list) or getattr(value, "ndim", 0) > 0
+
+
+def _of_ranges(space: StateSpace, named: Mapping[Hashable, object]) -> Likelihood:
+    low, high = np.zeros((2, len(space.states)))
+    for state, value in named.items():
+        x = space.states.index(state)
+        low[x], high[x] = interval_ends(f"state {state!r}: the likelihood", value)
+    return Likelihood(low, high)

@@ -19,7 +19,7 @@ mod tests;
 mod trial;
 
 pub(crate) use brackets::{Impossible, PosteriorBrackets};
-pub(crate) use record::{Link, Record};
+pub(crate) use record::{Likelihood, Link, Record};
 pub(crate) use scaled::SIDES;
 pub(crate) use schedule::{Cutting, Passage, Remains, SignProof};
 pub(crate) use signs::clock_rate;

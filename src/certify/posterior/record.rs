@@ -3,21 +3,23 @@
 use std::rc::Rc;
 use std::sync::OnceLock;
 
+use crate::certify::possible::{after_run, possible_transitions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::transition_graph::TransitionGraph;
-use crate::model::{Model, Moment, Timeline};
-use crate::query::{Law, Observation};
+use crate::model::{Moment, Timeline};
+use crate::query::Law;
 use crate::runtime::{Halting, Runtime};
-use crate::sets::Time;
 
 /// The most phases that a record may span, over all cycles. It keeps a link for each.
 const MOST_LEGS: usize = 50_000_000;
 
+/// The low and the high ends of a likelihood, in each state.
+pub(crate) type Likelihood<'a> = [&'a [f64]; 2];
+
 /// What a record is cut for.
 #[derive(Clone, Copy)]
 enum Occasion<'a> {
-    /// An observation, with its likelihood in each state.
-    Observed(&'a [f64]),
+    Observed(Likelihood<'a>),
     /// The time with this index among those that were asked for.
     Asked(usize),
 }
@@ -27,8 +29,8 @@ enum Occasion<'a> {
 pub(crate) enum Link<'a> {
     /// The process follows a stage for a time, or a number of steps.
     Run { stage: usize, length: f64 },
-    /// An observation, with its likelihood in each state.
-    Likelihood(&'a [f64]),
+    /// An observation.
+    Likelihood(Likelihood<'a>),
 }
 
 /// The time of an observation, and the point just after it.
@@ -58,10 +60,10 @@ impl<'a> Record<'a> {
     /// It is an error if the `timeline` doesn't have one of the times, or they span too many phases.
     pub fn new(
         timeline: &'a Timeline,
-        observations: &[Observation<'a>],
+        observations: impl Iterator<Item = (f64, Likelihood<'a>)>,
         asked: &[f64],
     ) -> Result<Self> {
-        let seen = observations.iter().map(|each| (each.time, Occasion::Observed(each.likelihood)));
+        let seen = observations.map(|(time, likelihood)| (time, Occasion::Observed(likelihood)));
         let wanted = asked.iter().enumerate().map(|(i, &time)| (time, Occasion::Asked(i)));
         // Adding 0 turns -0 into 0.
         let locate = |(time, occasion)| Ok((time + 0.0, timeline.locate(time)?, occasion));
@@ -78,28 +80,48 @@ impl<'a> Record<'a> {
             return Err(Error::new(ErrorKind::TooLarge, problem));
         }
 
-        let mut record = Self {
-            timeline,
-            links: Vec::new(),
-            asked: vec![0; asked.len()],
-            observed: Vec::new(),
-            forward: OnceLock::new(),
-            backward: OnceLock::new(),
-        };
+        let mut record = Self::empty(timeline, asked.len());
         let mut now = Moment::default();
         for (time, moment, occasion) in events {
             let legs = timeline.legs([now, moment]).filter(|leg| leg.length > 0.0);
             record.links.extend(legs.map(|leg| Link::Run { stage: leg.stage, length: leg.length }));
             match occasion {
-                Occasion::Observed(likelihood) => {
-                    record.links.push(Link::Likelihood(likelihood));
-                    record.observed.push(Observed { time, point: record.links.len() });
-                }
+                Occasion::Observed(likelihood) => record.observe(time, likelihood),
                 Occasion::Asked(i) => record.asked[i] = record.links.len(),
             }
             now = moment;
         }
         Ok(record)
+    }
+
+    /// Some `runs`, each a stage with a positive length, and then one observation. The one time that
+    /// is asked for is their end.
+    pub fn of_runs(
+        timeline: &'a Timeline,
+        runs: impl Iterator<Item = (usize, f64)> + Clone,
+        likelihood: Likelihood<'a>,
+    ) -> Self {
+        let mut record = Self::empty(timeline, 1);
+        record.links.extend(runs.clone().map(|(stage, length)| Link::Run { stage, length }));
+        record.observe(runs.map(|(_, length)| length).sum(), likelihood);
+        record.asked[0] = record.links.len();
+        record
+    }
+
+    fn empty(timeline: &'a Timeline, asked: usize) -> Self {
+        Self {
+            timeline,
+            links: Vec::new(),
+            asked: vec![0; asked],
+            observed: Vec::new(),
+            forward: OnceLock::new(),
+            backward: OnceLock::new(),
+        }
+    }
+
+    fn observe(&mut self, time: f64, likelihood: Likelihood<'a>) {
+        self.links.push(Link::Likelihood(likelihood));
+        self.observed.push(Observed { time, point: self.links.len() });
     }
 
     pub fn timeline(&self) -> &'a Timeline {
@@ -167,64 +189,16 @@ impl<'a> Record<'a> {
             let mask = masks[masks.len() - 1].clone();
             runtime.spend(self.timeline.size())?;
             let next = match *link {
-                Link::Likelihood(likelihood) => {
-                    mask.iter().zip(likelihood).map(|(&kept, &value)| kept && value > 0.0).collect()
+                Link::Likelihood([_, high]) => {
+                    mask.iter().zip(high).map(|(&kept, &value)| kept && value > 0.0).collect()
                 }
                 Link::Run { stage, length } => {
                     let model = &self.timeline.stages[stage].model;
-                    let spend = || runtime.spend(model.size);
-                    match model.time {
-                        // Any path fits in any positive time.
-                        Time::Continuous => transitions[stage].reachable(&mask),
-                        Time::Discrete => {
-                            after_steps(&transitions[stage], &mask, length as usize, spend)?
-                        }
-                    }
+                    after_run(model, &transitions[stage], &mask, length, runtime)?
                 }
             };
             masks.push(if *next == *mask { mask } else { next.into() });
         }
         Ok(masks)
     }
-}
-
-/// The transitions that some row of `model` makes.
-fn possible_transitions(model: &Model) -> TransitionGraph {
-    let mut edges = Vec::new();
-    for x in 0..model.states {
-        let targets = model.set.targets(x);
-        let mut gets_mass = vec![false; targets.len()];
-        model.set.support(x, &vec![true; targets.len()], &mut gets_mass);
-        let possible = targets.iter().zip(gets_mass).filter(|&(_, gets_mass)| gets_mass);
-        edges.extend(possible.map(|(&y, _)| (x as u32, y)));
-    }
-    TransitionGraph::new(model.states, edges.iter().copied())
-}
-
-/// The ends of the paths of exactly `steps` from `mask`. Whole periods are skipped, once Brent's
-/// method has found one.
-pub(super) fn after_steps(
-    transitions: &TransitionGraph,
-    mask: &[bool],
-    mut steps: usize,
-    spend: impl Fn() -> Halting,
-) -> Halting<Vec<bool>> {
-    let mut now = mask.to_vec();
-    let mut saved = mask.to_vec();
-    let mut since_saved = 0;
-    let mut save_after = 1;
-    while steps > 0 {
-        spend()?;
-        now = transitions.successors(&now);
-        steps -= 1;
-        since_saved += 1;
-        if now == saved {
-            steps %= since_saved;
-        } else if since_saved == save_after {
-            saved.clone_from(&now);
-            since_saved = 0;
-            save_after *= 2;
-        }
-    }
-    Ok(now)
 }

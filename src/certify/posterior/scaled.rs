@@ -56,11 +56,13 @@ impl Scaled {
         self.lanes[state] = pack(values);
     }
 
-    /// Multiplies both functions by a `likelihood`.
-    pub fn multiply(&mut self, likelihood: &[f64]) {
+    /// Takes both functions to their least products with a likelihood from `low` to `high`. See
+    /// Lemma "Imprecise sensor".
+    pub fn multiply(&mut self, [low, high]: [&[f64]; 2]) {
         let lift = power_of_two(LIKELIHOOD_EXPONENT);
-        for (lanes, &factor) in self.lanes.iter_mut().zip(likelihood) {
-            *lanes = times(*lanes, Lanes::splat(factor * lift));
+        for ((lanes, &low), &high) in self.lanes.iter_mut().zip(low).zip(high) {
+            let [low, high] = [low, high].map(|end| Lanes::splat(end * lift));
+            *lanes = times(*lanes, lanes.if_below(Lanes::ZERO, high, low));
         }
         self.exponents = self.exponents.map(|exponent| exponent - LIKELIHOOD_EXPONENT);
     }

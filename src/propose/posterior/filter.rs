@@ -70,8 +70,8 @@ pub(super) fn stays(
     let pass = |link: &Link| {
         normalise(&mut filter);
         match *link {
-            Link::Likelihood(likelihood) => {
-                filter.iter_mut().zip(likelihood).for_each(|(mass, factor)| *mass *= factor);
+            Link::Likelihood([_, high]) => {
+                filter.iter_mut().zip(high).for_each(|(mass, factor)| *mass *= factor);
                 Ok(None)
             }
             Link::Run { stage, length } => {

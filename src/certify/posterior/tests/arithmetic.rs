@@ -5,14 +5,14 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::chains::encloses;
-use crate::Time;
+use crate::certify::possible::after_steps;
 use crate::certify::posterior::SIDES;
-use crate::certify::posterior::record::after_steps;
 use crate::certify::posterior::scaled::{Scaled, product, times_power_of_two};
 use crate::certify::posterior::schedule::is_partition;
 use crate::model::transition_graph::TransitionGraph;
-use crate::numeric::Enclosure;
 use crate::numeric::testing::{exact, seeded};
+use crate::numeric::{Enclosure, extremes};
+use crate::{Side, Time};
 
 fn two_to_the(power: i64) -> RBig {
     let size = exact(2.0).pow(power.unsigned_abs() as _);
@@ -34,6 +34,21 @@ proptest! {
         prop_assert!(encloses(found, &(exact(value) * exact(factor.abs()))));
         prop_assert!(if value < 0.0 { found.high <= 0.0 } else { found.low >= 0.0 }, "{found:?}");
         prop_assert_eq!(product(Enclosure::point(value), 0.0), Enclosure::ZERO);
+    }
+
+    #[test]
+    fn the_least_product_with_a_range_is_enclosed(
+        ends in [number(), number()],
+        factors in [number(), number()],
+    ) {
+        let [value, range] = [ends, factors.map(f64::abs)].map(extremes);
+        let mut values = Scaled::new(1, 0, |_, _| value);
+        values.multiply([&[range.low], &[range.high]]);
+        let unit = two_to_the(values.exponent(Side::Lower));
+        for end in ends {
+            let [one, other] = factors.map(|factor| exact(end) * exact(factor.abs()));
+            prop_assert!(encloses(values.at(Side::Lower, 0), &(one.min(other) / &unit)));
+        }
     }
 
     #[test]
@@ -63,7 +78,7 @@ fn a_product_of_many_likelihoods_keeps_its_digits() {
     let mut values = Scaled::new(2, 0, |side, _| Enclosure::point(side.sign()));
     let mut truth = [RBig::ONE, RBig::ONE];
     for likelihood in likelihoods.iter().cycle().take(28) {
-        values.multiply(likelihood);
+        values.multiply([likelihood; 2]);
         values.rescale(&[true; 2]);
         truth.iter_mut().zip(likelihood).for_each(|(truth, &factor)| *truth *= exact(factor));
     }

@@ -97,11 +97,9 @@ impl Hidden {
         };
         let entries: Vec<_> = self.to_one.iter().enumerate().flat_map(row).collect();
         let chain = chain(Time::Discrete, 2, &entries);
-        let seen = |k: usize| {
-            Some(crate::Observation { time: k as f64, likelihood: self.likelihoods[k].as_ref()? })
-        };
-        let observations: Vec<_> = (0..=STEPS).filter_map(seen).collect();
-        let record = Record::new(&chain.timeline, &observations, &ASKED.map(|k| k as f64)).unwrap();
+        let seen = |k: usize| Some((k as f64, [&self.likelihoods[k].as_ref()?[..]; 2]));
+        let observations = (0..=STEPS).filter_map(seen);
+        let record = Record::new(&chain.timeline, observations, &ASKED.map(|k| k as f64)).unwrap();
         let options = Options::starting_in(0);
         let job = |runtime: &Runtime| {
             let Ok(mut brackets) = PosteriorBrackets::new(&record, &[0.0, 1.0], &options, runtime)?

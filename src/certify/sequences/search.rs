@@ -1,0 +1,62 @@
+//! Lists the sequences, one at a time.
+
+use std::cmp::Reverse;
+
+use super::maximal::{Maximal, Standing};
+
+/// A search that tries the moves with the greatest upper bounds first. If a checkpoint unwinds it,
+/// it can go on from where it was.
+#[derive(Default)]
+pub(crate) struct DepthFirst {
+    /// The beginning that is being extended. The first entry is the start, before any state.
+    path: Vec<Stem>,
+    has_begun: bool,
+}
+
+/// A beginning, by its last state.
+struct Stem {
+    state: u32,
+    standing: Standing,
+    /// The next states that are still to be tried, the best last.
+    untried: Vec<u32>,
+}
+
+impl Stem {
+    /// `time` is that of its next state.
+    fn new(maximal: &Maximal, time: usize, state: u32, standing: Standing) -> Self {
+        let mut moves = Vec::new();
+        maximal.extend(time, state, &standing, maximal.candidates().at(time), |own, _| {
+            let best = own.to.probability.most * maximal.best_future(time, own.target);
+            moves.push((best, Reverse(own.target)));
+        });
+        moves.sort_unstable();
+        Self { state, standing, untried: moves.iter().map(|&(_, Reverse(state))| state).collect() }
+    }
+}
+
+impl DepthFirst {
+    /// Every call must have the same `maximal`.
+    pub fn next(&mut self, maximal: &Maximal) -> Option<Vec<usize>> {
+        if !self.has_begun {
+            self.path.push(Stem::new(maximal, 0, 0, maximal.at_start()));
+            self.has_begun = true;
+        }
+        loop {
+            let time = self.path.len().checked_sub(1)?;
+            let stem = &mut self.path[time];
+            let Some(&target) = stem.untried.last() else {
+                self.path.pop();
+                continue;
+            };
+            if time + 1 == maximal.trellis().times() {
+                stem.untried.pop();
+                let states = self.path[1..].iter().map(|stem| stem.state).chain([target]);
+                return Some(states.map(|state| state as usize).collect());
+            }
+            let standing = maximal.after(time, stem.state, &stem.standing, target);
+            let next = standing.map(|standing| Stem::new(maximal, time + 1, target, standing));
+            stem.untried.pop();
+            self.path.extend(next);
+        }
+    }
+}
