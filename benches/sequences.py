@@ -10,6 +10,8 @@ from harness import Row, benchmark, in_fresh_process, timed, with_peak_memory
 
 #: Linear work has the ratio 10.
 LINEAR = 13
+#: Ten times the states no longer fit a cache. Quadratic work would have the ratio 100.
+LINEAR_IN_STATES = 20
 
 
 def watched_machine(length):
@@ -26,7 +28,7 @@ def watched_machine(length):
     for time in range(length):
         observations.append((time, symbols[shown[time][state]]))
         state = moves[time][state]
-    return im.DiscreteChain.from_contamination(matrix, 0.005, initial=0), observations
+    return im.DiscreteChain.from_contamination(matrix, 0.005, initial=0), matrix, observations
 
 
 def tracked_walk(length, states):
@@ -37,7 +39,7 @@ def tracked_walk(length, states):
     places = rng.choice([0, 1, 1, -1], length).cumsum() + rng.normal(0, 1, length)
     distances = (np.arange(states) - places[:, None] + states / 2) % states - states / 2
     chain = im.DiscreteChain.from_intervals(0.98 * centre, 1.02 * centre, initial=0)
-    return chain, list(enumerate(np.exp(-(distances**2) / 2) + 1e-3, 1))
+    return chain, centre, list(enumerate(np.exp(-(distances**2) / 2) + 1e-3, 1))
 
 
 def states_of(chain, observations, reading):
@@ -45,16 +47,17 @@ def states_of(chain, observations, reading):
 
 
 def peak_memory(length, reading):
-    return with_peak_memory(partial(states_of, *watched_machine(length), reading))[0]
+    chain, _, observations = watched_machine(length)
+    return with_peak_memory(partial(states_of, chain, observations, reading))[0]
 
 
-def seconds(chain, observations, reading):
+def seconds(chain, member, observations, reading):
+    """The Viterbi path of a `member` of the set must keep to the states."""
     taken, states = timed(partial(states_of, chain, observations, reading))
-    # A constant member's Viterbi path must keep to the states.
-    middles = {id(each): np.reshape(each, (len(each), -1)).mean(axis=1) for _, each in observations}
-    path = next(
-        iter(chain.nominal().sequences([(t, middles[id(each)]) for t, each in observations]))
-    )
+    distinct = {id(each): each for _, each in observations}
+    middles = {key: each.reshape(len(each), -1).mean(axis=1) for key, each in distinct.items()}
+    precise = im.DiscreteChain.from_matrix(member, initial=0)
+    path = next(iter(precise.sequences([(t, middles[id(each)]) for t, each in observations])))
     assert all(state in possible for state, possible in zip(path, states, strict=True))
     return taken
 
@@ -76,5 +79,8 @@ def sparse_sequences():
     for reading in ("any", "markov"):
         large, small = (seconds(*tracked_walk(1000, states), reading) for states in (5000, 500))
         yield Row(
-            f"1,000 observations of 5,000 states, {reading} / 500 states", large, small, cost=LINEAR
+            f"1,000 observations of 5,000 states, {reading} / 500 states",
+            large,
+            small,
+            cost=LINEAR_IN_STATES,
         )

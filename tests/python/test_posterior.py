@@ -139,6 +139,11 @@ def test_an_imprecise_sensor_has_several_forms_and_serves_every_reading():
     for form in (sensor, dict(enumerate(sensor)), sensor.__getitem__, table, frame):
         assert_encloses(chain.posterior({1}, 1, [(1, form)]), 0.25, 0.75)
     assert_encloses(chain.homogeneous().posterior({1}, 1, [(1, sensor)]), 0.25, 0.75)
+    named = im.DiscreteChain.from_matrix([[0.5, 0.5]] * 2, states=[(0, 1), (1, 2)], initial=(0, 1))
+    unlabelled = frame.sort_index().reset_index(drop=True)
+    assert_encloses(named.posterior({(1, 2)}, 1, [(1, unlabelled)]), 0.5, 0.75)
+    with refused("the state itself"):
+        named.posterior({(1, 2)}, 1, [(1, lambda state: state)])
     swept = chain.across({"p": [0.5]}).posterior({1}, 1, [(1, sensor)])
     assert (swept.lower[0], swept.upper[0]) == pytest.approx((0.5, 0.75), rel=1e-5)
     with refused("state 0", "time 1", "swap"):

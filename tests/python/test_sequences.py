@@ -22,7 +22,7 @@ from sequence_oracle import after_step, maximal
 
 both_readings = pytest.mark.parametrize("reading", ["any", "markov"])
 DISCRETE_KINDS = [kind for kind in sets.KINDS if kind.startswith("discrete")]
-SYMBOLS = [[0.7, 0.3], [0.3, 0.7]]
+SYMBOLS = [[0.8, 0.2], [0.2, 0.8]]
 
 
 def random_sensors(rng, times, states):
@@ -171,7 +171,8 @@ def test_continuous_time_agrees_with_the_signs_of_lower_expectations():
     ]
     chain = im.ContinuousChain.from_vertices(list(np.array(hulls).swapaxes(0, 1)), initial=1)
     model = oracles.Model(False, [[[*map(Fraction, row)] for row in rows] for rows in hulls])
-    for weights in ([1, 0.25, 0.875], [1, 0.25, 0.8125], [0.8125, 0.375, 1]):
+    # With the first, the bounds on single probabilities would leave the state 2 in.
+    for weights in ([1, 0.125, 0.625], [1, 0.125, 0.6875], [1, 0.25, 0.875]):
 
         def beats(x, y, weights=weights):
             gain = [weights[z] * ((z == x) - (z == y)) for z in range(3)]
@@ -274,7 +275,10 @@ def test_a_state_that_was_far_behind_can_still_win(reading):
 
 def test_the_markov_states_of_a_long_record_are_those_of_its_pieces():
     """A state that is seen for certain cuts the record in two."""
-    chain, piece = sticky(initial=0), [{0}] + [likelihood for _, likelihood in noisy_record(49)]
+    chain, piece = (
+        sticky(0.05, initial=0),
+        [{0}] + [likelihood for _, likelihood in noisy_record(49)],
+    )
     short = chain.sequences(enumerate([*piece, {0}]), "markov")
     long = chain.sequences(enumerate([*piece * 200, {0}]), "markov")
     assert short.states == tuple(map(set, zip(*short, strict=True)))

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base import limits
-from .._base.arrays import Floats, floats, is_array
+from .._base.arrays import Floats, floats
 from .._base.durations import duration
 from .._base.errors import ModelError, reworded
 from .._base.scalars import interval_ends
-from .._input.labelled import by_name, is_series
+from .._input.labelled import by_name, is_frame, is_series
 from .._input.observations import as_sequence
 from .._models.state_space import StateSpace
 
@@ -58,17 +58,24 @@ def evidence_of(space: StateSpace, observations: object) -> Evidence:
 def _likelihood(space: StateSpace, given: object) -> Likelihood:
     """A function of the states, in which a ``(low, high)`` pair may stand for a number."""
     states = space.states
-    named = by_name("the function", given, states)
-    if named is None and callable(given) and states.find(given) is None:
-        given = named = {state: given(state) for state in states.names}
-    if named is not None:
-        has_pairs = any(map(_is_pair, named.values()))
-        return _of_ranges(space, named) if has_pairs else Likelihood(space.function(given))
-    if isinstance(given, list) and len(given) == len(states) and any(map(_is_pair, given)):
-        return _of_ranges(space, dict(zip(states.names, given, strict=True)))
-    if is_array(given) and getattr(given, "shape", None) == (len(states), 2):
+    if isinstance(given, np.ndarray) and given.shape == (len(states), 2):
         low, high = floats("the likelihood", given).T
         return Likelihood(np.ascontiguousarray(low), np.ascontiguousarray(high))
+    named = by_name("the function", given, states)
+    if named is None and callable(given) and states.find(given) is None:
+        named = {state: given(state) for state in states.names}
+        # A state that is a tuple is no pair, and `function` says so.
+        if any(value is state and _is_pair(value) for state, value in named.items()):
+            return Likelihood(space.function(given))
+        given = named
+    elif named is None and (isinstance(given, list) or is_frame(given)):
+        values = (
+            given if isinstance(given, list) else [*(by_name("the function", given) or {}).values()]
+        )
+        if len(values) == len(states) and any(map(_is_pair, values)):
+            named = dict(zip(states.names, values, strict=True))
+    if named is not None and any(map(_is_pair, named.values())):
+        return _of_ranges(space, named)
     return Likelihood(space.function(given))
 
 

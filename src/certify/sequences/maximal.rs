@@ -19,7 +19,7 @@ pub(crate) struct Maximal {
 }
 
 /// All that the rest of a sequence needs to know of its beginning.
-pub(super) enum Standing {
+pub(super) enum Footing {
     Debt(Log),
     /// One for each of the candidates at its last time.
     Leads(Vec<Log>),
@@ -64,29 +64,29 @@ impl Maximal {
     }
 
     pub fn contains(&self, sequence: &[usize]) -> bool {
-        let step = |(source, standing), (time, &state): (usize, &usize)| {
+        let step = |(source, footing), (time, &state): (usize, &usize)| {
             let state = u32::try_from(state).ok()?;
             self.candidates.at(time).binary_search(&state).ok()?;
-            Some((state, self.after(time, source, &standing, state)?))
+            Some((state, self.after(time, source, &footing, state)?))
         };
         sequence.len() == self.trellis.times()
             && sequence.iter().enumerate().try_fold((0, self.at_start()), step).is_some()
     }
 
-    pub(super) fn at_start(&self) -> Standing {
-        if self.is_markov { Standing::Leads(Vec::new()) } else { Standing::Debt(Log::ZERO) }
+    pub(super) fn at_start(&self) -> Footing {
+        if self.is_markov { Footing::Leads(Vec::new()) } else { Footing::Debt(Log::ZERO) }
     }
 
-    /// The standing after a move from `source` to the candidate `target`, unless that is dropped.
+    /// The footing after a move from `source` to the candidate `target`, unless that is dropped.
     pub(super) fn after(
         &self,
         time: usize,
         source: u32,
-        standing: &Standing,
+        footing: &Footing,
         target: u32,
-    ) -> Option<Standing> {
+    ) -> Option<Footing> {
         let mut found = None;
-        self.extend(time, source, standing, &[target], |_, standing| found = Some(standing));
+        self.extend(time, source, footing, &[target], |_, footing| found = Some(footing));
         found
     }
 
@@ -96,14 +96,14 @@ impl Maximal {
         &self,
         time: usize,
         source: u32,
-        standing: &Standing,
+        footing: &Footing,
         targets: &[u32],
-        mut keep: impl FnMut(OwnMove, Standing),
+        mut keep: impl FnMut(OwnMove, Footing),
     ) {
         let row = self.trellis.moves(time).row(source as usize);
         let moves = row.among(targets).map(|(i, to)| OwnMove { target: targets[i], to });
-        match standing {
-            &Standing::Debt(debt) => {
+        match footing {
+            &Footing::Debt(debt) => {
                 let fork = Branching::new(row, self.futures.at(time), debt);
                 checkpoint(1 + row.listed().size_hint().0);
                 for own in moves {
@@ -111,11 +111,11 @@ impl Maximal {
                     let (target, due) =
                         (own.target as usize, fork.due(own.target as usize, own.to));
                     if let Some(debt) = self.futures.debt(&self.trellis, time, target, due) {
-                        keep(own, Standing::Debt(debt));
+                        keep(own, Footing::Debt(debt));
                     }
                 }
             }
-            Standing::Leads(leads) => {
+            Footing::Leads(leads) => {
                 let rivals = self.candidates.at(time);
                 let duel = Duel::new(&self.trellis, time, self.candidates.before(time), rivals);
                 let mut carried = Vec::new();
@@ -127,7 +127,7 @@ impl Maximal {
                     if duel.advance(leads, &carried, own, &mut next)
                         && self.may_go_on(time, own.target, &next)
                     {
-                        keep(own, Standing::Leads(next));
+                        keep(own, Footing::Leads(next));
                     }
                 }
             }

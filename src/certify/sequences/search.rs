@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::maximal::{Maximal, Standing};
+use super::maximal::{Footing, Maximal};
 
 /// A search that tries the moves with the greatest upper bounds first. If a checkpoint unwinds it,
 /// it can go on from where it was.
@@ -16,21 +16,21 @@ pub(crate) struct DepthFirst {
 /// A beginning, by its last state.
 struct Stem {
     state: u32,
-    standing: Standing,
+    footing: Footing,
     /// The next states that are still to be tried, the best last.
     untried: Vec<u32>,
 }
 
 impl Stem {
     /// `time` is that of its next state.
-    fn new(maximal: &Maximal, time: usize, state: u32, standing: Standing) -> Self {
+    fn new(maximal: &Maximal, time: usize, state: u32, footing: Footing) -> Self {
         let mut moves = Vec::new();
-        maximal.extend(time, state, &standing, maximal.candidates().at(time), |own, _| {
+        maximal.extend(time, state, &footing, maximal.candidates().at(time), |own, _| {
             let best = own.to.probability.most * maximal.best_future(time, own.target);
             moves.push((best, Reverse(own.target)));
         });
         moves.sort_unstable();
-        Self { state, standing, untried: moves.iter().map(|&(_, Reverse(state))| state).collect() }
+        Self { state, footing, untried: moves.iter().map(|&(_, Reverse(state))| state).collect() }
     }
 }
 
@@ -53,8 +53,8 @@ impl DepthFirst {
                 let states = self.path[1..].iter().map(|stem| stem.state).chain([target]);
                 return Some(states.map(|state| state as usize).collect());
             }
-            let standing = maximal.after(time, stem.state, &stem.standing, target);
-            let next = standing.map(|standing| Stem::new(maximal, time + 1, target, standing));
+            let footing = maximal.after(time, stem.state, &stem.footing, target);
+            let next = footing.map(|footing| Stem::new(maximal, time + 1, target, footing));
             stem.untried.pop();
             self.path.extend(next);
         }

@@ -13,8 +13,8 @@ const MOST_STEPS: usize = 50;
 /// How far below the least ratio a proof is tried, relative to it, until one is found.
 const MARGINS: [f64; 3] = [1e-13, 1e-11, 1e-9];
 
-/// The work, in transitions, for all the posteriors that give ratios across gaps. It is a second or
-/// two.
+/// The work, in transitions, for all the posteriors that give ratios across gaps. It is about a
+/// tenth of a second.
 const POSTERIOR_WORK: usize = 20_000_000;
 
 /// One evaluation of a small chain costs about as much as so many more transitions.

@@ -8,6 +8,7 @@ use crate::model::Timeline;
 use crate::numeric::Enclosure;
 use crate::propose::sequences::{RatioBudget, sharpen_step};
 use crate::query::Law;
+use crate::runtime::checkpoint;
 use crate::solve::posterior::posterior_bounds;
 
 pub(super) struct Sharpener<'a> {
@@ -30,6 +31,7 @@ impl<'a> Sharpener<'a> {
         law: &Law,
         runs: &Runs,
     ) -> Result<bool> {
+        checkpoint(1 + table.targets(source).len());
         let step = runs.single_step(self.timeline);
         let has_intervals = |model| law.states().iter().all(|&x| has_intervals(model, x));
         let (row, states) = (table.row(source), self.timeline.states);
