@@ -40,6 +40,8 @@ __all__ = [
     "ScannedEntries",
     "ScannedExplicit",
     "ScannedNumbers",
+    "SequenceIterator",
+    "Sequences",
     "Side",
     "SplitRows",
     "Stop",
