@@ -40,6 +40,8 @@ __all__ = [
     "ScannedEntries",
     "ScannedExplicit",
     "ScannedNumbers",
+    "SequenceIterator",
+    "Sequences",
     "Side",
     "SplitRows",
     "Stop",
@@ -134,7 +136,7 @@ class _Constraint(Protocol):
 
 class _Evidence(Protocol):
     @property
-    def likelihoods(self) -> Sequence[_Floats]: ...
+    def likelihoods(self) -> Sequence[tuple[_Floats, _Floats | None]]: ...
     @property
     def times(self) -> Sequence[float]: ...
     @property
@@ -648,6 +650,31 @@ class System:
     def cut_sets(self, event: int, max_order: int | None, options: Options) -> CutSets: ...
     def importance(self, event: int, time: float, options: Options) -> Importances: ...
     def product(self, events: Sequence[int]) -> Product: ...
+
+@final
+class Sequences:
+    def __new__(
+        cls,
+        chain: Chain,
+        records: Sequence[_Evidence],
+        record_of: Sequence[int],
+        markov: bool,
+        options: Options,
+    ) -> Self: ...
+    @property
+    def times(self) -> list[float]: ...
+    @property
+    def exact(self) -> bool: ...
+    @property
+    def stop(self) -> Stop: ...
+    def states(self) -> tuple[list[list[int]], list[int]]: ...
+    def contains(self, sequence: Sequence[int]) -> bool: ...
+    def __iter__(self) -> SequenceIterator: ...
+
+@final
+class SequenceIterator:
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> list[int]: ...
 
 @final
 class CutSets:
