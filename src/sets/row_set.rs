@@ -138,8 +138,8 @@ pub trait RowSet: Send + Sync {
 /// One row: targets with their intervals, and the bounds on its total.
 #[derive(Debug, Clone)]
 pub struct IntervalRow {
-    pub(super) entries: Vec<(u32, [f64; 2])>,
-    pub(super) total: [f64; 2],
+    pub(crate) entries: Vec<(u32, [f64; 2])>,
+    pub(crate) total: [f64; 2],
 }
 
 /// Room for the arguments of [`RowSet::minimise`].

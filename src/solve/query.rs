@@ -23,8 +23,8 @@ impl Query {
             Self::JointExpectation { function, times } => {
                 chain.joint_expectation(function, times, options)
             }
-            Self::Posterior { function, .. } => {
-                chain.posterior(function, times, &self.observations(), options)
+            Self::Posterior { function, evidence } => {
+                chain.posterior_given(function, times, evidence, options)
             }
             _ => chain.ask(self.checked(&chain.timeline)?.question(), times, options),
         }

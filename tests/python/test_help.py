@@ -30,6 +30,7 @@ BUILT_ELSEWHERE = {
     im.Policy,
     im.Schedule,
     im.CutSets,
+    im.Sequences,
     im.Drawing,
     im.EventImportance,
     im.Importance,

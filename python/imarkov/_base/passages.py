@@ -28,7 +28,8 @@ TYPE_MEANINGS = {
     "Observations": """
         ``(time, likelihood)`` pairs in any order, or a dict or series of them. A likelihood is a
         function that gives each state the probability or density of what was seen. An event in
-        its place says that the state was in it.
+        its place says that the state was in it. For an imprecise sensor, a ``(low, high)`` pair may
+        stand for any of the numbers.
     """,
     "Interval": "A number, or a ``(low, high)`` pair.",
     "Amount": "What a reward pays: a number, a ``(low, high)`` pair, or an `Expression`.",

@@ -110,6 +110,7 @@ Blocks: TypeAlias = (
     | NDArray[np.generic]
     | Labelled
 )
+_Likelihood: TypeAlias = Function | Mapping[AnyName, Interval] | Sequence[Interval]
 Observations: TypeAlias = (
-    Iterable[tuple[Duration, Function]] | Mapping[AnyName, Function] | Labelled
+    Iterable[tuple[Duration, _Likelihood]] | Mapping[AnyName, _Likelihood] | Labelled
 )
