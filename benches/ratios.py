@@ -17,6 +17,7 @@ import harness
 
 TOPICS = [
     "constant",
+    "comparisons",
     "continuous",
     "switching",
     "discrete",

@@ -14,6 +14,7 @@ __all__ = [
     "CutSets",
     "DecisionBounds",
     "Decisions",
+    "Design",
     "DistinctCells",
     "ErrorKind",
     "Family",
@@ -415,6 +416,7 @@ class Query:
     def posterior(f: _Floats, evidence: _Evidence) -> Query: ...
     @staticmethod
     def by_phase(phases: Sequence[Query]) -> Query: ...
+    def replacing(self, pairs: Sequence[tuple[Parameter, Parameter]]) -> Query: ...
     def plus(self, summands: Sequence[_Summand]) -> Query: ...
     @staticmethod
     def extremes(size: int, summands: Sequence[_Summand]) -> tuple[_Floats, _Floats]: ...
@@ -611,6 +613,18 @@ class FaultTree:
         is_strict: bool,
         probability: _Quantity,
     ) -> None: ...
+
+@final
+class Design:
+    @staticmethod
+    def of_chain(model: Homogeneous, query: Query, start: Law | None) -> Design: ...
+    @staticmethod
+    def of_system(
+        system: System, measure: Measure, event: int, parameters: Sequence[Parameter]
+    ) -> Design: ...
+    def minus(
+        self, old: Design, listed: Sequence[Parameter], times: Sequence[float], options: Options
+    ) -> SystemBounds: ...
 
 @final
 class SystemBounds:

@@ -111,13 +111,17 @@ impl Homogeneous {
     /// [own](Self::parameters).
     pub(crate) fn with_ranges(&self, ranges: &[[f64; 2]]) -> Result<Self> {
         let parameters = ranges.iter().map(|&[low, high]| Parameter::new(low, high));
-        let parameters = parameters.collect::<Result<Vec<_>>>()?;
+        self.with_parameters(&parameters.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// The same with other `parameters`, in the order of its own.
+    pub(crate) fn with_parameters(&self, parameters: &[Parameter]) -> Result<Self> {
         let replacement = |old: &Parameter| parameters[self.index_of(old)].clone();
         let matrices = self.matrices.iter().map(|matrix| matrix.replacing(replacement));
         let matrices = matrices.collect::<Result<Vec<_>>>()?;
         let set_of = |matrix: &UnknownMatrix| matrix.general().timeline.stages[0].model.clone();
         let general = self.with_sets(&matrices.iter().map(set_of).collect::<Vec<_>>());
-        Ok(Self::assembled(general, self.matrix_of.iter().map(|&i| &matrices[i]), &parameters))
+        Ok(Self::assembled(general, self.matrix_of.iter().map(|&i| &matrices[i]), parameters))
     }
 
     /// The same model, whose list of parameters goes on with those `others` that it lacks.

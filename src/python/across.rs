@@ -1,6 +1,5 @@
 //! A query at many points of a grid, and the answers that it has found.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -23,6 +22,9 @@ enum Varied<'py> {
     General(PyRef<'py, PyFamily>),
     Homogeneous(PyRef<'py, PyHomogeneous>),
 }
+
+/// What stands for each parameter of a query at one point.
+type Changes = HashMap<Parameter, Parameter>;
 
 /// The outcomes so far, in the order in which they came.
 #[derive(Default)]
@@ -115,17 +117,21 @@ impl PyBatch {
         match varied {
             Varied::General(family) => {
                 let family = &family.0;
-                self.run(py, query, options, |ranges, query, options| {
+                self.run(py, query, options, |ranges, (query, _), options| {
                     query.answer(&family.chain(ranges)?, &times, options)
                 })
             }
             Varied::Homogeneous(model) => {
                 let model = &model.0;
-                self.run(py, query, options, |ranges, query, options| {
-                    let model = model.with_ranges(ranges)?;
-                    query.bounds(&times, options, |query, options| {
-                        Ok(model.answer(query, &times, options)?.bounds)
-                    })
+                self.run(py, query, options, |ranges, (query, changes), options| {
+                    let own = |(old, &[low, high]): (&Parameter, &[f64; 2])| {
+                        changes
+                            .get(old)
+                            .map_or_else(|| Parameter::new(low, high), |new| Ok(new.clone()))
+                    };
+                    let parameters = model.parameters().iter().zip(ranges).map(own);
+                    let model = model.with_parameters(&parameters.collect::<Result<Vec<_>>>()?)?;
+                    Ok(model.answer_uncertain(query, &times, options)?.bounds)
                 })
             }
         }
@@ -158,18 +164,16 @@ impl PyBatch {
         py: Python,
         query: &PyQuery,
         options: &PyOptions,
-        solve: impl Fn(&[[f64; 2]], &UncertainQuery, &Options) -> Result<Bounds> + Sync,
+        solve: impl Fn(&[[f64; 2]], (&UncertainQuery, &Changes), &Options) -> Result<Bounds> + Sync,
     ) -> PyResult<()> {
         let at_point = |on_axes: &[[f64; 2]], options: &Options| {
-            let range_of = |parameter: &Parameter| {
-                self.axis_in_query.get(parameter).map_or(parameter.range(), |&axis| on_axes[axis])
+            let changed = |(old, &axis): (&Parameter, &usize)| {
+                let [low, high] = on_axes[axis];
+                Ok((old.clone(), Parameter::new(low, high)?))
             };
-            let query = match self.axis_in_query.is_empty() {
-                true => Cow::Borrowed(&query.0),
-                false => Cow::Owned(query.0.narrowed(range_of)?),
-            };
+            let changes = self.axis_in_query.iter().map(changed).collect::<Result<_>>()?;
             let ranges: Vec<_> = self.axis_of.iter().map(|&axis| on_axes[axis]).collect();
-            solve(&ranges, &query, options)
+            solve(&ranges, (&query.0.replacing(&changes)?, &changes), options)
         };
         let keep = |point: usize, outcome: Result<Bounds>| match outcome {
             Ok(bounds) => self.outcomes().add(point, &bounds),

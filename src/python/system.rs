@@ -116,7 +116,7 @@ impl PySystem {
         times: Vec<f64>,
         options: &PyOptions,
     ) -> PyResult<PySystemBounds> {
-        let SystemBounds { bounds, lower_parameters, upper_parameters } = options
+        let SystemBounds { bounds, lower_parameters, upper_parameters, .. } = options
             .run(py, |options| self.0.answer(measure.into(), Element(event), &times, options))?;
         Ok(PySystemBounds {
             bounds: PyBounds::new(py, &bounds)?,

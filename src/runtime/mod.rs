@@ -96,6 +96,8 @@ pub(crate) struct Runtime<'a> {
     halted: AtomicBool,
     interrupted: AtomicBool,
     work: AtomicUsize,
+    /// And that before.
+    earlier_work: AtomicUsize,
     reports: AtomicU64,
     evaluations: AtomicU64,
     round: AtomicUsize,
@@ -187,6 +189,7 @@ impl<'a> Runtime<'a> {
             halted: false.into(),
             interrupted: false.into(),
             work: 0.into(),
+            earlier_work: 0.into(),
             reports: 0.into(),
             evaluations: 0.into(),
             round: 0.into(),
@@ -234,9 +237,15 @@ impl<'a> Runtime<'a> {
         if self.halted.load(Relaxed) { Err(self.reason()) } else { Ok(()) }
     }
 
+    /// All the work that has been accounted for.
+    pub fn spent(&self) -> usize {
+        self.earlier_work.load(Relaxed) + self.work.load(Relaxed)
+    }
+
     /// Looks at the clock, and says whether to go on.
     pub fn look_now(&self) -> Halting {
-        self.spend(WORK_PER_LOOK)
+        self.look();
+        self.spend(0)
     }
 
     /// The observer for a query within this one, on any thread. It stops that query when this is interrupted.
@@ -254,7 +263,7 @@ impl<'a> Runtime<'a> {
 
     /// Halts or reports if that is due, and returns the seconds since the start.
     fn look(&self) -> f64 {
-        self.work.store(0, Relaxed);
+        self.earlier_work.fetch_add(self.work.swap(0, Relaxed), Relaxed);
         let elapsed = self.started.elapsed().as_secs_f64();
         if elapsed > self.max_seconds {
             self.halted.store(true, Relaxed);

@@ -1,5 +1,6 @@
 //! The difference between two models that share parameters.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -22,8 +23,14 @@ pub struct Design {
 }
 
 /// What a design holds.
-pub(crate) trait AskedModel: Send + Sync {
+pub(crate) trait AskedModel: Any + Send + Sync {
     fn rival(&self) -> Box<dyn Rival + '_>;
+
+    /// Two designs with the same parameters and the same difference as this and the `old` one, but
+    /// less in common.
+    fn coupled(&self, _old: &dyn Any) -> Option<[Design; 2]> {
+        None
+    }
 }
 
 /// The answer to a [comparison](compare).
@@ -91,6 +98,8 @@ impl fmt::Debug for Design {
 /// ```
 pub fn compare(new: &Design, old: &Design, times: &[f64], options: &Options) -> Result<Comparison> {
     options.check_numbers()?;
+    let coupled = new.asked.coupled(&*old.asked);
+    let [new, old] = coupled.as_ref().map_or([new, old], <[Design; 2]>::each_ref);
     let rivals = [new, old].map(|design| design.asked.rival());
     let rivalry = Rivalry([(&*rivals[0], new.start.as_ref()), (&*rivals[1], old.start.as_ref())]);
     let (bounds, members) = searched(&rivalry, times, options, SearchPass::Branching)?;

@@ -9,7 +9,7 @@ use crate::certify::homogeneous::{
 use crate::error::Result;
 use crate::model::{Chain, Homogeneous};
 use crate::propose::homogeneous::{
-    SPLITTING, SearchPass, Searched, general_tolerance, search, size_for_threads,
+    SPLITTING, SearchPass, Searched, general_tolerance, parts_tolerance, search, size_for_threads,
 };
 use crate::query::{Bounds, Options, Parts, Query, UncertainQuery};
 use crate::runtime::Runtime;
@@ -76,7 +76,8 @@ pub(super) fn searched<S: Searched>(
     last: SearchPass,
 ) -> Result<(Bounds, BestMembers<S::Member>)> {
     let started = Instant::now();
-    let mut brackets = Brackets::new(subject, times, options, general_tolerance(options))?;
+    let tolerance = if S::SEARCHES_FIRST { general_tolerance } else { parts_tolerance };
+    let mut brackets = Brackets::new(subject, times, options, tolerance(options))?;
     let size = size_for_threads(brackets.lineup().size());
     Runtime::run(options.after(started).limits(), size, |runtime| {
         // A search that is halted keeps what it has proved.

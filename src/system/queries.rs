@@ -39,6 +39,8 @@ pub struct System {
     pub(super) structure: Arc<Anatomy>,
     pub(super) ranges: Vec<[f64; 2]>,
     pub(super) reading: Reading,
+    /// Whether the product chain is tried where the modules leave a gap.
+    pub(super) may_use_product: bool,
 }
 
 /// All of a system that doesn't depend on the ranges of its parameters.
@@ -91,6 +93,8 @@ pub struct SystemBounds {
     pub lower_parameters: Vec<Option<Vec<f64>>>,
     /// The same for the upper bounds.
     pub upper_parameters: Vec<Option<Vec<f64>>>,
+    /// The work beyond the evaluations of chains, in transitions.
+    pub(super) work: usize,
 }
 
 /// The chain that a [`System`] means, which answers every query.
@@ -119,7 +123,12 @@ impl System {
         let ranges = tree.ranges.clone();
         let structure =
             Anatomy { tree, top, links, splits: Kept::default(), products: Kept::default() };
-        Ok(Self { structure: Arc::new(structure), ranges, reading: Reading::General })
+        Ok(Self {
+            structure: Arc::new(structure),
+            ranges,
+            reading: Reading::General,
+            may_use_product: true,
+        })
     }
 
     /// The same system with another `tree`, or other `crews`.
@@ -140,11 +149,7 @@ impl System {
     /// The same system, in which parameter `i` lies in `ranges[i]`.
     pub fn with_ranges(&self, ranges: &[[f64; 2]]) -> Result<Self> {
         self.structure.tree.check_ranges(ranges)?;
-        Ok(Self {
-            ranges: ranges.to_vec(),
-            structure: self.structure.clone(),
-            reading: self.reading,
-        })
+        Ok(Self { ranges: ranges.to_vec(), structure: self.structure.clone(), ..*self })
     }
 
     /// The same system with one more static `gate`, whose failure can be asked about.
@@ -224,6 +229,7 @@ impl System {
                 bounds,
                 lower_parameters: parameters(Side::Lower),
                 upper_parameters: parameters(Side::Upper),
+                work: inquiry.runtime.spent(),
             })
         })
     }
@@ -252,6 +258,7 @@ impl System {
             job(&Inquiry {
                 statistic,
                 reading: self.reading,
+                may_use_product: self.may_use_product,
                 times,
                 options: options.clone(),
                 started,

@@ -45,6 +45,17 @@ def assert_consistent(first, second):
         assert np.all(a.upper >= np.nextafter(b.upper - b.upper_error, -math.inf))
 
 
+def assert_spans(bounds, values, coarseness):
+    """No value leaves the bounds, and the extremes come within the errors and the `coarseness`."""
+    least, most = np.min(values, axis=0), np.max(values, axis=0)
+    noise, slack = 1e-11 * np.abs(most) + 1e-14, coarseness * (most - least)
+    assert bounds.converged
+    assert np.all(bounds.lower <= least + noise)
+    assert np.all(bounds.upper >= most - noise)
+    assert np.all(least <= bounds.lower + bounds.lower_error + slack + noise)
+    assert np.all(most >= bounds.upper - bounds.upper_error - slack - noise)
+
+
 def assert_identical(first, second):
     for name in ("lower", "upper", "lower_error", "upper_error", "evaluations"):
         np.testing.assert_array_equal(getattr(first, name), getattr(second, name), err_msg=name)

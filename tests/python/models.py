@@ -46,6 +46,19 @@ def switching_rate(rate=(1 / 2, 2)):
     return im.ContinuousChain.from_transitions([(0, 1, rate), (1, 2, rate)], initial=0)
 
 
+def parallel_jobs(count):
+    """Each job passes through two stages at a rate of its own. "second" is that all are in their second."""
+    rates = [im.Parameter(1 / 2, 2, f"rate {i}") for i in range(count)]
+    moves = [
+        (stages, (*stages[:i], stages[i] + 1, *stages[i + 1 :]), rates[i])
+        for stages in itertools.product(range(3), repeat=count)
+        for i in range(count)
+        if stages[i] < 2
+    ]
+    labels = {"second": {(1,) * count}}
+    return im.ContinuousChain.from_transitions(moves, initial=(0,) * count, labels=labels)
+
+
 def tutorial(**options):
     """The two states of De Bock and Krak's 2018 tutorial."""
     transitions = [

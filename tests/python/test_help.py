@@ -20,6 +20,7 @@ RESULTS = {im.Bounds, im.Effect, im.Sensitivity, im.Sweep, im.Verdict, im.Witnes
 BUILT_ELSEWHERE = {
     im.Chain,
     im.ChainGrid,
+    im.Comparison,
     im.ContinuousChain,
     im.DiscreteChain,
     im.Controller,

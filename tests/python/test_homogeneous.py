@@ -13,10 +13,12 @@ from scipy.optimize import minimize
 import imarkov as im
 import models
 import sets
-from checks import assert_encloses, assert_identical, refused
-from schedules import assert_in_set, dense, evaluate, hitting_times, stationary_law
+from checks import assert_encloses, assert_identical, assert_spans, refused
+from constant_models import answers, matrix_of, questions, random_model
+from schedules import assert_in_set, dense, evaluate
 
 may_miss = pytest.mark.filterwarnings("ignore::imarkov.ToleranceWarning")
+RATES = [im.Parameter(0.5, 2 + i / 8, f"rate {i}") for i in range(5)]
 
 
 def shared_rate():
@@ -26,17 +28,6 @@ def shared_rate():
 def assert_inside(inner, outer):
     assert np.all(outer.lower <= inner.lower)
     assert np.all(inner.upper <= outer.upper)
-
-
-def assert_spans(bounds, values, coarseness):
-    """No value leaves the bounds, and the extremes come within the errors and the `coarseness`."""
-    least, most = np.min(values, axis=0), np.max(values, axis=0)
-    noise, slack = 1e-11 * np.abs(most) + 1e-14, coarseness * (most - least)
-    assert bounds.converged
-    assert np.all(bounds.lower <= least + noise)
-    assert np.all(bounds.upper >= most - noise)
-    assert np.all(least <= bounds.lower + bounds.lower_error + slack + noise)
-    assert np.all(most >= bounds.upper - bounds.upper_error - slack - noise)
 
 
 @pytest.mark.parametrize("rtol", [1e-3, 1e-6])
@@ -77,56 +68,6 @@ def test_the_safety_function_is_best_and_worst_at_its_corners(reward, corners):
 def test_the_safety_functions_mean_time_with_tests_for_ever():
     bounds = models.safety_function(periods=math.inf).homogeneous().hitting_time("failed")
     assert_encloses(bounds, 690080.9, 12308143, rtol=1e-7)
-
-
-def random_model(seed, discrete):
-    """A function from two parameters to transitions, in which each pulls both ways."""
-    rng = np.random.default_rng(seed)
-    kinds, weights = rng.integers(0, 5, (4, 2)), rng.uniform(0.2, 0.5, (4, 2))
-
-    def transitions(a, b):
-        for x in range(4):
-            row = [
-                w * [a, b, a * b, 1 - a, 0.5][k] for k, w in zip(kinds[x], weights[x], strict=True)
-            ]
-            yield from ((x, (x + 1 + i) % 4, v if discrete else 4 * v) for i, v in enumerate(row))
-            if discrete:
-                yield x, x, 1 - sum(row)
-
-    return transitions, rng.random(4)
-
-
-def matrix_of(transitions, discrete):
-    matrix = np.zeros((4, 4))
-    for x, y, value in transitions:
-        matrix[x, y] += value
-    return matrix + np.diag(discrete - matrix.sum(axis=1))
-
-
-def answers(matrix, discrete, f):
-    """What `questions` asks of one matrix."""
-    step, last = matrix if discrete else expm(matrix), np.arange(4) == 3
-    return [
-        (step @ step @ f)[0],
-        evaluate([(3, matrix)], discrete, f=last, stopped=last)[0],
-        evaluate([(3, matrix)], discrete, rates=f, discount=0.2)[0],
-        hitting_times(matrix, discrete, last)[0],
-        stationary_law(matrix, discrete) @ f,
-        stationary_law(matrix, discrete) @ f,
-        step[0] @ (step @ step).diagonal(),
-        (step[0] * f) @ step @ (1 - f) / (step[0] @ step @ (1 - f)),
-    ]
-
-
-def questions(chain, f, **options):
-    yield chain.expectation(f, 2, **options)
-    yield chain.hitting_probability(3, 3, **options)
-    yield chain.accumulated(f, 3, discount_rate=0.2, **options)
-    yield chain.hitting_time(3, **options)
-    yield chain.time_average(f, math.inf, **options)
-    yield chain.expectation(f, math.inf, **options)
-    yield chain.joint_expectation(np.eye(4), [1, 3], **options)
-    yield chain.posterior(f, 1, [(2, 1 - f)], **options)
 
 
 @pytest.mark.parametrize("discrete", [False, True])
@@ -246,8 +187,8 @@ def test_a_gap_that_stays_is_reported_as_the_error():
 @pytest.mark.parametrize("seconds", [0, 0.05])
 def test_a_search_that_time_cuts_short_keeps_valid_bounds(seconds):
     with pytest.warns(im.ToleranceWarning, match="max_seconds"):
-        bounds = shared_rate().homogeneous().probability(1, 1, rtol=1e-12, max_seconds=seconds)
-    assert_encloses(bounds, 2 / mpmath.e**2, 1 / mpmath.e, converged=False)
+        bounds = models.parallel_jobs(6).homogeneous().probability("second", 1, max_seconds=seconds)
+    assert_encloses(bounds, (2 / mpmath.e**2) ** 6, mpmath.e**-6, converged=False)
 
 
 def test_a_monotone_model_costs_a_few_general_bounds():
@@ -301,3 +242,50 @@ def test_a_mixed_member_is_valued_under_its_best_initial_law():
     bounds = chain.homogeneous().probability(1, 2)
     assert bounds.upper - bounds.upper_error == pytest.approx(0.75 / 4, rel=1e-4)
     assert bounds.upper - bounds.upper_error <= 0.75 / 4 <= bounds.upper
+
+
+def test_five_interior_optima_are_found_and_proved():
+    """Each job is in its second stage with the chance rate * exp(-rate)."""
+    jobs = [((i, stage), (i, stage + 1), rate) for i, rate in enumerate(RATES) for stage in (0, 1)]
+    start = {(i, 0): 1 / 5 for i in range(5)}
+    chain = im.ContinuousChain.from_transitions(jobs, initial=start).homogeneous()
+    bounds = chain.probability({(i, 1) for i in range(5)}, 1)
+    least = sum(rate.high * mpmath.exp(-rate.high) for rate in RATES) / 5
+    assert_encloses(bounds, least, 1 / mpmath.e, rtol=1e-15)
+
+
+def test_a_product_of_interior_optima_is_too():
+    bounds = models.parallel_jobs(4).homogeneous().probability("second", 1)
+    assert_encloses(bounds, (2 / mpmath.e**2) ** 4, mpmath.e**-4)
+
+
+def test_a_parameter_of_a_reward_is_one_with_that_of_the_rates():
+    """The mean time in the second stage is 1 / rate, so the reward comes to 1 + cost / rate."""
+    chain, cost = shared_rate().homogeneous(), im.Parameter(1, 2, "cost")
+    reward = {1: chain.parameters[0] + cost}
+    bounds = chain.accumulated(reward, witness=True)
+    assert_encloses(bounds, 1.5, 5)
+    assert bounds.upper_parameters == {"rate": 0.5, "cost": 2}
+    assert bounds.upper_witness.value == pytest.approx(5, rel=1e-6)
+    swept = chain.across({"rate": [(0.5, 1), (1, 2)]}).accumulated(reward)
+    assert swept.lower == pytest.approx([2, 1.5], rel=1e-3)
+    assert swept.upper == pytest.approx([5, 3], rel=1e-3)
+
+
+def test_only_the_last_input_of_priority_gates_needs_a_search():
+    """Four parts must all fail before the last of three. The corners are extreme for those four."""
+    early = [im.Component(f"a{i}", failure=(0.5, 4)) for i in range(4)]
+    late = [im.Component(f"b{i}", failure=(0.5, 4)) for i in range(3)]
+    inner = im.PriorityAnd(early[2] & early[3], im.And(*late))
+    system = im.System(im.PriorityAnd(early[0] & early[1], inner)).homogeneous()
+    bounds = system.probability("failed", 2)
+
+    times = (np.arange(2000) + 0.5) / 1000
+
+    def chance(early, late):
+        failed = 1 - np.exp(-np.outer(late, times))
+        density = failed.prod(axis=0) * (np.array(late)[:, None] * (1 / failed - 1)).sum(axis=0)
+        return 2 * np.mean((1 - np.exp(-early * times)) ** 4 * density)
+
+    grid = itertools.combinations_with_replacement(np.geomspace(0.5, 4, 19), 3)
+    assert_spans(bounds, [chance(early, late) for late in grid for early in (0.5, 4)], 2e-3)

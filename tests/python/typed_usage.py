@@ -123,6 +123,10 @@ def costs(pump: im.ContinuousChain) -> None:
     pump.accumulated(cost + price * im.Reward(ranges), discount_factor=1 / 1.06)
 
 
+def comparisons(new: im.Chain, old: im.System) -> None:
+    assert_type(im.compare(new, old).accumulated("down", 24, rtol=1e-2), im.Bounds)
+
+
 def mistakes(pump: im.ContinuousChain) -> None:
     """Never run. Under ``--strict`` a line that mypy accepts fails for its needless comment."""
     pump.probability("down", "24")  # type: ignore[arg-type]

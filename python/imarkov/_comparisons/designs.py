@@ -70,9 +70,9 @@ class Design(NamedTuple):
 def design_of(
     chain: Chain, request: Request, shared: SharedParameters, options: QueryOptions
 ) -> Design:
-    if isinstance(chain, System) and request.of_modules and options.get("initial") is None:
-        if design := _of_system(chain, request.of_modules, shared):
-            return design
+    asked = request.of_modules if options.get("initial") is None else None
+    if isinstance(chain, System) and asked and (design := _of_system(chain, asked, shared)):
+        return design
     model = chain._model
     question, law = request.question(model), law_of(model, options)
     parameters = shared.of([*model.parameters, *question.parameters])

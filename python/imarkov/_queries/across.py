@@ -32,17 +32,18 @@ class Reading(NamedTuple):
     """What the set at a point stands for: all its processes, or its constant chains."""
 
     #: The model in a form to which the core can give any ranges of its parameters.
-    varied: Callable[[Model], Varied]
+    varied: Callable[[Model, Question], Varied]
     default_rtol: float
 
 
-def _family(model: Model) -> _core.Family:
+def _family(model: Model, _: Question) -> _core.Family:
     matrices = model.matrices
     return matrices.family({parameter: i for i, parameter in enumerate(matrices.parameters)})
 
 
-def _constant(model: Model) -> _core.Homogeneous:
-    return core_model(model, core_parameters(model.matrices.parameters))
+def _constant(model: Model, question: Question) -> _core.Homogeneous:
+    parameters = core_parameters(model, question)
+    return core_model(model, {each: parameters[each] for each in model.matrices.parameters})
 
 
 GENERAL = Reading(_family, DEFAULT_RTOL)
@@ -114,7 +115,7 @@ def ask_across(
 
         try:
             with refusals:
-                varied = reading.varied(model)
+                varied = reading.varied(model, question)
                 settings = core_options(options, law, question.only, report)
                 batch.answer(varied, question.query, question.times.values, settings)
         finally:

@@ -1,7 +1,7 @@
 """The search over constant unknowns: one matrix, with parameters shared by all states."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from time import monotonic
 
@@ -62,8 +62,7 @@ def solve_homogeneous(
             "each start state has its own worst constant matrix; give initial= with witness"
         )
 
-    parameters = core_parameters(model.matrices.parameters) | dict(question.parameters)
-    check_names(parameters)
+    parameters = core_parameters(model, question)
 
     def search(settings: _core.Options) -> _core.HomogeneousBounds:
         if witnessed:
@@ -103,7 +102,12 @@ def solve_homogeneous(
             left = number("max_seconds", seconds) + _WITNESS_SECONDS - (monotonic() - started)
             fine["max_seconds"] = max(left, 0)
         precise = replace(model, core=members[member].chain)
-        own = solve(precise, question._replace(times=AskedTimes([time])), law, fine)
+        values = dict(zip(parameters, members[member].parameter_values, strict=True))
+        fixed = [
+            (old, _core.Parameter(values[p], values[p])) for p, old in question.parameters.items()
+        ]
+        asked = question._replace(query=question.query.replacing(fixed), times=AskedTimes([time]))
+        own = solve(precise, asked, law, fine)
         chosen = own.lower_witness if side == _core.Side.LOWER else own.upper_witness
         assert not isinstance(chosen, tuple)
         if chosen is None or not chosen.converged:
@@ -120,8 +124,12 @@ def solve_homogeneous(
     return replace(bounds, lower_witness=lower, upper_witness=upper, _shortfall=shortfall)
 
 
-def core_parameters(parameters: Iterable[Parameter]) -> dict[Parameter, _core.Parameter]:
-    return {each: _core.Parameter(each.low, each.high) for each in parameters}
+def core_parameters(model: Model, question: Question) -> dict[Parameter, _core.Parameter]:
+    """The core's object for each parameter of the model, and then for the question's others."""
+    parameters = {each: _core.Parameter(each.low, each.high) for each in model.parameters}
+    parameters.update(question.parameters)
+    check_names(parameters)
+    return parameters
 
 
 def core_model(model: Model, parameters: Mapping[Parameter, _core.Parameter]) -> _core.Homogeneous:

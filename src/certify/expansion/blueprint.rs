@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::chart::Summand;
+use super::chart::Addend;
 use super::course::{Course, RouteMatrix, RouteRow};
 use super::kept_states::KeptStates;
-use super::routes::{Router, Source};
+use super::routes::{Router, Specification};
 use crate::certify::finite::phases::Stretch;
 use crate::model::graph::Graph;
 use crate::model::{Moment, Timeline};
@@ -20,9 +20,9 @@ use crate::sets::Time;
 const JUMPS_PER_CYCLE: u64 = 60;
 
 /// What a process is worth at the end of the course.
-pub(super) enum Ending {
+pub(super) enum Finale {
     /// A function of the kept state.
-    Terminal(Vec<Vec<Summand>>),
+    Terminal(Vec<Vec<Addend>>),
     /// All that it earns in this cycle, repeated for ever.
     Total(Course),
     /// What it earns in each cycle, in the long run. No member leaves any of the classes.
@@ -37,21 +37,21 @@ pub(crate) struct Blueprint {
     /// The initial law, as the row of one more state.
     pub(super) start: RouteRow,
     pub(super) course: Course,
-    pub(super) ending: Ending,
+    pub(super) finale: Finale,
     pub(super) unknowns: BTreeSet<usize>,
 }
 
 impl Blueprint {
     /// `None` for a model or a query that has no expansion.
-    pub fn new(source: &Source, time: f64) -> Option<Self> {
-        let timeline = source.timeline;
-        let ends = source.payoff.iter().flat_map(|term| &term.ends);
+    pub fn new(given: &Specification, time: f64) -> Option<Self> {
+        let timeline = given.timeline;
+        let ends = given.payoff.iter().flat_map(|term| &term.ends);
         let questions: Vec<Question> = ends.map(|end| end.question()).collect();
         let kind = questions.first()?.kind;
-        let kept = KeptStates::new(timeline, &questions, source.start)?;
+        let kept = KeptStates::new(timeline, &questions, given.start)?;
         let horizon = Reach::new(timeline, time)?;
         let weight = if kind == Kind::Average { horizon.per_time(timeline)? } else { ONE };
-        let router = Router { source, kept: &kept, weight };
+        let router = Router { given, kept: &kept, weight };
         let mut draft =
             Draft { router, questions, matrices: Vec::new(), known: HashMap::default() };
 
@@ -64,34 +64,34 @@ impl Blueprint {
             }
             Reach::Cycles => (draft.until(start_of(1))?, Some(draft.regular_cycle()?)),
         };
-        let ending = match (horizon, cycle, kind) {
-            (Reach::Until(end), ..) => Ending::Terminal(router.terminal(end)),
-            (_, Some(cycle), Kind::Total | Kind::HittingProbability) => Ending::Total(cycle),
+        let finale = match (horizon, cycle, kind) {
+            (Reach::Until(end), ..) => Finale::Terminal(router.terminal(end)),
+            (_, Some(cycle), Kind::Total | Kind::HittingProbability) => Finale::Total(cycle),
             (_, Some(cycle), Kind::Average) => {
-                Ending::LongRun { classes: closed_classes(&cycle, &draft.matrices), cycle }
+                Finale::LongRun { classes: closed_classes(&cycle, &draft.matrices), cycle }
             }
             _ => return None,
         };
         let start = router.start();
-        let unknowns = unknowns_in(&draft.matrices, &ending);
+        let unknowns = unknowns_in(&draft.matrices, &finale);
         Some(Self {
             states: kept.sink(),
             matrices: draft.matrices,
             start,
             course,
-            ending,
+            finale,
             unknowns,
         })
     }
 }
 
-fn unknowns_in(matrices: &[RouteMatrix], ending: &Ending) -> BTreeSet<usize> {
+fn unknowns_in(matrices: &[RouteMatrix], finale: &Finale) -> BTreeSet<usize> {
     let rows = || matrices.iter().flat_map(|matrix| &matrix.rows);
     let of_routes =
         rows().flat_map(|row| &row.routes).flat_map(|route| [&route.mass, &route.earning]);
-    let terminal = if let Ending::Terminal(values) = ending { &values[..] } else { &[] };
+    let terminal = if let Finale::Terminal(values) = finale { &values[..] } else { &[] };
     let sums = of_routes.chain(rows().map(|row| &row.reward)).chain(terminal);
-    sums.flatten().flat_map(|summand| &summand.unknowns).copied().collect()
+    sums.flatten().flat_map(|addend| &addend.unknowns).copied().collect()
 }
 
 const ONE: Enclosure = Enclosure::point(1.0);
@@ -172,7 +172,7 @@ impl Draft<'_> {
     }
 
     fn between(&mut self, span: [Moment; 2]) -> Option<Course> {
-        let timeline = self.router.source.timeline;
+        let timeline = self.router.given.timeline;
         let stretches = |&question| timeline.stretches(question, span).collect();
         let by_question: Vec<Vec<Stretch>> = self.questions.iter().map(stretches).collect();
         let count = by_question[0].len();

@@ -8,15 +8,18 @@ use super::monomials::Monomials;
 use crate::numeric::rounding::homogeneous::{FORM_OPERATION, FORM_SLACK};
 use crate::numeric::{Enclosure, UNDERFLOW};
 
+/// A form is open if its free unknowns make up more than this part of its size.
+const OPEN_WIDTH: f64 = 1e-9;
+
 /// Any number in the `coefficient`, times some unknowns.
 #[derive(Clone)]
-pub(crate) struct Summand {
+pub(crate) struct Addend {
     pub coefficient: Enclosure,
     /// Their places in a box. One may come several times.
     pub unknowns: SmallVec<[usize; 2]>,
 }
 
-impl Summand {
+impl Addend {
     pub fn number(coefficient: Enclosure) -> Self {
         Self { coefficient, unknowns: SmallVec::new() }
     }
@@ -35,10 +38,14 @@ pub(super) struct FormTerm {
 pub(super) struct Form {
     pub constant: Enclosure,
     pub terms: Vec<FormTerm>,
+    /// Whether the constant holds a free unknown, and not only errors. It only guides choices.
+    pub is_open: bool,
 }
 
 impl Form {
-    pub const ZERO: Self = Self { constant: Enclosure::ZERO, terms: Vec::new() };
+    pub fn number(constant: Enclosure) -> Self {
+        Self { constant, terms: Vec::new(), is_open: false }
+    }
 
     /// About the most that the terms come to.
     pub fn spread(&self) -> f64 {
@@ -114,17 +121,21 @@ impl Chart {
         self.ranges.iter().zip(&self.axes).map(place).collect()
     }
 
-    /// The sum of the `summands`, times a positive `scale`. `None` if that may lose its digits.
-    pub(super) fn form(&self, summands: &[Summand], scale: f64) -> Option<Form> {
+    /// The sum of the `addends`, times a positive `scale`. `None` if that may lose its digits.
+    pub(super) fn form(&self, addends: &[Addend], scale: f64) -> Option<Form> {
         let mut constant = Enclosure::ZERO;
         let mut terms: Vec<(usize, f64)> = Vec::new();
         let mut size = 0.0;
         let mut operations = 0;
-        for summand in summands {
-            let product = self.product(summand, scale)?;
+        let mut free_width = 0.0;
+        for addend in addends {
+            let product = self.product(addend, scale)?;
             constant = constant + product.constant;
             size += product.size;
-            operations += 2 * (product.terms.len() + summand.unknowns.len() + 1);
+            if product.terms.is_empty() {
+                free_width += product.constant.width();
+            }
+            operations += 2 * (product.terms.len() + addend.unknowns.len() + 1);
             terms.extend(product.terms);
         }
         let slack_error = FORM_SLACK * size;
@@ -139,15 +150,16 @@ impl Chart {
         size.is_finite().then(|| Form {
             constant: constant + Enclosure::new(-error, error),
             terms: terms.chunk_by(|a, b| a.0 == b.0).map(joined).collect(),
+            is_open: free_width > OPEN_WIDTH * size,
         })
     }
 
-    fn product(&self, summand: &Summand, scale: f64) -> Option<ExpandedProduct> {
-        let mut coefficient = summand.coefficient.times(scale);
+    fn product(&self, addend: &Addend, scale: f64) -> Option<ExpandedProduct> {
+        let mut coefficient = addend.coefficient.times(scale);
         let mut axes: SmallVec<[Axis; 2]> = SmallVec::new();
         let is_free = |&i: &usize| self.axes[i].is_none() && self.ranges[i][0] < self.ranges[i][1];
-        let has_free = summand.unknowns.iter().any(is_free);
-        for &unknown in &summand.unknowns {
+        let has_free = addend.unknowns.iter().any(is_free);
+        for &unknown in &addend.unknowns {
             let [low, high] = self.ranges[unknown];
             match self.axes[unknown] {
                 Some(axis) if !has_free && low < high => axes.push(axis),
@@ -186,11 +198,11 @@ impl Chart {
     }
 }
 
-/// One summand, multiplied out.
+/// One addend, multiplied out.
 struct ExpandedProduct {
     constant: Enclosure,
     /// Monomials with their coefficients. One may come several times.
     terms: SmallVec<[(usize, f64); 4]>,
-    /// About the greatest size of the summand on the box.
+    /// About the greatest size of the addend on the box.
     size: f64,
 }

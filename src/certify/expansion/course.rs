@@ -1,6 +1,6 @@
 //! What happens to a process between two moments, in terms of the unknowns.
 
-use super::chart::Summand;
+use super::chart::Addend;
 use crate::sets::Time;
 
 /// A transition between kept states, or into the sink.
@@ -8,14 +8,14 @@ use crate::sets::Time;
 pub(super) struct Route {
     pub target: usize,
     /// Its rate or probability.
-    pub mass: Vec<Summand>,
-    pub earning: Vec<Summand>,
+    pub mass: Vec<Addend>,
+    pub earning: Vec<Addend>,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct RouteRow {
     /// What is earned in a step, or in a unit of time.
-    pub reward: Vec<Summand>,
+    pub reward: Vec<Addend>,
     /// Without any, the process stays where it is.
     pub routes: Vec<Route>,
 }

@@ -1,6 +1,6 @@
 //! Probabilities that lie between two polynomials, as a decision diagram combines them.
 
-use super::chart::{Chart, Form, Summand};
+use super::chart::{Addend, Chart, Form};
 use super::minorant::{Expanded, Minorant, NoMinorant};
 use super::step::{Earnings, Hop, Minorants, PolynomialRow, StepRoom, add_least};
 use super::transfer::between;
@@ -14,11 +14,11 @@ pub(crate) struct EnclosedPolynomial(Form);
 
 impl EnclosedPolynomial {
     pub fn number(constant: Enclosure) -> Self {
-        Self(Form { constant, terms: Vec::new() })
+        Self(Form::number(constant))
     }
 
-    pub fn sum_of(summands: &[Summand], chart: &Chart) -> Expanded<Self> {
-        chart.form(summands, 1.0).map(Self).ok_or(NoMinorant::Diverged)
+    pub fn sum_of(addends: &[Addend], chart: &Chart) -> Expanded<Self> {
+        chart.form(addends, 1.0).map(Self).ok_or(NoMinorant::Diverged)
     }
 
     /// Encloses its values on the box.
@@ -55,7 +55,9 @@ impl EnclosedPolynomial {
     pub fn minorant(&self, side: Side, chart: &Chart) -> Expanded<Minorant> {
         let mut coefficients = vec![0.0; chart.monomials.count()];
         self.write(side, &mut coefficients);
-        Minorant::new(coefficients, chart)
+        let mut minorant = Minorant::new(coefficients, chart)?;
+        minorant.blame_on_slopes(self.0.constant.high - self.0.constant.low);
+        Ok(minorant)
     }
 
     /// Puts that polynomial in the place of some `zeros`.

@@ -1,17 +1,15 @@
-//! Turns the course of a query into maps of polynomials on one box, and follows it.
+//! Turns the course of a query into maps of polynomials on one box.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::blueprint::{Blueprint, Ending};
-use super::chart::{Chart, Form, Summand};
+use super::blueprint::Blueprint;
+use super::chart::{Addend, Chart, Form};
 use super::course::{Course, Route, RouteRow};
-use super::minorant::{Expanded, Minorant, NoMinorant};
+use super::minorant::{Expanded, NoMinorant};
 use super::step::{Earnings, Hop, Minorants, PolynomialRow, PolynomialStep, StepRoom, add_least};
 use super::transfer::{Transfer, images};
-use super::unending::{long_run, total};
 use crate::certify::finite::poisson::{LARGEST_MEAN, Poisson};
 use crate::numeric::rounding::homogeneous::FORM_SLACK;
 use crate::numeric::{Enclosure, LAST_BITS};
@@ -25,6 +23,9 @@ const TABLE_TAIL: f64 = 1e-50;
 
 /// The most by which a set rescales a row with unknowns.
 const MOST_RESCALING: f64 = 2.0 * MOST_ENDS_MISS;
+
+/// A chance that is only bounded by more than this has diverged.
+pub(super) const HOPELESS_CHANCE: f64 = 1e3;
 
 /// How hard an expansion tries. Any effort gives a valid polynomial.
 #[derive(Clone, Copy)]
@@ -48,55 +49,15 @@ pub(super) struct Expander<'a> {
     known: HashMap<(usize, u64), Rc<Transfer>>,
 }
 
-/// A value that has a polynomial below it on each box.
-pub(crate) trait Expandable: Send + Sync {
-    /// The unknowns on which the polynomials can depend.
-    fn unknowns(&self) -> &BTreeSet<usize>;
-
-    /// A polynomial below the value of every member in the box of `chart`. Its multiplications are
-    /// added to `work`.
-    fn minorant(
-        &self,
-        chart: &Chart,
+impl<'a> Expander<'a> {
+    /// It adds its multiplications to `work`.
+    pub fn new(
+        blueprint: &'a Blueprint,
+        chart: &'a Chart,
         effort: ExpansionEffort,
-        work: &mut f64,
-    ) -> Expanded<Minorant>;
-}
-
-impl Expandable for Blueprint {
-    fn unknowns(&self) -> &BTreeSet<usize> {
-        &self.unknowns
-    }
-
-    fn minorant(
-        &self,
-        chart: &Chart,
-        effort: ExpansionEffort,
-        work: &mut f64,
-    ) -> Expanded<Minorant> {
-        let known = HashMap::default();
-        let mut expander = Expander { blueprint: self, chart, effort, work, is_open: false, known };
-        Minorant::new(expander.minorant()?, chart)
-    }
-}
-
-impl Expander<'_> {
-    fn minorant(&mut self) -> Expanded<Vec<f64>> {
-        let blueprint = self.blueprint;
-        let course = self.transfer(&blueprint.course, 1.0)?;
-        let (mut values, earnings) = match &blueprint.ending {
-            Ending::Terminal(terminal) => (self.least_of(terminal)?, Earnings::Counted),
-            Ending::Total(cycle) => (total(self, cycle)?, Earnings::Counted),
-            Ending::LongRun { cycle, classes } => {
-                (long_run(self, cycle, classes)?, Earnings::Ignored)
-            }
-        };
-        self.apply(&course, &mut values, earnings)?;
-        let monomials = &self.chart.monomials;
-        let mut at_start = vec![0.0; monomials.count()];
-        let law = self.row(&blueprint.start, self.states(), Time::Discrete, 1.0)?;
-        law.apply(&values, Earnings::Counted, &mut StepRoom::new(monomials), &mut at_start);
-        Ok(at_start)
+        work: &'a mut f64,
+    ) -> Self {
+        Self { blueprint, chart, effort, work, is_open: false, known: HashMap::default() }
     }
 
     /// How many states are kept.
@@ -108,14 +69,15 @@ impl Expander<'_> {
         Minorants::zero(self.states(), &self.chart.monomials)
     }
 
-    fn form(&self, summands: &[Summand], scale: f64) -> Expanded<Form> {
-        self.chart.form(summands, scale).ok_or(NoMinorant::Diverged)
+    fn form(&self, addends: &[Addend], scale: f64) -> Expanded<Form> {
+        self.chart.form(addends, scale).ok_or(NoMinorant::Diverged)
     }
 
-    fn least_of(&self, function: &[Vec<Summand>]) -> Expanded<Minorants> {
+    /// Polynomials below a `function` of the kept states.
+    pub fn least_of(&self, function: &[Vec<Addend>]) -> Expanded<Minorants> {
         let mut values = self.zero();
-        for (value, summands) in values.iter_mut().zip(function) {
-            add_least(value, 1.0, &self.form(summands, 1.0)?);
+        for (value, addends) in values.iter_mut().zip(function) {
+            add_least(value, 1.0, &self.form(addends, 1.0)?);
         }
         Ok(values)
     }
@@ -204,7 +166,7 @@ impl Expander<'_> {
 
     /// Whether tables are quicker than `marching` through `count` repeats of the work `once`.
     pub fn doubling_pays(&self, marching: f64, once: f64, count: u64, uses: f64) -> bool {
-        let table = (self.states().pow(2) * self.chart.monomials.pairs()) as f64;
+        let table = TABLE_FILL * (self.states().pow(2) * self.chart.monomials.pairs()) as f64;
         let squarings = f64::from(count.max(1).ilog2());
         let doubling = images(self.states()) * (once + squarings * table) + uses * table;
         !self.is_open && doubling < uses * marching
@@ -233,8 +195,10 @@ impl Expander<'_> {
 
     /// The table of a `map`, each of whose images takes this `work`.
     fn table(&mut self, map: &Transfer, work: f64) -> Expanded<Rc<Transfer>> {
-        self.spend(images(self.states()) * work)?;
-        Ok(Rc::new(Transfer::Step(map.tabulated(self.states(), &self.chart.monomials))))
+        self.spend(TABLE_FILL * images(self.states()) * work)?;
+        let table = map.tabulated(self.states(), &self.chart.monomials);
+        let is_tame = table.rows.iter().all(|row| row.size() < HOPELESS_CHANCE);
+        is_tame.then(|| Rc::new(Transfer::Step(table))).ok_or(NoMinorant::Diverged)
     }
 
     /// One step by `matrix`. Rates and their rewards are multiplied by the `tick`.
@@ -251,9 +215,15 @@ impl Expander<'_> {
             .ok_or(NoMinorant::Diverged)
     }
 
-    fn row(&self, row: &RouteRow, state: usize, time: Time, tick: f64) -> Expanded<PolynomialRow> {
-        let optional = |summands: &[Summand], scale: f64| -> Expanded<Option<Form>> {
-            if summands.is_empty() { Ok(None) } else { self.form(summands, scale).map(Some) }
+    pub fn row(
+        &self,
+        row: &RouteRow,
+        state: usize,
+        time: Time,
+        tick: f64,
+    ) -> Expanded<PolynomialRow> {
+        let optional = |addends: &[Addend], scale: f64| -> Expanded<Option<Form>> {
+            if addends.is_empty() { Ok(None) } else { self.form(addends, scale).map(Some) }
         };
         let hop = |Route { target, mass, earning }: &Route| {
             let mut mass = self.form(mass, tick)?;
@@ -279,3 +249,6 @@ impl Expander<'_> {
 /// About the steps in a table of one tick, and the work of making the form of one route.
 const TABLE_STEPS: f64 = 42.0;
 const ROUTE_WORK: f64 = 500.0;
+
+/// About the part of a table, and of its images, that isn't 0.
+const TABLE_FILL: f64 = 0.5;

@@ -17,7 +17,9 @@ pub(crate) struct LeastEffort {
     /// Nor does one that is this close to a value, or this part of that value's way to `enough`.
     pub precision: f64,
     pub part_of_shortfall: f64,
+    /// The most work while the bound may yet be enough, and once a lower value has been found.
     pub most_work: f64,
+    pub most_work_in_vain: f64,
 }
 
 pub(crate) struct LeastOfMinorant {
@@ -77,7 +79,9 @@ impl Minorant {
             let precision =
                 effort.precision.max(effort.part_of_shortfall * (effort.enough - value));
             let is_close = least.bound >= effort.enough.min(value - precision);
-            if is_close || work > effort.most_work || variables == 0 || !least.bound.is_finite() {
+            let most_work =
+                if value < effort.enough { effort.most_work_in_vain } else { effort.most_work };
+            if is_close || work > most_work || variables == 0 || !least.bound.is_finite() {
                 break least.bound;
             }
             for centre in [-0.5, 0.5] {

@@ -69,6 +69,14 @@ impl Minorant {
         self
     }
 
+    /// Adds to the roughness a `loss` that grows with the value itself.
+    pub(super) fn blame_on_slopes(&mut self, loss: f64) {
+        let per_size = loss / norm(&self.coefficients).max(f64::MIN_POSITIVE);
+        for (roughness, slope) in self.roughness.iter_mut().zip(&self.coefficients[1..]) {
+            *roughness += per_size * slope.abs();
+        }
+    }
+
     /// For each variable, its part in the terms of the highest degree. What the degree leaves out
     /// is shared in much the same way.
     pub fn roughness(&self) -> &[f64] {

@@ -10,6 +10,7 @@ mod blueprint;
 mod chart;
 mod course;
 mod enclosed;
+mod expandable;
 mod expander;
 mod kept_states;
 mod least;
@@ -17,14 +18,17 @@ mod minorant;
 mod monomials;
 mod routes;
 mod step;
+#[cfg(test)]
+mod tests;
 mod transfer;
 mod unending;
 
 pub(crate) use blueprint::Blueprint;
-pub(crate) use chart::{Chart, Summand};
+pub(crate) use chart::{Addend, Chart};
 pub(crate) use enclosed::EnclosedPolynomial;
-pub(crate) use expander::{Expandable, ExpansionEffort};
+pub(crate) use expandable::Expandable;
+pub(crate) use expander::ExpansionEffort;
 pub(crate) use least::{LeastEffort, LeastOfMinorant};
 pub(crate) use minorant::{Expanded, Minorant, NoMinorant};
 pub(crate) use monomials::{Monomials, monomial_count};
-pub(crate) use routes::{PayoffEnds, RowTerms, Source};
+pub(crate) use routes::{PayoffEnds, RowTerms, Specification};

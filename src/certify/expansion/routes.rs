@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::chart::Summand;
+use super::chart::Addend;
 use super::course::{Route, RouteMatrix, RouteRow};
 use super::kept_states::KeptStates;
 use crate::certify::finite::phases::Stretch;
@@ -22,11 +22,11 @@ pub(crate) struct PayoffEnds {
     pub ends: [OwnedQuestion; 2],
 }
 
-/// Targets, each with one summand of its mass.
-pub(crate) type RowTerms = Vec<(usize, Summand)>;
+/// Targets, each with one addend of its mass.
+pub(crate) type RowTerms = Vec<(usize, Addend)>;
 
 /// What a blueprint is made from.
-pub(crate) struct Source<'a> {
+pub(crate) struct Specification<'a> {
     /// Its sets hold every member's rows.
     pub timeline: &'a Timeline,
     /// The row of a stage and a state, if it has unknowns.
@@ -40,7 +40,7 @@ pub(crate) struct Source<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Router<'a> {
-    pub source: &'a Source<'a>,
+    pub given: &'a Specification<'a>,
     pub kept: &'a KeptStates,
     /// Encloses a factor on all amounts.
     pub weight: Enclosure,
@@ -48,34 +48,34 @@ pub(super) struct Router<'a> {
 
 impl Router<'_> {
     /// The sum of the payoff's terms. `amount` reads a question by its place among all their ends.
-    fn amounts(&self, amount: impl Fn(usize) -> f64) -> Vec<Summand> {
-        let summand = |(i, term): (usize, &PayoffEnds)| {
+    fn amounts(&self, amount: impl Fn(usize) -> f64) -> Vec<Addend> {
+        let addend = |(i, term): (usize, &PayoffEnds)| {
             let ends = extremes([2 * i, 2 * i + 1].map(&amount));
-            let coefficient = self.source.side.conjugate(ends.product_with(self.weight));
+            let coefficient = self.given.side.conjugate(ends.product_with(self.weight));
             (ends != Enclosure::ZERO)
-                .then(|| Summand { coefficient, unknowns: term.unknowns.clone() })
+                .then(|| Addend { coefficient, unknowns: term.unknowns.clone() })
         };
-        self.source.payoff.iter().enumerate().filter_map(summand).collect()
+        self.given.payoff.iter().enumerate().filter_map(addend).collect()
     }
 
     /// What stopping in the target of a hitting probability is worth.
-    fn prize(&self) -> Summand {
-        Summand::number(self.source.side.conjugate(Enclosure::point(1.0)))
+    fn prize(&self) -> Addend {
+        Addend::number(self.given.side.conjugate(Enclosure::point(1.0)))
     }
 
-    fn route(&self, state: usize, mass: Vec<Summand>, mut earning: Vec<Summand>) -> Route {
+    fn route(&self, state: usize, mass: Vec<Addend>, mut earning: Vec<Addend>) -> Route {
         earning.extend(self.kept.is_won(state).then(|| self.prize()));
         Route { target: self.kept.place(state), mass, earning }
     }
 
-    fn route_to_sink(&self, mass: Enclosure, earning: Vec<Summand>) -> Route {
-        Route { target: self.kept.sink(), mass: vec![Summand::number(mass)], earning }
+    fn route_to_sink(&self, mass: Enclosure, earning: Vec<Addend>) -> Route {
+        Route { target: self.kept.sink(), mass: vec![Addend::number(mass)], earning }
     }
 
     pub fn start(&self) -> RouteRow {
-        let law = self.source.start;
+        let law = self.given.start;
         let route = |(&state, &[low, high]): (&usize, &[f64; 2])| {
-            self.route(state, vec![Summand::number(Enclosure::new(low, high))], Vec::new())
+            self.route(state, vec![Addend::number(Enclosure::new(low, high))], Vec::new())
         };
         RouteRow {
             reward: Vec::new(),
@@ -84,9 +84,9 @@ impl Router<'_> {
     }
 
     /// The function in force at `end`, in each kept state.
-    pub fn terminal(&self, end: Moment) -> Vec<Vec<Summand>> {
+    pub fn terminal(&self, end: Moment) -> Vec<Vec<Addend>> {
         let function =
-            |i: usize| self.source.payoff[i / 2].ends[i % 2].question().at(end).terminal();
+            |i: usize| self.given.payoff[i / 2].ends[i % 2].question().at(end).terminal();
         let at = |&x: &usize| self.amounts(|i| function(i).map_or(0.0, |values| values[x]));
         self.kept.states.iter().map(at).collect()
     }
@@ -99,16 +99,14 @@ impl Router<'_> {
         let row = |&x: &usize| {
             let mut terms = match dynamics.is_stopped(x) {
                 true => Vec::new(),
-                false => {
-                    (self.source.terms)(stage, x).or_else(|| hull_of_row(dynamics.model, x))?
-                }
+                false => (self.given.terms)(stage, x).or_else(|| hull_of_row(dynamics.model, x))?,
             };
             checkpoint(1 + terms.len());
             terms.retain(|&(y, _)| time.has_effect(x, y));
             terms.sort_by_key(|&(y, _)| y);
-            let route = |same: &[(usize, Summand)]| {
+            let route = |same: &[(usize, Addend)]| {
                 let y = same[0].0;
-                let mass = same.iter().map(|(_, summand)| summand.clone()).collect();
+                let mass = same.iter().map(|(_, addend)| addend.clone()).collect();
                 self.route(y, mass, self.amounts(|i| alike[i].dynamics.jump_reward(x, y)))
             };
             let mut routes: Vec<Route> = terms.chunk_by(|a, b| a.0 == b.0).map(route).collect();
@@ -130,7 +128,7 @@ impl Router<'_> {
         });
         let kept = extremes(ends);
         let row = |&x: &usize| {
-            let stay = self.route(x, vec![Summand::number(kept)], Vec::new());
+            let stay = self.route(x, vec![Addend::number(kept)], Vec::new());
             RouteRow {
                 reward: Vec::new(),
                 routes: vec![stay, self.route_to_sink(drain, Vec::new())],
@@ -141,7 +139,7 @@ impl Router<'_> {
 
     /// The step that ends the process in the stops of a `stretch`.
     pub fn stopping(&self, stretch: &Stretch) -> RouteMatrix {
-        let is_hitting = self.source.payoff[0].ends[0].kind == Kind::HittingProbability;
+        let is_hitting = self.given.payoff[0].ends[0].kind == Kind::HittingProbability;
         let mut rows = vec![RouteRow::default(); self.kept.sink()];
         for (x, outcome) in stretch.stops() {
             let earning = (is_hitting && outcome == Outcome::Reached).then(|| self.prize());
@@ -159,7 +157,7 @@ fn hull_of_row(model: &Model, state: usize) -> Option<RowTerms> {
     let targets = model.set.targets(state);
     let mut costs = vec![0.0; targets.len()];
     let mut row = costs.clone();
-    let term = |i: usize, range| (targets[i] as usize, Summand::number(range));
+    let term = |i: usize, range| (targets[i] as usize, Addend::number(range));
     if model.precise {
         model.set.minimise(state, &costs, &mut row);
         return Some(

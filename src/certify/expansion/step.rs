@@ -2,11 +2,9 @@
 
 use super::chart::Form;
 use super::monomials::Monomials;
+use crate::model::graph::Graph;
 use crate::numeric::rounding::homogeneous::polynomial_error;
-use crate::numeric::{Lanes, UNDERFLOW, vectorised};
-
-/// A mass is *open* if its constant is wider than this part of its size. It only guides choices.
-const OPEN_WIDTH: f64 = 1e-9;
+use crate::numeric::{Enclosure, Lanes, UNDERFLOW, vectorised};
 
 /// A polynomial for each kept state, and then one for the sink. Each lies below a value.
 #[derive(Clone)]
@@ -85,13 +83,6 @@ pub(super) struct Hop {
     pub earning: Option<Form>,
 }
 
-impl Hop {
-    fn is_open(&self) -> bool {
-        let width = self.mass.constant.high - self.mass.constant.low;
-        width > OPEN_WIDTH * self.mass.size()
-    }
-}
-
 /// Hops whose masses sum to 1 for every member. So one of them, the *pivot*, needs no mass.
 pub(super) struct PolynomialRow {
     pub reward: Option<Form>,
@@ -104,13 +95,13 @@ impl PolynomialRow {
     /// The row of `state`, which stays where it is with what the `hops` leave of 1.
     pub fn staying(state: usize, mut hops: Vec<Hop>, reward: Option<Form>) -> Self {
         let pivot = Some(hops.len());
-        hops.push(Hop { target: state, mass: Form::ZERO, earning: None });
+        hops.push(Hop { target: state, mass: Form::number(Enclosure::ZERO), earning: None });
         Self { reward, hops, pivot }
     }
 
     /// A row of probabilities. An open mass is best left to the pivot.
     pub fn of_probabilities(hops: Vec<Hop>, reward: Option<Form>) -> Self {
-        let open: Vec<usize> = (0..hops.len()).filter(|&i| hops[i].is_open()).collect();
+        let open: Vec<usize> = (0..hops.len()).filter(|&i| hops[i].mass.is_open).collect();
         match open[..] {
             [] => Self::about_heaviest(hops, reward),
             [only] => Self { reward, hops, pivot: Some(only) },
@@ -128,7 +119,7 @@ impl PolynomialRow {
     /// Whether a member's masses are known only to lie in a range.
     pub fn is_open(&self) -> bool {
         let others = self.hops.iter().enumerate().filter(|&(i, _)| Some(i) != self.pivot);
-        others.into_iter().any(|(_, hop)| hop.is_open())
+        others.into_iter().any(|(_, hop)| hop.mass.is_open)
     }
 
     /// The open hop at which the mass runs out, if the cheapest at the centre are filled first.
@@ -138,7 +129,7 @@ impl PolynomialRow {
             values.at(hop.target)[0] + earning.map_or(0.0, |form| form.constant.low)
         };
         let hops = &self.hops;
-        let mut open: Vec<usize> = (0..hops.len()).filter(|&i| hops[i].is_open()).collect();
+        let mut open: Vec<usize> = (0..hops.len()).filter(|&i| hops[i].mass.is_open).collect();
         open.sort_by(|&i, &j| cost(&hops[i]).total_cmp(&cost(&hops[j])));
         let mut left = 1.0 - hops.iter().map(|hop| hop.mass.constant.low).sum::<f64>();
         let runs_out = |&&i: &&usize| {
@@ -155,6 +146,11 @@ impl PolynomialRow {
         self.hops.len() * (monomials.count() + HOP_OVERHEAD) + products
     }
 
+    /// About the greatest total of the masses' forms.
+    pub fn size(&self) -> f64 {
+        self.hops.iter().map(|hop| hop.mass.size()).sum()
+    }
+
     /// About the greatest size of what one step earns.
     pub fn most_earned(&self) -> f64 {
         let size = |form: &Option<Form>| form.as_ref().map_or(0.0, Form::size);
@@ -163,7 +159,6 @@ impl PolynomialRow {
 
     /// Writes a polynomial that lies below what is earned in the step plus the mean of the `values`
     /// after it.
-    #[inline(always)]
     pub fn apply(
         &self,
         values: &Minorants,
@@ -171,7 +166,20 @@ impl PolynomialRow {
         room: &mut StepRoom,
         result: &mut [f64],
     ) {
-        let StepRoom { monomials, change, tails } = room;
+        room.look_at(values);
+        self.apply_in(values, earnings, room, result);
+    }
+
+    /// The same, in a `room` that has looked at the `values`.
+    #[inline(always)]
+    fn apply_in(
+        &self,
+        values: &Minorants,
+        earnings: Earnings,
+        room: &mut StepRoom,
+        result: &mut [f64],
+    ) {
+        let StepRoom { monomials, change, tails, is_zero } = room;
         let pivot = self.pivot.unwrap_or_else(|| self.marginal_hop(values, earnings));
         let is_counted = earnings == Earnings::Counted;
         let add = |sum: &mut [f64], sign: f64, form: &Option<Form>| match form {
@@ -187,6 +195,10 @@ impl PolynomialRow {
         let mut additions = 0;
         let mut loss = 0.0;
         for (_, hop) in self.hops.iter().enumerate().filter(|&(i, _)| i != pivot) {
+            let has_earning = is_counted && (hop.earning.is_some() || base_earning.is_some());
+            if is_zero[hop.target] && is_zero[self.hops[pivot].target] && !has_earning {
+                continue;
+            }
             let after = values.at(hop.target).iter().zip(base);
             change.iter_mut().zip(after).for_each(|(change, (to, from))| *change = to - from);
             let earned = add(change, 1.0, &hop.earning) + add(change, -1.0, base_earning);
@@ -198,7 +210,7 @@ impl PolynomialRow {
             if tails[0] + earned == 0.0 {
                 continue;
             }
-            let Form { constant, terms } = &hop.mass;
+            let Form { constant, terms, .. } = &hop.mass;
             let end = if change[0] >= 0.0 { constant.low } else { constant.high };
             add_multiple(result, end, change);
             let overshoot = (tails[1] - change[0].abs()).max(0.0);
@@ -231,12 +243,19 @@ pub(super) struct StepRoom<'a> {
     monomials: &'a Monomials,
     change: Vec<f64>,
     tails: Vec<f64>,
+    /// For each state, whether its polynomial is 0.
+    is_zero: Vec<bool>,
 }
 
 impl<'a> StepRoom<'a> {
     pub fn new(monomials: &'a Monomials) -> Self {
         let tails = vec![0.0; monomials.degree() + 2];
-        Self { monomials, change: vec![0.0; monomials.count()], tails }
+        Self { monomials, change: vec![0.0; monomials.count()], tails, is_zero: Vec::new() }
+    }
+
+    fn look_at(&mut self, values: &Minorants) {
+        self.is_zero.clear();
+        self.is_zero.extend(values.iter().map(|value| value.iter().all(|&each| each == 0.0)));
     }
 }
 
@@ -253,6 +272,19 @@ impl PolynomialStep {
         Self { rows, work }
     }
 
+    /// The states from which no number of steps leads to any of the `values` that isn't 0, nor to
+    /// anything that is earned. The sink counts as a state.
+    pub fn idle_states(&self, values: &Minorants, earnings: Earnings) -> Vec<bool> {
+        let mut is_active: Vec<bool> = values.iter().map(|value| norm(value) != 0.0).collect();
+        let mut edges = Vec::new();
+        for (x, row) in self.rows.iter().enumerate() {
+            is_active[x] |= earnings == Earnings::Counted && row.most_earned() != 0.0;
+            edges.extend(row.hops.iter().map(|hop| (hop.target as u32, x as u32)));
+        }
+        Graph::new(is_active.len(), edges.into_iter()).mark_reachable(&mut is_active, |_| true);
+        is_active.into_iter().map(|is_active| !is_active).collect()
+    }
+
     /// Takes the `values` after the step to the `result` before it.
     pub fn apply(
         &self,
@@ -261,11 +293,12 @@ impl PolynomialStep {
         room: &mut StepRoom,
         result: &mut Minorants,
     ) {
+        room.look_at(values);
         vectorised(
             #[inline(always)]
             || {
                 for (row, own) in self.rows.iter().zip(result.iter_mut()) {
-                    row.apply(values, earnings, room, own);
+                    row.apply_in(values, earnings, room, own);
                 }
             },
         );

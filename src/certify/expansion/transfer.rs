@@ -60,7 +60,10 @@ impl Transfer {
             Self::Ticks { step, poisson, first } => {
                 let earned = step.rows.iter().map(PolynomialRow::most_earned).fold(0.0, f64::max);
                 let earned = if earnings == Earnings::Counted { earned } else { 0.0 };
+                let is_idle = step.idle_states(values, earnings);
                 mix(values, poisson, *first, earned, |values| take(step, values));
+                let idle = values.iter_mut().zip(is_idle).filter(|&(_, is_idle)| is_idle);
+                idle.for_each(|(value, _)| value.fill(0.0));
             }
             Self::Sequence(parts) => {
                 parts.iter().for_each(|part| part.apply_with(values, spare, earnings, room));
@@ -141,7 +144,7 @@ fn mix(
         * (tail.mass * (largest + first as f64 * earned)
             + tail.linear * earned
             + POISSON_DROPPED * (largest + earned));
-    let underflow_error = if largest + earned == 0.0 { 0.0 } else { UNDERFLOW };
+    let underflow_error = UNDERFLOW;
     let sink = losses.len() - 1;
     for (sum, loss) in mean.iter_mut().zip(losses) {
         lower_by(sum, loss + tail_error + underflow_error);
@@ -167,5 +170,5 @@ fn form_of(constant: Enclosure, polynomial: &[f64], monomials: &Monomials) -> Fo
         let term = move |monomial| FormTerm { monomial, degree, coefficient: polynomial[monomial] };
         monomials.of_degree(degree).map(term).filter(|term| term.coefficient != 0.0)
     };
-    Form { constant, terms: (1..=monomials.degree()).flat_map(of_degree).collect() }
+    Form { constant, terms: (1..=monomials.degree()).flat_map(of_degree).collect(), is_open: false }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::course::Course;
-use super::expander::Expander;
+use super::expander::{Expander, HOPELESS_CHANCE};
 use super::minorant::{Expanded, NoMinorant, least_value};
 use super::step::{Earnings, Minorants, add_multiple, lower_by, norm};
 use super::transfer::Transfer;
@@ -16,9 +16,6 @@ const MOST_ROUNDS: usize = 100;
 /// About how often the map of a round is applied, and how often that of one cycle.
 const USES_OF_ROUND: f64 = 8.0;
 const USES_OF_CYCLE: f64 = 30.0;
-
-/// A chance that is bounded by more than this has lost its way.
-const HOPELESS_CHANCE: f64 = 1e3;
 
 /// The maps of 1, 2, 4, ... cycles.
 struct Rounds {

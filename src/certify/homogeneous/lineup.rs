@@ -80,6 +80,8 @@ impl Entrant<'_> {
 pub(crate) struct Lineup<'a> {
     pub(super) entrants: Vec<Entrant<'a>>,
     parameters: Vec<Parameter>,
+    /// How many of the models have each parameter.
+    holders: Vec<usize>,
     whole: Vec<[f64; 2]>,
 }
 
@@ -95,15 +97,17 @@ impl<'a> Lineup<'a> {
             });
         }
         let mut whole: Vec<[f64; 2]> = parameters.iter().map(Parameter::range).collect();
+        let mut holders = vec![0; parameters.len()];
         let mut entrants = Vec::new();
         for (&(contender, start), lowest) in contenders.iter().zip([Side::Lower, Side::Upper]) {
             let first_interval = whole.len();
             whole.extend(&contender.whole()[contender.parameters().len()..]);
             let own = contender.parameters().iter().map(|parameter| places[parameter]);
+            own.clone().for_each(|place| holders[place] += 1);
             let places = own.chain(first_interval..whole.len()).collect();
             entrants.push(Entrant { contender, start, lowest, places });
         }
-        Self { entrants, parameters, whole }
+        Self { entrants, parameters, holders, whole }
     }
 
     pub fn parameters(&self) -> &[Parameter] {
@@ -117,7 +121,11 @@ impl<'a> Lineup<'a> {
 
     /// Whether both models have the unknown at this `place`.
     pub fn is_shared(&self, place: usize) -> bool {
-        self.entrants.len() > 1 && self.entrants.iter().all(|each| each.places.contains(&place))
+        self.holders.get(place).is_some_and(|&holders| holders > 1)
+    }
+
+    pub fn is_difference(&self) -> bool {
+        self.entrants.len() > 1
     }
 
     /// See [`Contender::remainders`].

@@ -25,7 +25,7 @@ mod unknowns;
 pub(crate) use bracket::{BestMembers, Brackets, Narrowing, Place, Subject, Tolerance};
 pub(crate) use cover::{Cell, Cover, Halves};
 pub(crate) use inner::Slice;
-pub(crate) use lineup::Contender;
+pub(crate) use lineup::{Contender, Lineup};
 pub use member::{HomogeneousBounds, Member};
 pub(crate) use mixture::{Mixture, WHOLE_WEIGHT};
 pub(crate) use nested::Nested;

@@ -1,5 +1,7 @@
 //! Bounds on all the members in one box: the general one, and that of a polynomial.
 
+use std::collections::BTreeSet;
+
 use super::bracket::{Narrowing, Subject, Tolerance};
 use super::lineup::{Entrant, Lineup};
 use crate::certify::Subproblem;
@@ -64,13 +66,21 @@ impl<'a, S: Subject> Narrowing<'a, S> {
         Ok(self.expansions.get().map_or(&[], |all| all))
     }
 
-    /// Whether a polynomial can show how the value depends on each unknown.
-    pub fn expandable(&self) -> Halting<Vec<bool>> {
-        let mut is_used = vec![false; self.lineup().whole().len()];
-        for expansion in self.expansions()?.iter().flatten() {
-            expansion.unknowns().iter().for_each(|&unknown| is_used[unknown] = true);
+    /// The unknowns on which polynomials can depend.
+    pub fn expandable(&self) -> Halting<BTreeSet<usize>> {
+        Ok(self.expansions()?.iter().flatten().flat_map(|each| each.unknowns()).copied().collect())
+    }
+
+    /// For each unknown, about the greatest rate or probability in which it has a part.
+    pub fn paces(&self) -> Halting<Vec<f64>> {
+        let whole = self.lineup().whole();
+        let mut paces = vec![0.0_f64; whole.len()];
+        for mass in self.expansions()?.iter().flatten().flat_map(|each| each.masses()) {
+            let factors = mass.unknowns.iter().map(|&i| whole[i][0].abs().max(whole[i][1].abs()));
+            let size = mass.coefficient.magnitude() * factors.product::<f64>();
+            mass.unknowns.iter().for_each(|&i| paces[i] = paces[i].max(size));
         }
-        Ok(is_used)
+        Ok(paces)
     }
 
     /// Bounds the members in the box of `chart` by a polynomial, and says what work that took. A
@@ -104,6 +114,13 @@ impl<'a, S: Subject> Narrowing<'a, S> {
         let (lineup, ranges) = (self.lineup(), chart.ranges().to_vec());
         let roughness = minorant.roughness().to_vec();
         Ok((Ok(PolynomialBound { lineup, ranges, least, roughness }), work))
+    }
+
+    /// Raises the outer end to the general bound of the whole box.
+    pub fn raise_generally(&mut self, tolerance: Tolerance) -> Halting {
+        let bound = self.general_bound(self.lineup().whole(), tolerance)?.low;
+        self.bracket.raise_outer(bound);
+        Ok(())
     }
 
     /// Raises the outer end to what was `proved`, if that was of the whole box.

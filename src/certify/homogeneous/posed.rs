@@ -4,7 +4,7 @@ use super::bracket::Subject;
 use super::lineup::{Contender, Lineup};
 use super::member::Member;
 use super::unknowns::Unknowns;
-use crate::certify::expansion::{Blueprint, Expandable, PayoffEnds, Source};
+use crate::certify::expansion::{Blueprint, Expandable, PayoffEnds, Specification};
 use crate::certify::witness::QuestionSolver;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Chain, Parameter, Timeline};
@@ -50,7 +50,7 @@ impl Posed<'_> {
             payoff.push(PayoffEnds { unknowns: term.parameters.iter().map(place).collect(), ends });
         }
         let terms = &|stage, state| self.unknowns.row_terms(stage, state, places);
-        Blueprint::new(&Source { timeline, terms, payoff: &payoff, start, side }, time)
+        Blueprint::new(&Specification { timeline, terms, payoff: &payoff, start, side }, time)
     }
 
     /// The query whose amounts are those in a box with these `ranges`.

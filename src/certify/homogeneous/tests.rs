@@ -13,6 +13,7 @@ use crate::numeric::{Enclosure, LAST_BITS, UNIT_ROUNDOFF};
 use crate::query::{Options, Query, Side};
 use crate::runtime::{Limits, Runtime};
 use crate::sets::{Intervals, Parametric, Rows, Scratch, Term, Time};
+use crate::solve::posed;
 
 const SPLIT_ALL: Splitting = Splitting { most_intervals: usize::MAX, least_width: 0.0 };
 const FINE: Tolerance = Tolerance { rtol: 1e-9, atol: 0.0 };
@@ -56,12 +57,12 @@ fn parameter_case() -> Case {
 
 impl Case {
     /// The enclosure of the greatest chance, after `steps` have had their way with its bracket.
-    fn narrowed(&self, steps: impl FnOnce(&mut Narrowing) + Send) -> Enclosure {
-        let query = Query::Expectation(vec![0.0, 1.0, 0.0]);
+    fn narrowed(&self, steps: impl FnOnce(&mut Narrowing<Posed>) + Send) -> Enclosure {
+        let query = Query::Expectation(vec![0.0, 1.0, 0.0]).into();
         let (times, options) = ([self.time], Options::starting_in(0));
         let unknowns = Unknowns::new(&self.model, SPLIT_ALL);
-        let mut brackets =
-            Brackets::new(unknowns, &query, &times, &options, Query::answer, FINE).unwrap();
+        let posed = Posed { unknowns, ..posed(&self.model, &query) };
+        let mut brackets = Brackets::new(&posed, &times, &options, FINE).unwrap();
         let place = Place { side: Side::Upper, entry: 0 };
         let found = Runtime::run(Limits::default(), 0, |runtime| {
             let nested = Nested::new(runtime, Instant::now());
@@ -69,7 +70,7 @@ impl Case {
             brackets.offer_to_all(place, FINE, &nested).unwrap();
             brackets.into_bounds(0, None)
         });
-        found.unwrap().bounds.upper[0]
+        found.unwrap().0.upper[0]
     }
 
     fn is_enclosed_by(&self, found: Enclosure) -> bool {
@@ -100,7 +101,7 @@ fn round() -> impl Strategy<Value = Round> {
     })
 }
 
-fn play(narrowing: &mut Narrowing, rounds: &[Round]) {
+fn play(narrowing: &mut Narrowing<Posed>, rounds: &[Round]) {
     let mut cover = narrowing.cover(());
     for Round { selections, trials, rtol, enough } in rounds {
         (0..*selections).for_each(|_| cover.select_least());
@@ -112,8 +113,9 @@ fn play(narrowing: &mut Narrowing, rounds: &[Round]) {
             let [low, high] = cell.ranges()[unknown];
             let tolerance = Tolerance { rtol: *rtol, atol: 0.0 };
             let cut = low + fraction * (high - low);
-            let halves = narrowing.halve(&cover, selected, unknown, cut, tolerance).unwrap();
-            splits.extend(halves.map(|halves| (halves, ())));
+            let Some(mut halves) = cover.halve(selected, unknown, cut) else { continue };
+            narrowing.bound_generally(&mut halves, tolerance).unwrap();
+            splits.push((halves, [(); 2]));
         }
         cover.split_selected(splits, |bound| bound > *enough);
         narrowing.raise_to(&cover);
@@ -172,7 +174,7 @@ proptest! {
     ) {
         let case = interval_case();
         let found = case.narrowed(|narrowing| {
-            let slice = narrowing.slice(Vec::new(), narrowing.unknowns().whole(), FINE);
+            let slice = narrowing.slice(Vec::new(), narrowing.lineup().whole(), FINE);
             let slice = slice.unwrap().unwrap();
             // The general bound of the slice is beyond every member, and must not be taken.
             narrowing.offer_slice(&slice);
@@ -276,14 +278,14 @@ fn a_matrix_from_another_set_is_no_member() {
     let case = interval_case();
     let wider = leaving([[0.625, 0.75], [0.25, 0.375], [0.0, 0.125]]);
     let found = case.narrowed(|narrowing| {
-        let slice = narrowing.slice(Vec::new(), narrowing.unknowns().whole(), FINE);
+        let slice = narrowing.slice(Vec::new(), narrowing.lineup().whole(), FINE);
         let slice = slice.unwrap().unwrap();
         let foreign = Mixture::pure(least(set_of(wider.general()), [0.0, 0.0, 1.0]));
         let unfinished = Mixture::pure(MemberMatrix::empty(set_of(slice.chain())));
         for mixtures in [&[&foreign][..], &[&unfinished], &[]] {
             assert_eq!(narrowing.offer_mixtures(&slice, mixtures, FINE), Ok(f64::INFINITY));
         }
-        assert!(!narrowing.bracket().has_member());
+        assert!(narrowing.bracket().member().is_none());
     });
     assert!(case.is_enclosed_by(found));
 }

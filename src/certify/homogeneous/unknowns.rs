@@ -7,7 +7,7 @@ use std::ops::Range;
 use smallvec::smallvec;
 
 use super::row_sums::{keeps_its_ends, parameters_beside_intervals};
-use crate::certify::expansion::{RowTerms, Summand};
+use crate::certify::expansion::{Addend, RowTerms};
 use crate::error::Result;
 use crate::model::{Chain, Homogeneous, Parameter, TermPlace, UnknownMatrix};
 use crate::numeric::rounding::homogeneous::{FULL_ROW, WIDENED_REMAINDER};
@@ -168,13 +168,15 @@ impl<'a> Unknowns<'a> {
         is_contained.then(|| self.chain(&ranges).ok())?
     }
 
-    /// For each row of probabilities with intervals that may be split, the widest of them.
+    /// For each row of probabilities with intervals that may be split, the largest of the wide ones.
     pub(super) fn remainders(&self) -> Vec<usize> {
         let width = |i: usize| self.whole[i][1] - self.whole[i][0];
-        let widest = |row: &ProbabilityRow| {
-            row.unknowns.clone().max_by(|&i, &j| width(i).total_cmp(&width(j)))
+        let largest = |row: &ProbabilityRow| {
+            let widest = row.unknowns.clone().map(width).fold(0.0, f64::max);
+            let wide = row.unknowns.clone().filter(|&i| 2.0 * width(i) >= widest);
+            wide.max_by(|&i, &j| self.whole[i][1].total_cmp(&self.whole[j][1]))
         };
-        self.probability_rows.iter().filter_map(widest).collect()
+        self.probability_rows.iter().filter_map(largest).collect()
     }
 
     /// The row of a `stage` and a `state` as sums of products, if it has unknowns and a set keeps it
@@ -190,41 +192,41 @@ impl<'a> Unknowns<'a> {
         let terms = unknown.terms()?;
         let state = unknown.number_in_terms(state);
         let index = |number: u32| self.model.index_of(&unknown.parameters()[number as usize]);
-        let summand = |(position, term): (usize, &Term)| match *term {
+        let addend = |(position, term): (usize, &Term)| match *term {
             Term::Interval(ends) => {
                 let [low, high] =
                     if terms.time == Time::Discrete { ends.map(clamp_probability) } else { ends };
                 let key = |each: &Splittable| (each.matrix, each.place.state, each.place.position);
                 match self.intervals.binary_search_by_key(&(matrix, state, position), key) {
                     Ok(i) => {
-                        Summand { coefficient: ONE, unknowns: smallvec![self.parameters() + i] }
+                        Addend { coefficient: ONE, unknowns: smallvec![self.parameters() + i] }
                     }
-                    Err(_) => Summand::number(Enclosure::new(low, high)),
+                    Err(_) => Addend::number(Enclosure::new(low, high)),
                 }
             }
-            Term::Product { coefficient, correction, ref parameters } => Summand {
+            Term::Product { coefficient, correction, ref parameters } => Addend {
                 coefficient: DoubleDouble::sum(coefficient, correction).into(),
                 unknowns: parameters.iter().copied().map(index).collect(),
             },
         };
         let (targets, row) = terms.terms.row(state);
-        let mut summands: Vec<Summand> = row.iter().enumerate().map(summand).collect();
+        let mut addends: Vec<Addend> = row.iter().enumerate().map(addend).collect();
         let varies = |&i: &usize| self.whole[i][0] < self.whole[i][1];
-        let is_kept = terms.time == Time::Continuous || self.is_never_rescaled(row, &summands);
-        if !is_kept || !summands.iter().flat_map(|each| &each.unknowns).any(varies) {
+        let is_kept = terms.time == Time::Continuous || self.is_never_rescaled(row, &addends);
+        if !is_kept || !addends.iter().flat_map(|each| &each.unknowns).any(varies) {
             return None;
         }
-        summands.iter_mut().flat_map(|each| &mut each.unknowns).for_each(|i| *i = places[*i]);
-        Some(targets.iter().map(|&y| unknown.new_number(y as usize)).zip(summands).collect())
+        addends.iter_mut().flat_map(|each| &mut each.unknowns).for_each(|i| *i = places[*i]);
+        Some(targets.iter().map(|&y| unknown.new_number(y as usize)).zip(addends).collect())
     }
 
     /// Whether a set rescales a member's `row` of probabilities by next to nothing, given that the
     /// row has an unknown. Without an interval to take up the rest, one corner tells for all.
-    fn is_never_rescaled(&self, row: &[Term], summands: &[Summand]) -> bool {
-        let at_corner = |summand: &Summand| {
-            summand.unknowns.iter().fold(summand.coefficient, |all, &i| all.times(self.whole[i][0]))
+    fn is_never_rescaled(&self, row: &[Term], addends: &[Addend]) -> bool {
+        let at_corner = |addend: &Addend| {
+            addend.unknowns.iter().fold(addend.coefficient, |all, &i| all.times(self.whole[i][0]))
         };
-        let miss = summands.iter().map(at_corner).fold(-ONE, |sum, term| sum + term);
+        let miss = addends.iter().map(at_corner).fold(-ONE, |sum, term| sum + term);
         row.iter().any(|term| matches!(term, Term::Interval([low, high]) if low < high))
             || miss.magnitude() <= MOST_ENDS_MISS
     }

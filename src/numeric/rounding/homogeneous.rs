@@ -28,12 +28,12 @@ pub(crate) const WIDENED_REMAINDER: f64 = 5.0 * UNIT_ROUNDOFF;
 /// 1.
 pub(crate) const UNMOVED_MISS: f64 = 0.75 * UNIT_ROUNDOFF;
 
-/// How far a member's rate, probability or reward may be from the sum of its summands, relative to
+/// How far a member's rate, probability or reward may be from the sum of its addends, relative to
 /// their sizes. Widening, the rounding of coefficients, cancelling entries and the length of a tick
 /// come to under 50 roundings.
 pub(crate) const FORM_SLACK: f64 = 128.0 * UNIT_ROUNDOFF;
 
-/// The error of each operation in making a form, relative to the sizes of its summands. One rounding
+/// The error of each operation in making a form, relative to the sizes of its addends. One rounding
 /// is its own, and one is for an unknown that stands for a decimal.
 pub(crate) const FORM_OPERATION: f64 = 2.0 * UNIT_ROUNDOFF;
 

@@ -32,6 +32,11 @@ pub(crate) fn general_tolerance(options: &Options) -> Tolerance {
     Tolerance { rtol: fraction * options.rtol, atol: options.atol }
 }
 
+/// The same for the two parts of a difference, which nest in nothing.
+pub(crate) fn parts_tolerance(options: &Options) -> Tolerance {
+    Tolerance { rtol: MOST_FRACTION * options.rtol, atol: ATOL_FRACTION * options.atol }
+}
+
 /// The gap that the bracket of `subproblem` may keep, if it runs from `outer` to `inner`.
 fn allowed_gap(options: &Options, subproblem: Subproblem, [outer, inner]: [f64; 2]) -> f64 {
     options.allowed(subproblem.side.conjugate(Enclosure::new(outer, inner)), subproblem.range)
@@ -45,8 +50,8 @@ pub(super) fn is_closed(options: &Options, subproblem: Subproblem, ends: [f64; 2
 /// What the search of one bracket remembers from one pass to the next.
 #[derive(Clone, Copy)]
 pub(crate) struct BracketHistory {
-    /// A gap that no search can mend.
-    solver_gap: f64,
+    /// The error of the general bound.
+    pub general_width: f64,
     /// For a difference, about the size of its two parts.
     pub size_of_parts: Option<f64>,
     /// The least value of a slice with all its intervals whole. Splitting the parameters alone
@@ -59,14 +64,14 @@ pub(crate) struct BracketHistory {
 impl BracketHistory {
     /// For a bracket whose general bound has this error.
     pub fn new(general_width: f64, size_of_parts: Option<f64>) -> Self {
-        let solver_gap =
-            size_of_parts.map_or(SOLVER_GAP * general_width, |size| ROUNDING_GAP * size);
-        Self { solver_gap, size_of_parts, least_slice: f64::INFINITY, was_cut_short: false }
+        Self { general_width, size_of_parts, least_slice: f64::INFINITY, was_cut_short: false }
     }
 
     /// Whether the gap from `outer` to `value` is the solver's own error, which no search can mend.
     pub fn is_solver_gap(&self, outer: f64, value: f64) -> bool {
-        self.solver_gap.is_finite() && value - outer <= self.solver_gap
+        let own =
+            self.size_of_parts.map_or(SOLVER_GAP * self.general_width, |size| ROUNDING_GAP * size);
+        own.is_finite() && value - outer <= own
     }
 }
 
@@ -127,6 +132,8 @@ impl<S: Subject> BracketSearch<'_, S> {
     }
 
     pub fn member_tolerance(&self) -> Tolerance {
-        self.tolerance(general_tolerance(self.options).rtol, 1.0)
+        let usual =
+            if self.history.size_of_parts.is_some() { parts_tolerance } else { general_tolerance };
+        self.tolerance(usual(self.options).rtol, 1.0)
     }
 }

@@ -36,6 +36,8 @@ pub(crate) struct Budget<'a> {
     nested: &'a Nested<'a>,
     /// The states and transitions of the model.
     size: f64,
+    /// About that of one general query.
+    pub query_work: f64,
     whole: Allowance,
 }
 
@@ -55,7 +57,7 @@ impl<'a> Budget<'a> {
                 Allowance::Work(MOST_WORK.max(MOST_GENERAL_BOUNDS * work_of(evaluations, size)))
             }
         };
-        Self { nested, size, whole }
+        Self { nested, size, query_work: work_of(evaluations, size) + setting_up(size), whole }
     }
 
     pub fn nested(&self) -> &'a Nested<'a> {
@@ -98,10 +100,13 @@ impl<'a> Budget<'a> {
 
     /// All the work so far.
     pub fn work(&self) -> f64 {
-        let of_each_query = QUERY_WORK + BUILDING_WORK * self.size;
         work_of(self.nested.runtime().evaluations(), self.size)
-            + self.nested.queries() as f64 * of_each_query
+            + self.nested.queries() as f64 * setting_up(self.size)
     }
+}
+
+fn setting_up(size: f64) -> f64 {
+    QUERY_WORK + BUILDING_WORK * size
 }
 
 fn work_of(evaluations: u64, size: f64) -> f64 {

@@ -46,6 +46,15 @@ impl<S: Searched> Point<'_, S> {
 impl<'a, S: Searched> BracketSearch<'a, S> {
     /// Looks for a better member, starting from the middle of the box `ranges`.
     pub fn search_locally(&mut self, ranges: &[[f64; 2]]) -> Halting {
+        self.search_down_to(FINEST_STEP, ranges)
+    }
+
+    /// Looks for one among the corners of the whole box.
+    pub fn search_corners(&mut self) -> Halting {
+        self.search_down_to(0.5, self.narrowing.lineup().whole())
+    }
+
+    fn search_down_to(&mut self, finest_step: f64, ranges: &[[f64; 2]]) -> Halting {
         let lineup = self.narrowing.lineup();
         let (whole, whole_intervals) = lineup.whole().split_at(lineup.parameters().len());
         let intervals = &ranges[whole.len()..];
@@ -62,7 +71,7 @@ impl<'a, S: Searched> BracketSearch<'a, S> {
             }
             let is_corner = free.iter().all(|&i| [0.0, 1.0].contains(&best.fractions[i]));
             if (is_corner && self.is_closed(self.outer(), best.value()))
-                || step < FINEST_STEP
+                || step < finest_step
                 || self.is_solver_gap(best.value())
                 || self.runs_out()
             {
@@ -83,6 +92,16 @@ impl<'a, S: Searched> BracketSearch<'a, S> {
             S::offer_best(self, &probe)?;
         }
         Ok(())
+    }
+
+    /// Offers a member from the middle of the whole box.
+    pub fn try_middle(&mut self) -> Halting {
+        let lineup = self.narrowing.lineup();
+        let mut ranges = lineup.whole().to_vec();
+        for range in &mut ranges[..lineup.parameters().len()] {
+            *range = [point_at(*range, 0.5); 2];
+        }
+        self.search_locally(&ranges)
     }
 
     /// A better point than `from`, if a `step` in one of the `free` parameters finds one.

@@ -1,35 +1,18 @@
-//! Which unknowns of a box get a variable, to what degree, and whether that is worth its work.
-
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+//! The polynomial of one box, and what it says of how to go on.
 
 use super::bracket_search::BracketSearch;
+use super::charting::{Charting, MOST_WORK, PolynomialCost};
 use super::searched::Searched;
-use crate::certify::expansion::{
-    Chart, ExpansionEffort, LeastEffort, Monomials, NoMinorant, monomial_count,
-};
+use crate::certify::expansion::{Chart, ExpansionEffort, LeastEffort, NoMinorant};
 use crate::certify::homogeneous::PolynomialBound;
 use crate::runtime::Halting;
 
 /// A larger model has no polynomials.
 const LARGEST_MODEL: usize = 1_000_000;
 
-/// Up to so many unknowns all get a variable. Of more, the parameters do if they are as few, and
-/// else those that have been split. A comparison needs one for each parameter that is shared.
-const FEW_UNKNOWNS: usize = 8;
-const FEW_COMPARED_UNKNOWNS: usize = 20;
-const MOST_VARIABLES: usize = 300;
-
-/// The degree is the highest that keeps within these.
-const MOST_DEGREE: usize = 10;
-const MOST_MONOMIALS: f64 = 800.0;
-const USUAL_WORK: f64 = 2e7;
-
-/// A polynomial that would take more is given up.
-const MOST_WORK: f64 = 3e8;
-
-/// The most work for the least value of a polynomial.
+/// The most work for the least value of a polynomial, while it may settle its box and otherwise.
 const LEAST_VALUE_WORK: f64 = 4e7;
+const LEAST_VALUE_WORK_IN_VAIN: f64 = 1e6;
 
 /// A probability is negligible at this fraction of the allowed gap, relative to a value above 1.
 const NEGLIGIBLE_FRACTION: f64 = 1e-4;
@@ -41,165 +24,70 @@ const GAP_FOR_BOX: f64 = 0.9;
 const GAP_FOR_LEAST: f64 = 0.1;
 const PART_OF_SHORTFALL: f64 = 0.3;
 
-/// The polynomial chooses the next split unless it falls this many times further short than the
-/// box's other bound, or its highest terms are less than this part of what it lacks.
+/// A polynomial takes over unless it falls this many times further short than the box's other bound.
+/// A narrower box won't help it if its highest terms are less than the second part of what it lacks.
 const MOST_SHORTFALL: f64 = 8.0;
 const LEAST_ROUGHNESS: f64 = 0.003;
 
-/// Polynomials that are of no use may take this part of the work.
-const WASTED_PART: f64 = 0.4;
+/// Polynomials diverge first in the fastest rates. An unknown's weight is this power of its pace.
+const PACE_EXPONENT: f64 = 0.1;
 
-/// What the polynomials of one search have shown of their cost.
-pub(super) struct Expansions {
-    /// The unknowns that may get a variable.
-    candidates: Vec<usize>,
-    /// It is 0 once polynomials have been given up.
-    most_monomials: f64,
-    wasted_work: f64,
-    /// By the number of variables and the degree.
-    tables: Mutex<HashMap<[usize; 2], Arc<Monomials>>>,
+/// The lowest point of a polynomial is tried if it promises this fraction of the allowed gap.
+const WORTH_TRYING: f64 = 0.1;
+
+/// What a polynomial suggests for the next split of its box.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Advice {
+    /// Across this unknown. The polynomials of the halves should beat their general bounds.
+    Refine(usize),
+    /// Across this one, which is likely to have made it diverge.
+    Tame(usize),
+    /// As the general bound likes, but so that all the variables get narrower.
+    Narrow,
+    /// As the general bound likes.
+    None,
 }
 
 /// What came of expanding one box.
 pub(super) struct ExpandedBox<'a> {
-    chart: Chart,
-    pub proved: Result<PolynomialBound<'a>, NoMinorant>,
-    work: f64,
-    /// The unknown to split next, if the polynomial knows.
-    pub advice: Option<usize>,
-}
-
-/// Where the polynomial of a box is lowest.
-pub(super) struct LowestPoint {
-    /// The box, with each variable at one value.
-    pub ranges: Vec<[f64; 2]>,
-    /// That of the polynomial, and a guess at that of the best member.
-    pub value: f64,
-    pub likely_value: f64,
-}
-
-impl ExpandedBox<'_> {
-    pub fn lowest(&self) -> Option<LowestPoint> {
-        let proved = self.proved.as_ref().ok()?;
-        let least = proved.least();
-        let likely_value = least.value + proved.roughness.iter().sum::<f64>();
-        Some(LowestPoint { ranges: self.chart.at(&least.point), value: least.value, likely_value })
-    }
-}
-
-impl Expansions {
-    /// Takes note of a batch of boxes.
-    pub fn note<'b>(&mut self, boxes: impl Iterator<Item = &'b ExpandedBox<'b>>) {
-        for ExpandedBox { chart, proved, work, advice } in boxes {
-            if advice.is_none() {
-                self.wasted_work += work;
-            }
-            if proved.as_ref().err() == Some(&NoMinorant::TooMuchWork) {
-                let monomials = chart.monomials().count() as f64;
-                self.most_monomials = self.most_monomials.min(monomials - 1.0);
-            }
-        }
-    }
-
-    fn table(&self, variables: usize, degree: usize) -> Arc<Monomials> {
-        let mut tables = self.tables.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let new = || Arc::new(Monomials::new(variables, degree));
-        tables.entry([variables, degree]).or_insert_with(new).clone()
-    }
+    pub chart: Chart,
+    pub proved: Option<PolynomialBound<'a>>,
+    pub cost: PolynomialCost,
+    pub advice: Advice,
 }
 
 impl<'a, S: Searched> BracketSearch<'a, S> {
-    /// Expands the whole box at rising degrees, until that takes the usual work. Returns the last.
-    pub(super) fn first_expansion(&mut self) -> Halting<(Expansions, Option<ExpandedBox<'a>>)> {
+    /// Expands the whole box at rising degrees, until that takes the usual work. Returns the advice
+    /// of the last.
+    pub(super) fn first_expansion(&mut self) -> Halting<(Charting<'a>, Advice)> {
         let lineup = self.narrowing.lineup();
-        let is_used =
-            if lineup.size() <= LARGEST_MODEL { self.narrowing.expandable()? } else { Vec::new() };
-        let remainders = lineup.remainders();
-        let is_candidate = |&i: &usize| {
-            is_used[i] && lineup.whole()[i][0] < lineup.whole()[i][1] && !remainders.contains(&i)
-        };
-        let mut expansions = Expansions {
-            candidates: (0..is_used.len()).filter(is_candidate).collect(),
-            most_monomials: 0.0,
-            wasted_work: 0.0,
-            tables: Mutex::default(),
-        };
-        let mut variables = self.variables(&expansions, lineup.whole());
-        if variables.is_empty() {
-            // Some will get one once they have been split.
-            variables = expansions.candidates.iter().copied().take(1).collect();
-        }
+        let is_small = lineup.size() <= LARGEST_MODEL;
+        let expandable = is_small.then(|| self.narrowing.expandable()).transpose()?;
+        let mut charting = Charting::new(lineup, expandable.into_iter().flatten());
+        let mut next = charting.first_chart();
         let mut last = None;
-        let mut degree = 1;
-        while (1..=MOST_VARIABLES).contains(&variables.len()) && !self.runs_out() {
-            let monomials = expansions.table(variables.len(), degree);
-            let chart = Chart::new(lineup.whole(), variables.clone(), monomials);
-            let found = self.expanded_on(chart, self.outer(), self.inner())?;
-            match &found.proved {
-                Ok(proved) => self.narrowing.raise_to_whole(proved),
-                Err(NoMinorant::TooMuchWork) => break,
-                Err(NoMinorant::Diverged) => {}
+        while let Some(chart) = next.take() {
+            if self.is_closed(self.outer(), self.inner()) || self.runs_out() {
+                break;
             }
-            // The work grows at most as the products of two monomials do.
-            let count = |degree: usize| monomial_count(variables.len(), degree);
-            let pairs = |degree: usize| monomial_count(2 * variables.len(), degree);
-            let is_usual = |&higher: &usize| {
-                count(higher) <= MOST_MONOMIALS
-                    && found.work * pairs(higher) <= USUAL_WORK * pairs(degree)
-            };
-            let higher = (degree + 1..=MOST_DEGREE).take_while(is_usual).last();
-            let affordable = count(degree) * (USUAL_WORK / found.work).max(1.0);
-            expansions.most_monomials = affordable.min(MOST_MONOMIALS).max(count(degree));
+            let found = self.expanded(chart, [self.outer(), self.inner()])?;
+            if found.cost.was_given_up {
+                break;
+            }
+            found.proved.iter().for_each(|proved| self.narrowing.raise_to_whole(proved));
+            next = charting.higher_chart(&found.chart, found.cost);
             last = Some(found);
-            match higher {
-                Some(higher) if !self.is_closed(self.outer(), self.inner()) => degree = higher,
-                _ => break,
-            }
         }
-        Ok((expansions, last))
+        self.try_lowest(last.iter())?;
+        Ok((charting, last.map_or(Advice::None, |last| last.advice)))
     }
 
-    /// Expands the box `ranges`, which has a `bound` short of the `goal`, if that seems worthwhile.
+    /// Expands a box that has a `bound` short of the `goal`.
     pub(super) fn expanded(
         &self,
-        expansions: &Expansions,
-        ranges: &[[f64; 2]],
+        chart: Chart,
         [bound, goal]: [f64; 2],
-    ) -> Halting<Option<ExpandedBox<'a>>> {
-        let variables = self.variables(expansions, ranges);
-        let fits =
-            |&degree: &usize| monomial_count(variables.len(), degree) <= expansions.most_monomials;
-        match (1..=MOST_DEGREE).take_while(fits).last() {
-            Some(degree) if !variables.is_empty() => {
-                let monomials = expansions.table(variables.len(), degree);
-                self.expanded_on(Chart::new(ranges, variables, monomials), bound, goal).map(Some)
-            }
-            _ => Ok(None),
-        }
-    }
-
-    /// Whether boxes that no polynomial has advised on are worth trying.
-    pub(super) fn may_try(&self, expansions: &Expansions) -> bool {
-        expansions.wasted_work <= WASTED_PART * self.budget.work()
-    }
-
-    /// The unknowns that get a variable in the box `ranges`.
-    fn variables(&self, expansions: &Expansions, ranges: &[[f64; 2]]) -> Vec<usize> {
-        let lineup = self.narrowing.lineup();
-        let all = || expansions.candidates.iter().copied();
-        let is_needed = |&i: &usize| ranges[i] != lineup.whole()[i] || lineup.is_shared(i);
-        let parameters: Vec<usize> =
-            all().filter(|i| *i < lineup.parameters().len() || is_needed(i)).collect();
-        let few =
-            if self.history.size_of_parts.is_some() { FEW_COMPARED_UNKNOWNS } else { FEW_UNKNOWNS };
-        match [expansions.candidates.len(), parameters.len()] {
-            [count, _] if count <= FEW_UNKNOWNS => all().collect(),
-            [_, count] if count <= few => parameters,
-            _ => all().filter(is_needed).collect(),
-        }
-    }
-
-    fn expanded_on(&self, chart: Chart, bound: f64, goal: f64) -> Halting<ExpandedBox<'a>> {
+    ) -> Halting<ExpandedBox<'a>> {
         let gap = self.allowed_gap(goal);
         let relative = gap / self.history.size_of_parts.unwrap_or(goal.abs()).max(1.0);
         let negligible = (NEGLIGIBLE_FRACTION * relative).max(LEAST_NEGLIGIBLE);
@@ -209,22 +97,68 @@ impl<'a, S: Searched> BracketSearch<'a, S> {
             precision: GAP_FOR_LEAST * gap,
             part_of_shortfall: PART_OF_SHORTFALL,
             most_work: LEAST_VALUE_WORK,
+            most_work_in_vain: LEAST_VALUE_WORK_IN_VAIN,
         };
-        let (proved, work) = self.narrowing.polynomial_bound(
-            &chart,
-            (effort, least_effort),
-            self.member_tolerance(),
-        )?;
+        let efforts = (effort, least_effort);
+        let (proved, work) =
+            self.narrowing.polynomial_bound(&chart, efforts, self.member_tolerance())?;
         self.budget.spend(work + proved.as_ref().map_or(0.0, |proved| proved.least().work));
-        let advice = proved.as_ref().ok().and_then(|proved| {
-            let shortfall = goal - proved.least().bound;
-            let roughness = &proved.roughness;
-            let roughest =
-                (0..roughness.len()).max_by(|&i, &j| roughness[i].total_cmp(&roughness[j]))?;
-            let is_promising = shortfall <= MOST_SHORTFALL * (goal - bound)
-                && (shortfall <= gap || roughness[roughest] >= LEAST_ROUGHNESS * shortfall);
-            is_promising.then(|| chart.expanded()[roughest])
-        });
-        Ok(ExpandedBox { chart, proved, work, advice })
+        let advice = match &proved {
+            Ok(proved) => {
+                let shortfall = goal - proved.least().bound;
+                let (roughest, roughness) =
+                    greatest(&chart, |variable, _| proved.roughness[variable]);
+                match shortfall <= gap || roughness >= LEAST_ROUGHNESS * shortfall {
+                    true if shortfall <= MOST_SHORTFALL * (goal - bound) => {
+                        Advice::Refine(roughest)
+                    }
+                    true => Advice::Narrow,
+                    false => Advice::None,
+                }
+            }
+            Err(NoMinorant::Diverged) => self.taming(&chart)?,
+            Err(NoMinorant::TooMuchWork) => Advice::None,
+        };
+        let reason = proved.as_ref().err().copied();
+        let cost = PolynomialCost {
+            work,
+            was_given_up: reason == Some(NoMinorant::TooMuchWork),
+            has_diverged: reason == Some(NoMinorant::Diverged),
+            was_wasted: !matches!(advice, Advice::Refine(_)),
+        };
+        Ok(ExpandedBox { chart, proved: proved.ok(), cost, advice })
     }
+
+    /// The advice for a `chart` on which the polynomial has diverged.
+    fn taming(&self, chart: &Chart) -> Halting<Advice> {
+        let paces = self.narrowing.paces()?;
+        let (wildest, spread) = greatest(chart, |_, unknown| {
+            let [low, high] = chart.ranges()[unknown];
+            paces[unknown].powf(PACE_EXPONENT) * (high - low) / (high.abs() + low.abs())
+        });
+        Ok(if spread > 0.0 { Advice::Tame(wildest) } else { Advice::None })
+    }
+
+    /// Looks for a member where the polynomial of one of the `boxes` is likeliest to have a better one.
+    pub(super) fn try_lowest<'b>(
+        &mut self,
+        boxes: impl Iterator<Item = &'b ExpandedBox<'b>>,
+    ) -> Halting {
+        let enough = self.inner() - WORTH_TRYING * self.allowed_gap(self.inner());
+        let promising = |each: &'b ExpandedBox| {
+            let proved = each.proved.as_ref().filter(|proved| proved.least().value < enough)?;
+            let likely_value = proved.least().value + proved.roughness.iter().sum::<f64>();
+            Some((likely_value, each.chart.at(&proved.least().point)))
+        };
+        match boxes.filter_map(promising).min_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((_, ranges)) => self.search_locally(&ranges),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The expanded unknown with the greatest `score`, which takes its variable too, and that score.
+fn greatest(chart: &Chart, score: impl Fn(usize, usize) -> f64) -> (usize, f64) {
+    let scored = chart.expanded().iter().enumerate().map(|(variable, &i)| (i, score(variable, i)));
+    scored.max_by(|a, b| a.1.total_cmp(&b.1)).expect("a chart has a variable")
 }

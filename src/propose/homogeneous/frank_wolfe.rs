@@ -22,6 +22,8 @@ const PATIENCE: usize = 8;
 const SLIGHT_PROGRESS: f64 = 0.01;
 
 impl Searched for Posed<'_> {
+    const SEARCHES_FIRST: bool = true;
+
     type Probe<'a>
         = Slice<'a>
     where

@@ -6,9 +6,11 @@
 
 mod active_set;
 mod adjoint;
+mod bisection;
 mod bracket_search;
 mod branch;
 mod budget;
+mod charting;
 mod compass;
 mod euler;
 mod expanding;
@@ -22,7 +24,7 @@ mod starts;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use bracket_search::general_tolerance;
+pub(crate) use bracket_search::{general_tolerance, parts_tolerance};
 pub(crate) use branch::SPLITTING;
 pub(crate) use budget::size_for_threads;
 pub(crate) use passes::{SearchPass, search};

@@ -93,7 +93,8 @@ impl<S: Searched> Passes<'_, '_, S> {
         let whole = narrowing.lineup().whole();
         let mut search = BracketSearch { narrowing, history, options, budget, allowance };
         match pass {
-            SearchPass::Local => search.search_locally(whole)?,
+            SearchPass::Local if S::SEARCHES_FIRST => search.search_locally(whole)?,
+            SearchPass::Local => search.try_middle()?,
             SearchPass::Branching => search.branch()?,
         }
         let is_new = pass == SearchPass::Local || search.inner() < before;

@@ -6,6 +6,9 @@ use crate::certify::homogeneous::Rivalry;
 use crate::runtime::Halting;
 
 impl Searched for Rivalry<'_> {
+    /// The general bound of a difference is seldom close, so a good member would close nothing.
+    const SEARCHES_FIRST: bool = false;
+
     type Probe<'a>
         = Vec<f64>
     where

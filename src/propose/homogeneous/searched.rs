@@ -5,6 +5,9 @@ use crate::certify::homogeneous::{Brackets, Nested, Place, Subject, Tolerance};
 use crate::runtime::Halting;
 
 pub(crate) trait Searched: Subject + Sized {
+    /// Whether a local search comes before the polynomials. If not, they find the members.
+    const SEARCHES_FIRST: bool;
+
     /// What is kept of one value of the parameters.
     type Probe<'a>
     where

@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use super::*;
-use crate::certify::homogeneous::{Brackets, Nested, Unknowns};
+use crate::certify::homogeneous::{Brackets, Nested};
 use crate::model::{Chain, Homogeneous, Parameter, UnknownMatrix};
 use crate::query::{Options, Query, Stop};
 use crate::runtime::{Limits, Runtime};
 use crate::sets::{Intervals, Parametric, Rows, Term, Time};
-use crate::solve::solve_question;
+use crate::solve::posed;
 
 /// 0 -> 1 -> 2, both at one unknown rate.
 fn shared_rate() -> Homogeneous {
@@ -21,23 +21,23 @@ fn shared_rate() -> Homogeneous {
 /// Why the search for the chance to be in 1 at time 1 ends, if it starts after so many
 /// `evaluations`. Its runtime has no deadline, so only the search's own budget can end it early.
 fn stop(model: &Homogeneous, max_seconds: Option<f64>, evaluations: usize) -> Stop {
-    let query = Query::Expectation(vec![0.0, 1.0, 0.0]);
+    let query = Query::Expectation(vec![0.0, 1.0, 0.0]).into();
     let unlimited = Options { rtol: 3e-2, ..Options::starting_in(0) };
     let options = Options { max_seconds, ..unlimited.clone() };
-    let unknowns = Unknowns::new(model, SPLITTING);
-    let tolerance = general_tolerance(&options);
+    let posed = posed(model, &query);
     let mut brackets =
-        Brackets::new(unknowns, &query, &[1.0], &unlimited, Query::answer, tolerance).unwrap();
-    let owned = query.checked(&model.general().timeline).unwrap();
-    let question = owned.question();
-    let settings =
-        Settings { model, query: &query, question, options: &options, solver: solve_question };
+        Brackets::new(&posed, &[1.0], &unlimited, general_tolerance(&options)).unwrap();
     let found = Runtime::run(Limits::default(), 0, |runtime| {
         runtime.count(evaluations);
-        let outcome = search(&mut brackets, settings, &Nested::new(runtime, Instant::now()));
+        let outcome = search(
+            &mut brackets,
+            &options,
+            SearchPass::Branching,
+            &Nested::new(runtime, Instant::now()),
+        );
         brackets.into_bounds(0, outcome.err())
     });
-    found.unwrap().bounds.stop()
+    found.unwrap().0.stop()
 }
 
 #[test]

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::certify::expansion::{
-    Blueprint, Chart, EnclosedPolynomial, Expandable, Expanded, ExpansionEffort, Minorant,
-    NoMinorant, Summand,
+    Addend, Blueprint, Chart, EnclosedPolynomial, Expandable, Expanded, ExpansionEffort, Minorant,
+    NoMinorant,
 };
 use crate::model::Homogeneous;
 use crate::numeric::Enclosure;
@@ -73,7 +73,7 @@ impl AskedModule {
 
 /// How one module's chance, or its average, is expanded.
 enum ModuleExpansion {
-    Fixed(Vec<Summand>),
+    Fixed(Vec<Addend>),
     /// It has only its range.
     Weibull(Weibull),
     /// With a blueprint for each side.
@@ -139,7 +139,7 @@ impl ModularExpansion {
             modules.push(match &module.life {
                 Life::Fixed(chance) => {
                     unknowns.extend(chance.parameters().map(|number| places[number as usize]));
-                    ModuleExpansion::Fixed(summands(chance, places))
+                    ModuleExpansion::Fixed(addends(chance, places))
                 }
                 Life::Weibull(life) if !is_average => ModuleExpansion::Weibull(life.clone()),
                 _ => {
@@ -160,6 +160,14 @@ impl Expandable for ModularExpansion {
         &self.unknowns
     }
 
+    fn masses(&self) -> Vec<&Addend> {
+        let of_chains = self.modules.iter().filter_map(|module| match module {
+            ModuleExpansion::Markov(_, sides) => Some(sides[0].masses()),
+            _ => None,
+        });
+        of_chains.flatten().collect()
+    }
+
     fn minorant(
         &self,
         chart: &Chart,
@@ -178,8 +186,8 @@ impl Expandable for ModularExpansion {
         let mut modules = Vec::new();
         for module in &self.modules {
             modules.push(match module {
-                ModuleExpansion::Fixed(summands) => {
-                    let chance = EnclosedPolynomial::sum_of(summands, chart)?;
+                ModuleExpansion::Fixed(addends) => {
+                    let chance = EnclosedPolynomial::sum_of(addends, chart)?;
                     let highest = chance.range().high.min(1.0);
                     Passing::steady(chance, highest)
                 }
@@ -215,8 +223,8 @@ impl Expandable for ModularExpansion {
     }
 }
 
-fn summands(expression: &Expression, places: &[usize]) -> Vec<Summand> {
-    let each = expression.monomials().iter().map(|monomial| Summand {
+fn addends(expression: &Expression, places: &[usize]) -> Vec<Addend> {
+    let each = expression.monomials().iter().map(|monomial| Addend {
         coefficient: monomial.coefficient.into(),
         unknowns: monomial.parameters.iter().map(|&number| places[number as usize]).collect(),
     });

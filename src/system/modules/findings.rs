@@ -35,6 +35,8 @@ pub(crate) enum Reading {
 pub(crate) struct Inquiry<'a> {
     pub statistic: Statistic,
     pub reading: Reading,
+    /// Whether the product chain is tried where the modules leave a gap.
+    pub may_use_product: bool,
     pub times: &'a [f64],
     /// Its time limit counts from `started`.
     pub options: Options<'a>,

@@ -65,13 +65,16 @@ fn by_quadrature(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> Resul
     let integral = Integral { diagram: &split.diagram, curves, ranges };
     let options = inquiry.options_now();
     // The two sides are worth a thread each.
-    let quadrature = Runtime::run(options.limits(), PARALLEL_FROM, |runtime| {
-        match (inquiry.statistic, inquiry.times) {
+    let (quadrature, work) = Runtime::run(options.limits(), PARALLEL_FROM, |runtime| {
+        let found = match (inquiry.statistic, inquiry.times) {
             (Statistic::MeanTime, _) => integral.mean_time(&options, runtime),
             (_, [f64::INFINITY, ..]) => integral.long_run(&options, runtime),
             (_, times) => integral.average(times, &options, runtime),
-        }
+        };
+        (found, runtime.spent())
     })?;
+    // The quadrature has its own reason for any halt.
+    inquiry.runtime.spend(work).ok();
     let Some(Quadrature { answers, members, halt }) = quadrature else {
         return Ok(inquiry.nothing(inquiry.runtime.look_now().err().unwrap_or(Halt::ProductLimit)));
     };

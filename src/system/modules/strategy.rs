@@ -60,7 +60,7 @@ pub(crate) fn investigate(
         return Ok(findings);
     }
     let mut findings = from_modules()?;
-    if is_final(&findings) || !may_leave_gap(split, ranges, inquiry) {
+    if is_final(&findings) || !inquiry.may_use_product || !may_leave_gap(split, ranges, inquiry) {
         return Ok(findings);
     }
     if size() <= affordable_size(inquiry, &findings) {

@@ -84,4 +84,15 @@ impl LocalChain {
         let rates = self.moves.iter().flatten().map(|each| &each.rate);
         rates.chain(self.start.iter().map(|(_, chance)| chance)).chain(&self.dormancy)
     }
+
+    /// The same chain, with a new `number` for each parameter.
+    pub fn renumbered(&self, number: impl Fn(u32) -> u32) -> Self {
+        let mut chain = self.clone();
+        let rates = chain.moves.iter_mut().flatten().map(|each| &mut each.rate);
+        let chances = chain.start.iter_mut().map(|(_, chance)| chance);
+        for expression in rates.chain(chances).chain(&mut chain.dormancy) {
+            *expression = expression.renumbered(&number);
+        }
+        chain
+    }
 }
