@@ -78,9 +78,9 @@ class Comparison(Queries[Bounds]):
     Examples
     --------
     $pump_with_parameters
-    >>> mended = pump.with_parameters({"repair": 2})
+    >>> mended = pump.with_parameters({"repair": 3})
     >>> im.compare(mended, pump).probability("up", 24).lower_parameters
-    {'fail': 0.01, 'repair (new)': 2.0, 'repair (old)': 1.0}
+    {'fail': 0.01, 'repair (new)': 3.0, 'repair (old)': 2.0}
     """
 
     def __init__(self, new: Chain, old: Chain) -> None:

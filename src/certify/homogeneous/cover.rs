@@ -38,11 +38,6 @@ impl Halves<'_> {
         &self.cells
     }
 
-    /// The lesser of the two bounds.
-    pub fn bound(&self) -> f64 {
-        self.cells[0].bound.min(self.cells[1].bound)
-    }
-
     /// Raises the bound of the half of which something was `proved`.
     pub fn raise(&mut self, proved: &PolynomialBound) {
         let is_own = std::ptr::addr_eq(self.lineup, proved.lineup);
@@ -72,13 +67,15 @@ impl<'a, S: Subject> Narrowing<'a, S> {
         cover
     }
 
-    /// Raises the bound of each half to its general bound.
-    pub fn bound_generally(&self, halves: &mut Halves, tolerance: Tolerance) -> Halting {
+    /// Raises the bound of each half to its general bound, and returns those.
+    pub fn bound_generally(&self, halves: &mut Halves, tolerance: Tolerance) -> Halting<[f64; 2]> {
         self.check_owns(halves.lineup);
-        for cell in &mut halves.cells {
-            cell.bound = cell.bound.max(self.general_bound(&cell.ranges, tolerance)?.low);
+        let mut bounds = [f64::NEG_INFINITY; 2];
+        for (cell, bound) in halves.cells.iter_mut().zip(&mut bounds) {
+            *bound = self.general_bound(&cell.ranges, tolerance)?.low;
+            cell.bound = cell.bound.max(*bound);
         }
-        Ok(())
+        Ok(bounds)
     }
 
     /// Raises the outer end to the least bound in `cover`.

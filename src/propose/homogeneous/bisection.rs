@@ -36,11 +36,20 @@ const MOST_SKEW: f64 = 3.0;
 /// What is known of how to split a box.
 #[derive(Clone)]
 pub(super) struct SplitNote {
-    /// What splitting each unknown is expected to add to the general bound. It is infinite until
+    /// The last general bound of the box, or of one around it.
+    pub general: f64,
+    /// What splitting each unknown is expected to add to that. It is infinite until
     /// that has been tried.
     pub rises: Vec<f64>,
     /// That of the last polynomial of the box, or of one around it.
     pub advice: Advice,
+}
+
+impl SplitNote {
+    /// The same for a half with this `general` bound.
+    fn with_general(&self, general: f64) -> Self {
+        Self { general: general.max(self.general), ..self.clone() }
+    }
 }
 
 /// The halves of one box, with what their polynomials gave.
@@ -70,24 +79,24 @@ impl<'a, S: Searched> BracketSearch<'a, S> {
             Advice::Narrow | Advice::None => None,
         };
         let found = if let Some(mut halves) = advised {
+            let mut general = [cell.note.general; 2];
             if !is_refined || charting.is_dear_beside(self.budget.query_work) {
                 let tolerance = self.box_tolerance(goal - cell.bound(), goal);
-                self.narrowing.bound_generally(&mut halves, tolerance)?;
+                general = self.narrowing.bound_generally(&mut halves, tolerance)?;
             }
-            Some((halves, cell.note.rises.clone()))
+            Some((halves, general.map(|general| cell.note.with_general(general))))
         } else {
             let variables = (advice == Advice::Narrow).then(|| charting.variables(cell.ranges()));
             let splittable = variables.into_iter().flatten().filter(|&i| i < cell.note.rises.len());
             let widest = splittable.map(|i| self.width(cell, i)).fold(0.0, f64::max);
             self.best_halves(cover, selected, goal, widest / MOST_SKEW)?
         };
-        let Some((mut halves, rises)) = found else { return Ok(None) };
+        let Some((mut halves, mut notes)) = found else { return Ok(None) };
 
-        let inherited = if advice == Advice::None { Advice::None } else { Advice::Narrow };
-        let mut notes = [(); 2].map(|()| SplitNote { rises: rises.clone(), advice: inherited });
         let mut expanded = Vec::new();
         for (i, note) in notes.iter_mut().enumerate() {
             let half = &halves.cells()[i];
+            note.advice = if advice == Advice::None { Advice::None } else { Advice::Narrow };
             if (may_try || is_refined)
                 && !self.is_closed(half.bound(), goal)
                 && let Some(chart) = charting.chart(half.ranges())
@@ -121,43 +130,44 @@ impl<'a, S: Searched> BracketSearch<'a, S> {
     }
 
     /// The halves of the `selected` box that raise its general bound most, as far as a few trials
-    /// tell, and the rises that those leave. Only an unknown of more than the `least_width` is split.
+    /// tell, with their notes. Only an unknown of more than the `least_width` is split.
     fn best_halves(
         &self,
         cover: &Cover<'a, SplitNote>,
         selected: usize,
         goal: f64,
         least_width: f64,
-    ) -> Halting<Option<(Halves<'a>, Vec<f64>)>> {
+    ) -> Halting<Option<(Halves<'a>, [SplitNote; 2])>> {
         let cell = &cover.selected()[selected];
-        let mut rises = cell.note.rises.clone();
+        let mut note = cell.note.clone();
+        let rises = &mut note.rises;
         let mut order: Vec<usize> =
             (0..rises.len()).filter(|&i| self.width(cell, i) > FINEST.max(least_width)).collect();
         order.sort_by(|&i, &j| rises[j].total_cmp(&rises[i]));
-        let gap = goal - cell.bound();
-        let slight = gap.min(f64::MAX) / (SLIGHT_RISES * order.len().max(1)) as f64;
-        let tolerance = self.box_tolerance(gap, goal);
+        let slight =
+            (goal - note.general).min(f64::MAX) / (SLIGHT_RISES * order.len().max(1)) as f64;
+        let tolerance = self.box_tolerance(goal - cell.bound(), goal);
 
-        let mut trials: Vec<(usize, Halves)> = Vec::new();
+        let mut trials = Vec::new();
         let mut greatest = 0.0;
         for i in order {
             if greatest > slight && greatest >= GOOD_ENOUGH * rises[i] {
                 break;
             }
             if let Some(mut halves) = self.halve(cover, selected, i) {
-                self.narrowing.bound_generally(&mut halves, tolerance)?;
-                rises[i] = (halves.bound() - cell.bound()).max(0.0);
+                let general = self.narrowing.bound_generally(&mut halves, tolerance)?;
+                rises[i] = (general[0].min(general[1]) - note.general).max(0.0);
                 greatest = rises[i].max(greatest);
-                trials.push((i, halves));
+                trials.push((i, halves, general));
             }
         }
         // Where no trial tells, the widest unknown is split.
         let merit = |i: usize| if greatest > slight { rises[i] } else { self.width(cell, i) };
         let best = trials.into_iter().max_by(|a, b| merit(a.0).total_cmp(&merit(b.0)));
-        Ok(best.map(|(i, halves)| {
+        Ok(best.map(|(i, halves, general)| {
             // What a box loses is about proportional to its width.
-            rises[i] /= 2.0;
-            (halves, rises)
+            note.rises[i] /= 2.0;
+            (halves, general.map(|general| note.with_general(general)))
         }))
     }
 

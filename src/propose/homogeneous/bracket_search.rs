@@ -21,10 +21,14 @@ const ATOL_FRACTION: f64 = 0.05;
 const SOLVER_GAP: f64 = 1.5;
 
 /// Each part of a difference is found to this fraction of the allowed gap. No more digits are asked
-/// of it than the second number has, and a gap of the third times its size is put down to rounding.
+/// of it than the second number has.
 const PART_FRACTION: f64 = 0.02;
 const FINEST_RTOL: f64 = 1e-11;
-const ROUNDING_GAP: f64 = 1e-9;
+
+/// A gap of this fraction of the parts is put down to rounding. Around 0, where no relative tolerance
+/// can be met, one of the second fraction is.
+const ROUNDING_GAP: f64 = 1e-12;
+const GAP_AROUND_ZERO: f64 = 1e-9;
 
 /// The tolerance for the general bounds of a search with these `options`.
 pub(crate) fn general_tolerance(options: &Options) -> Tolerance {
@@ -69,8 +73,9 @@ impl BracketHistory {
 
     /// Whether the gap from `outer` to `value` is the solver's own error, which no search can mend.
     pub fn is_solver_gap(&self, outer: f64, value: f64) -> bool {
+        let fraction = if outer <= 0.0 && 0.0 <= value { GAP_AROUND_ZERO } else { ROUNDING_GAP };
         let own =
-            self.size_of_parts.map_or(SOLVER_GAP * self.general_width, |size| ROUNDING_GAP * size);
+            self.size_of_parts.map_or(SOLVER_GAP * self.general_width, |size| fraction * size);
         own.is_finite() && value - outer <= own
     }
 }

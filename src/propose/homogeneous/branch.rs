@@ -44,7 +44,7 @@ impl<'a, S: Searched> BracketSearch<'a, S> {
             self.close_on_general_bound(general)?;
         }
         let mut cover =
-            self.narrowing.cover(SplitNote { rises: vec![f64::INFINITY; count], advice });
+            self.narrowing.cover(SplitNote { general, rises: vec![f64::INFINITY; count], advice });
         for round in 1_usize.. {
             let Some(least) = cover.least_open() else { break };
             let is_refined = matches!(least.note.advice, Advice::Refine(_));
