@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::homogeneous::{posed, searched};
 use crate::certify::homogeneous::{Posed, Rival, Rivalry, Subject};
@@ -97,12 +98,14 @@ impl fmt::Debug for Design {
 /// # Ok::<(), imarkov::Error>(())
 /// ```
 pub fn compare(new: &Design, old: &Design, times: &[f64], options: &Options) -> Result<Comparison> {
+    let started = Instant::now();
     options.check_numbers()?;
     let coupled = new.asked.coupled(&*old.asked);
     let [new, old] = coupled.as_ref().map_or([new, old], <[Design; 2]>::each_ref);
     let rivals = [new, old].map(|design| design.asked.rival());
     let rivalry = Rivalry([(&*rivals[0], new.start.as_ref()), (&*rivals[1], old.start.as_ref())]);
-    let (bounds, members) = searched(&rivalry, times, options, SearchPass::Branching)?;
+    let (bounds, members) =
+        searched(&rivalry, times, &options.after(started), SearchPass::Branching)?;
     let [lower_parameters, upper_parameters] =
         members.map(|side| side.into_iter().map(|best| best.map(Arc::unwrap_or_clone)).collect());
     let parameters = rivalry.lineup().parameters().to_vec();

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use super::kept::Kept;
 use super::modules::{
-    Finding, Findings, Inquiry, Module, Reading, Setting, Split, Statistic, investigate, undivided,
+    Diligence, Finding, Findings, Inquiry, Module, Reading, Setting, Split, Statistic, investigate,
+    undivided,
 };
 use super::product::{Circuit, Explored, Itinerary, MOST_PRODUCT_STATES, Remarks, Span, Watched};
 use super::tree::{Element, FaultTree, Gate, Links};
@@ -39,8 +40,7 @@ pub struct System {
     pub(super) structure: Arc<Anatomy>,
     pub(super) ranges: Vec<[f64; 2]>,
     pub(super) reading: Reading,
-    /// Whether the product chain is tried where the modules leave a gap.
-    pub(super) may_use_product: bool,
+    pub(super) diligence: Diligence,
 }
 
 /// All of a system that doesn't depend on the ranges of its parameters.
@@ -127,7 +127,7 @@ impl System {
             structure: Arc::new(structure),
             ranges,
             reading: Reading::General,
-            may_use_product: true,
+            diligence: Diligence::Full,
         })
     }
 
@@ -258,7 +258,7 @@ impl System {
             job(&Inquiry {
                 statistic,
                 reading: self.reading,
-                may_use_product: self.may_use_product,
+                diligence: self.diligence,
                 times,
                 options: options.clone(),
                 started,

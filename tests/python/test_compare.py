@@ -261,3 +261,29 @@ def test_a_system_is_compared_with_a_chain():
     p = 1 - mpmath.exp(-2)
     assert_encloses(im.compare(system, single).probability("failed", 1), Fraction(-1, 4), p * p - p)
     assert_encloses(im.compare(system, single).hitting_time("failed"), Fraction(1, 4), 1)
+
+
+def test_an_open_order_of_failures_is_one_choice_in_a_model():
+    """Whatever the order, the exclusive OR with an even chance is an even chance."""
+    a, b = (im.Component(name, failure=1) for name in "ab")
+    trigger, even = im.Component("trigger", failure=1000), im.Component("even", probability=0.5)
+    new = im.System(im.Xor(im.PriorityAnd(a, b), even), others=[im.Dependency(trigger, a, b)])
+    bounds = im.compare(new, im.System(even)).probability("failed", 1, atol=1e-6)
+    assert_encloses(bounds, 0, 0)
+
+
+def test_a_systems_plain_intervals_are_its_own_in_its_product_chain_too():
+    system = im.System(im.Component.from_chain("pump", part((1, 2)), failed="down"))
+    bounds = im.compare(system, system).hitting_probability("failed", 1, avoid=set())
+    widest = mpmath.exp(-1) - mpmath.exp(-2)
+    assert_encloses(bounds, -widest, widest)
+
+
+def test_a_parameter_in_many_modules_takes_a_few_polynomials():
+    """Pairing the parts anew changes nothing."""
+    rate = im.Parameter(0.05, 0.2, "rate")
+    parts = [im.Component(f"c{i}", failure=rate) for i in range(8)]
+    new, old = (
+        im.System(im.Or(*(parts[i] & parts[i + step] for i in range(0, 8, 2)))) for step in (1, -1)
+    )
+    assert_encloses(im.compare(new, old).probability("failed", 1, atol=1e-6), 0, 0)

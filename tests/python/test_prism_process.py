@@ -19,7 +19,8 @@ ENDLESS = COUNTER.format(guard="true")
 #: It takes minutes, in little memory.
 SLOW = COUNTER.format(guard="&".join(["log(x+2, 2)>0"] * 500))
 READER = """
-import sys, imarkov as im
+import signal, sys, imarkov as im
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
 try:
     im.read(sys.argv[1])
 except (im.ModelError, KeyboardInterrupt) as error:

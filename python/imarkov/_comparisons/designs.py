@@ -75,12 +75,14 @@ def design_of(
         return design
     model = chain._model
     question, law = request.question(model), law_of(model, options)
-    parameters = shared.of([*model.parameters, *question.parameters])
-    renamed = [(own, parameters[each]) for each, own in question.parameters.items()]
+    listed = tuple(dict.fromkeys([*chain.parameters, *question.parameters]))
+    # The product chain of a system has further ones, for plain intervals and for open orders.
+    own = {each: _core.Parameter(each.low, each.high) for each in model.parameters}
+    parameters = own | shared.of(listed)
+    renamed = [(old, parameters[each]) for each, old in question.parameters.items()]
     core = _core.Design.of_chain(
         core_model(model, parameters), question.query.replacing(renamed), _core_law(law)
     )
-    listed = tuple(dict.fromkeys([*chain.parameters, *question.parameters]))
     return Design(core, question.times, listed, model.space.states, law is not None)
 
 

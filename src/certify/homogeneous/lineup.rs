@@ -1,7 +1,6 @@
 //! The models whose values a search adds up: one, or a new one minus an old. See Lemma "Difference".
 
 use std::collections::HashMap;
-use std::time::Instant;
 
 use crate::certify::expansion::Expandable;
 use crate::error::{Error, ErrorKind, Result};
@@ -156,11 +155,13 @@ impl<'a> Lineup<'a> {
 
     /// The general bounds of the sum, and for each entry about the size of its parts.
     pub(super) fn general(&self, times: &[f64], options: &Options) -> Result<(Bounds, Vec<f64>)> {
-        let started = Instant::now();
+        // The parts of a difference leave half of the time to its search.
+        let share = if self.is_difference() { 0.25 } else { 1.0 };
+        let max_seconds = options.max_seconds.map(|all| share * all);
         let of = |each: &Entrant| {
             let start = each.start.or(options.start.as_ref()).cloned();
             let only = options.only.map(|side| each.side(side));
-            each.contender.general(times, &Options { start, only, ..options.after(started) })
+            each.contender.general(times, &Options { start, only, max_seconds, ..options.clone() })
         };
         let first = of(&self.entrants[0])?;
         match self.entrants.get(1) {

@@ -8,7 +8,7 @@ use crate::certify::homogeneous::{Contender, Rival};
 use crate::error::{Error, ErrorKind, Result, check_length};
 use crate::model::Parameter;
 use crate::query::{Bounds, Law, Options, Side};
-use crate::system::modules::{Life, Module, Reading, Statistic};
+use crate::system::modules::{Diligence, Life, Module, Reading, Statistic};
 use crate::system::queries::{Measure, System, SystemBounds};
 use crate::system::tree::Element;
 
@@ -18,14 +18,15 @@ const MODULE_WORK: usize = 10_000;
 const EVALUATION_WORK: usize = 20;
 
 /// A module with more states isn't explored to find its size.
-const LARGE_MODULE: usize = 30_000;
+pub(super) const LARGE_MODULE: usize = 30_000;
 
 pub(super) struct AskedSystem {
     pub system: System,
     pub measure: Measure,
     pub event: Element,
     pub parameters: Vec<Parameter>,
-    /// That in which boxes are bounded. The constant one is the tighter, but may take a search.
+    /// That in which boxes are bounded. The constant one is the tighter, and as quick for single
+    /// components.
     reading: Reading,
     /// The transitions of its largest module, and how many modules it has.
     size: usize,
@@ -66,13 +67,14 @@ impl AskedSystem {
         Ok(Self { system, measure, event, parameters, reading, size, modules })
     }
 
-    fn answer(
-        &self,
-        (ranges, reading): (&[[f64; 2]], Reading),
-        times: &[f64],
-        options: &Options,
-    ) -> Result<Bounds> {
-        let system = System { reading, ..self.system.with_ranges(ranges)? };
+    fn answer(&self, ranges: &[[f64; 2]], times: &[f64], options: &Options) -> Result<Bounds> {
+        // A point can't be split, so its own bounds have to be the tightest.
+        let (reading, diligence) = if ranges.iter().all(|[low, high]| low == high) {
+            (Reading::Constant, Diligence::Full)
+        } else {
+            (self.reading, Diligence::WithinSearch)
+        };
+        let system = System { reading, diligence, ..self.system.with_ranges(ranges)? };
         let options = Options { start: None, ..options.clone() };
         let SystemBounds { mut bounds, work, .. } =
             system.answer(self.measure, self.event, times, &options)?;
@@ -92,11 +94,11 @@ impl Contender for &AskedSystem {
     }
 
     fn general(&self, times: &[f64], options: &Options) -> Result<Bounds> {
-        self.answer((self.whole(), self.reading), times, options)
+        self.answer(self.whole(), times, options)
     }
 
     fn within(&self, ranges: &[[f64; 2]], time: f64, options: &Options) -> Result<Bounds> {
-        self.answer((ranges, self.reading), &[time], options)
+        self.answer(ranges, &[time], options)
     }
 
     fn expansion(
@@ -122,6 +124,6 @@ impl Contender for &AskedSystem {
 impl Rival for &AskedSystem {
     fn attained(&self, values: &[f64], time: f64, options: &Options) -> Result<Bounds> {
         let points: Vec<[f64; 2]> = values.iter().map(|&value| [value; 2]).collect();
-        self.answer((&points, Reading::Constant), &[time], options)
+        self.answer(&points, &[time], options)
     }
 }

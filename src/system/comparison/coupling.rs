@@ -6,10 +6,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::asked::AskedSystem;
+use super::asked::{AskedSystem, LARGE_MODULE};
 use crate::model::Parameter;
 use crate::system::diagram::Polarity;
-use crate::system::modules::Statistic;
+use crate::system::modules::{Life, Module, Statistic};
 use crate::system::product::Span;
 use crate::system::queries::{Measure, System};
 use crate::system::tree::{Element, FaultTree, Gate, Node, Role, Rule};
@@ -33,16 +33,30 @@ pub(super) fn coupled(new: &AskedSystem, old: &AskedSystem) -> Option<[AskedSyst
         tree.gate("", Gate::And, &[failed, works]).ok()
     };
     let events = [only(in_new.event, in_old.event)?, only(in_old.event, in_new.event)?];
-    let system = System { may_use_product: false, ..System::new(tree, top).ok()? };
+    let system = System::new(tree, top).ok()?;
     let of = |event: Element| {
         let split = system.structure.split(event.0, Span::Whole).ok()?;
         // The quadrature has no outer end for a module that can both help and harm.
         let is_unate =
             (0..split.modules.len()).all(|i| split.diagram.polarity(i) != Polarity::Both);
         let is_bounded = is_unate || measure.statistic().0 == Statistic::Chance;
-        is_bounded.then(|| AskedSystem::new(&system, measure, event, &parameters).ok())?
+        let has_one_order =
+            split.modules.iter().all(|module| has_one_order(module, &system.ranges));
+        (is_bounded && has_one_order)
+            .then(|| AskedSystem::new(&system, measure, event, &parameters).ok())?
     };
     Some([of(events[0])?, of(events[1])?])
+}
+
+/// Whether no order of failures is open in a `module`. Each of the two questions would choose its own.
+fn has_one_order(module: &Module, ranges: &[[f64; 2]]) -> bool {
+    match &module.life {
+        Life::Markov(markov) => {
+            markov.merged(ranges, LARGE_MODULE).is_ok_and(|own| own.choices == 0)
+        }
+        Life::Foreign(..) => false,
+        Life::Fixed(_) | Life::Weibull(_) => true,
+    }
 }
 
 /// The measure as one that only looks at the event at single times, if it is one.

@@ -3,7 +3,7 @@
 
 use super::combine::{Combined, Combiner};
 use super::corner::pinned;
-use super::findings::{Finding, Findings, Inquiry, Reading, SIDES, Setting};
+use super::findings::{Diligence, Finding, Findings, Inquiry, Reading, SIDES, Setting};
 use super::module::Life;
 use super::split::Split;
 use crate::error::Result;
@@ -65,6 +65,9 @@ pub(crate) fn chances(split: &Split, ranges: &[[f64; 2]], inquiry: &Inquiry) -> 
             finding.narrow(side, bound.value, bound.member);
         } else {
             finding.narrow(side, outer_part(side, bound.value), None);
+            if inquiry.diligence == Diligence::WithinSearch {
+                continue;
+            }
             let start = search.likely_corner(&bound);
             search.try_member(finding, index, side, &start)?;
             starts.push((index, side, start));

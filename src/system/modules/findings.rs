@@ -30,13 +30,21 @@ pub(crate) enum Reading {
     Both,
 }
 
+/// How far a query goes to meet its tolerance.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Diligence {
+    Full,
+    /// The caller searches the parameters itself. So this query doesn't, and it takes the product
+    /// chain only where the modules have no answer.
+    WithinSearch,
+}
+
 /// One query, as each of its parts sees it.
 #[derive(Clone)]
 pub(crate) struct Inquiry<'a> {
     pub statistic: Statistic,
     pub reading: Reading,
-    /// Whether the product chain is tried where the modules leave a gap.
-    pub may_use_product: bool,
+    pub diligence: Diligence,
     pub times: &'a [f64],
     /// Its time limit counts from `started`.
     pub options: Options<'a>,

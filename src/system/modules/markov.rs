@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::corner::{corner, pinned};
-use super::findings::{Findings, Inquiry, Reading, SIDES, Setting};
+use super::findings::{Diligence, Findings, Inquiry, Reading, SIDES, Setting};
 use super::hastening::hastening_ends;
 use super::monotone::extreme_corners;
 use super::truncated::{can_truncate, truncated};
@@ -113,7 +113,9 @@ impl MarkovModule {
                 finding.attain(side, value, Some(member.clone()));
             }
         }
-        if inquiry.reading == Reading::Constant && !inquiry.is_met(&findings) {
+        let may_search =
+            inquiry.reading == Reading::Constant && inquiry.diligence == Diligence::Full;
+        if may_search && !inquiry.is_met(&findings) {
             self.search(ranges, inquiry, &mut findings)?;
         }
         Ok(findings)

@@ -14,7 +14,7 @@ mod split;
 mod strategy;
 mod truncated;
 
-pub(crate) use findings::{Finding, Findings, Inquiry, Reading, Setting, Statistic};
+pub(crate) use findings::{Diligence, Finding, Findings, Inquiry, Reading, Setting, Statistic};
 pub(crate) use module::{Life, Module};
 pub(crate) use split::{Split, undivided};
 pub(crate) use strategy::investigate;

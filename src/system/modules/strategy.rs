@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::chances::chances;
-use super::findings::{Findings, Inquiry, Reading, Statistic};
+use super::findings::{Diligence, Findings, Inquiry, Reading, Statistic};
 use super::integrals::{averages, mean_time};
 use super::module::{Life, Module};
 use super::split::Split;
@@ -60,7 +60,9 @@ pub(crate) fn investigate(
         return Ok(findings);
     }
     let mut findings = from_modules()?;
-    if is_final(&findings) || !inquiry.may_use_product || !may_leave_gap(split, ranges, inquiry) {
+    let is_enough = inquiry.diligence == Diligence::WithinSearch
+        && findings.each.iter().any(|own| own.answer.guaranteed() != inquiry.statistic.range());
+    if is_final(&findings) || is_enough || !may_leave_gap(split, ranges, inquiry) {
         return Ok(findings);
     }
     if size() <= affordable_size(inquiry, &findings) {
