@@ -166,6 +166,8 @@ def test_every_form_of_allowed_means_the_same():
         *(frame.iloc[::-1, [1, 2, 0]], frame.stack(), frame.to_dict("index")),
         pandas.DataFrame(PAIRS, columns=["from", "to"])[["to", "from"]],
         pandas.MultiIndex.from_tuples(PAIRS),
+        *(pandas.Series(PAIRS), pandas.Series({"a": ["b", "c"], "b": ["a"]})),
+        pandas.DataFrame(PAIRS, columns=["from", "to"]).groupby("from")["to"].unique(),
     ]:
         assert_same_set(im.DiscreteChain.from_paths(paths, allowed=allowed), expected)
     for allowed in [
@@ -176,6 +178,23 @@ def test_every_form_of_allowed_means_the_same():
         assert_same_set(
             im.DiscreteChain.from_paths(paths, allowed=allowed, states=states), expected
         )
+
+
+def test_a_series_of_two_targets_each_is_not_taken_for_pairs():
+    pandas = pytest.importorskip("pandas")
+
+    def chain(allowed, states):
+        return im.DiscreteChain.from_paths([states[:1] * 2], allowed=allowed, states=states)
+
+    named, numbered = pandas.Series({"a": ["b", "c"]}), pandas.Series({0: [1, 2]})
+    assert_same_set(chain(named, list("abc")), chain(named.to_dict(), list("abc")))
+    assert_same_set(chain(numbered.rename_axis("from"), [0, 1, 2]), chain({0: [1, 2]}, [0, 1, 2]))
+    with refused(".tolist()", ".to_dict()"):
+        chain(numbered, [0, 1, 2])
+    with refused("the entry 'bc'"):
+        chain(pandas.Series({"a": "bc"}, dtype=object), list("abc"))
+    with refused("allowed names"):
+        chain(pandas.Series([("a", "b", "c")]), list("abc"))
 
 
 def test_two_numbered_states_tell_pairs_from_a_mask_by_their_types():

@@ -1,6 +1,6 @@
 """The option `allowed`: the transitions that can happen, as pairs, as a mask or by source."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -43,16 +43,47 @@ def _pairs(given: Any, states: States) -> list[Any] | None:
     if is_frame(given):
         return _pairs_in_columns(given)
     if isinstance(given, Mapping):
-        return _pairs_by_source(given)
+        return _pairs_by_source(given.items()) if all(map(_is_list, given.values())) else None
     if is_series(given):
-        return as_list(given) if given.dtype == object and given.index.nlevels == 1 else None
+        is_listing = given.dtype == object and given.index.nlevels == 1
+        return _pairs_in_series(given, states) if is_listing else None
     if sp.issparse(given) or _is_mask(given, states):
         return None
     pairs = as_list(given)
     for pair in pairs:
-        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+        if not _is_pair(pair):
             raise ModelError(f"allowed has the entry {pair!r}; {_FORMS}")
     return pairs
+
+
+def _is_list(entry: object) -> bool:
+    is_flat = getattr(entry, "ndim", 1) > 0 and not is_series(entry)
+    return (
+        is_flat and isinstance(entry, Collection) and not isinstance(entry, str | bytes | Mapping)
+    )
+
+
+def _is_pair(entry: object) -> bool:
+    return isinstance(entry, tuple | list | np.ndarray) and _is_list(entry) and len(entry) == 2
+
+
+def _pairs_in_series(series: Any, states: States) -> list[Any]:
+    """Its index has the sources, unless that only numbers a column of pairs."""
+    labels, entries = as_list(series.index), as_list(series)
+    for label, entry in zip(labels, entries, strict=True):
+        if not _is_list(entry):
+            raise ModelError(f"allowed has the entry {entry!r} at {label!r}; {_FORMS}")
+    may_count = (
+        series.index.dtype.kind in "iu" and str(series.index.name).lower() not in SOURCE_WORDS
+    )
+    if not (may_count and all(map(_is_pair, entries))):
+        return _pairs_by_source(zip(labels, entries, strict=True))
+    if any(states.find(label) is not None for label in labels):
+        raise ModelError(
+            "allowed is a series that may hold pairs, or the targets of each source; give "
+            ".tolist() for pairs, or .to_dict() for targets"
+        )
+    return entries
 
 
 def _pairs_in_columns(frame: Any) -> list[Any] | None:
@@ -65,13 +96,8 @@ def _pairs_in_columns(frame: Any) -> list[Any] | None:
     return None
 
 
-def _pairs_by_source(given: Mapping[Hashable, Any]) -> list[Any] | None:
-    rows = given.values()
-    if not all(
-        isinstance(row, list | tuple | set | frozenset | range | np.ndarray) for row in rows
-    ):
-        return None
-    pairs = [(source, target) for source, row in given.items() for target in row]
+def _pairs_by_source(rows: Iterable[tuple[Hashable, Any]]) -> list[Any]:
+    pairs = [(source, target) for source, row in rows for target in row]
     if any(isinstance(y, _FLAGS) and not isinstance(x, _FLAGS) for x, y in pairs):
         raise ModelError(f"allowed has Booleans in place of a source's targets; {_FORMS}")
     return pairs
