@@ -7,6 +7,7 @@ use super::arrays::{Array, Column, column, copied};
 use super::enums::PyTime;
 use super::signals::interruptible;
 use crate::Time;
+use crate::error::{Error, ErrorKind};
 use crate::numeric::DoubleDouble;
 use crate::runtime::checkpoint;
 
@@ -149,6 +150,11 @@ pub(super) fn log_counts(py: Python, time: PyTime, log: Log, states: usize) -> P
         .map(|(row, ((id, state), time))| Event { id, state, time, row })
         .collect();
     let ends = log.ends.as_ref().map(Instants::exactly);
+    let times = events.iter().map(|event| &event.time).chain(ends.iter().flatten());
+    if let Some(time) = times.map(|time| time.head).find(|time| !time.is_finite()) {
+        let problem = format!("the log has the time {time:?}; give a finite number");
+        return Err(Error::new(ErrorKind::InvalidNumber, problem).into());
+    }
     let mut tally = Tally {
         is_discrete: Time::from(time) == Time::Discrete,
         unit: log.unit,

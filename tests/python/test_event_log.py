@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -147,7 +148,22 @@ def test_categories_give_the_states_and_their_order():
 
 STAMPED = LOG.assign(day=dates(LOG["day"]))
 DAILY = {"time_unit": "d"}
+UNMASKED_NAN = pd.arrays.FloatingArray(np.array([0, 3, 4, np.nan, 7]), np.zeros(5, bool))
+NUMBERED = LOG.assign(unit=[1, 1, 1, 0, 0], to=[9, 9, 9, 8, 8]).iloc[[0, 3, 1, 2, 4]].reset_index()
 FAULTS = {
+    "unmasked NaN as time": (LOG.assign(day=UNMASKED_NAN), {}, ["row 3", "day is", "missing"]),
+    "unmasked NaN as id": (LOG.assign(unit=UNMASKED_NAN), {}, ["row 3", "unit is", "missing"]),
+    "unmasked NaN as end": (LOG.assign(to=UNMASKED_NAN), {"end": "to"}, ["row 3", "missing"]),
+    "spaces as state": (with_rows(("a", 1, " ")), {}, ["row 5", "status is ' '", "missing"]),
+    "padded state": (with_rows(("a", 1, "up ")), {}, ["row 5", "'up '", "row 0", "'up'"]),
+    "id as number and text": (LOG.assign(unit=[1, 1, "1", 2, 2]), {}, ["row 2", "'1'", "row 0"]),
+    "ends of some rows": (
+        NUMBERED,
+        {"end": NUMBERED.drop_duplicates("unit")["to"]},
+        ["by row or by id"],
+    ),
+    "an end in months": (LOG, {"end": np.timedelta64(1, "M")}, ["end has"]),
+    "ends in months": (LOG, {"end": dict.fromkeys("ab", np.timedelta64(1, "M"))}, ["end has"]),
     "no id": (with_rows((None, 1, "up")), {}, ["row 5", "unit is", "missing"]),
     "no time": (with_rows(("a", math.nan, "up")), {}, ["row 5", "day is nan", "missing"]),
     "no date": (STAMPED.assign(day=STAMPED["day"].shift()), DAILY, ["row 0", "day is NaT"]),
@@ -187,6 +203,16 @@ FAULTS = {
 def test_a_faulty_log_is_refused(kind, log, options, mentions):
     with refused(*mentions):
         kind.from_log(log, **COLUMNS | options)
+
+
+def test_both_passes_through_a_repeated_hour_count_in_a_long_log_of_several_zones():
+    start = datetime.datetime(2024, 10, 26, 22, tzinfo=datetime.UTC)
+    failure = datetime.datetime(2024, 10, 27, 2, 30, tzinfo=ZoneInfo("Europe/Berlin"))
+    rows = [(unit, start, "up") for unit in range(40)]
+    rows += [(unit, failure.replace(fold=unit % 2), "down") for unit in range(40)]
+    log, options = pd.DataFrame(rows, columns=LOG.columns), {"absorbing": ["down"], "strength": 0}
+    chain = C.from_log(log, **COLUMNS, time_unit="h", **options)
+    assert_digits(chain.hitting_time("down", initial="up"), "3.00000", "3.00000")
 
 
 def test_discrete_times_must_be_whole_steps_apart():

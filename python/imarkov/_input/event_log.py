@@ -17,7 +17,7 @@ from .._base.scalars import LARGEST_INPUT
 from .._base.states import States, as_list, can_name
 from .._core import LogCounts, Time, log_counts
 from .labelled import check_distinct, is_series
-from .log_times import Clock, Instants, on_one_clock
+from .log_times import Clock, Instants, on_one_clock, typed_times
 from .observations import Counts
 
 
@@ -98,9 +98,30 @@ class _Log:
             problem = "; use a number, a string or a tuple"
             self.refuse([not can_name(value) for value in column], column, problem)
             raise
-        is_blank = values.isin([""]) if values.dtype.kind in "OU" else np.zeros(len(values), bool)
-        self.refuse_missing(np.append(is_blank, True)[numbers], column)
+        self.refuse_missing(np.append(_missing(values), True)[numbers], column)
+        if values.dtype.kind in "OU":
+            self._check_spelling(column, numbers, [str(value).strip() for value in as_list(values)])
         return numbers.astype(np.uint32), values
+
+    def _check_spelling(self, column: "pd.Series[Any]", numbers: Any, texts: list[str]) -> None:
+        """Refuses blanks, and distinct values that read alike. `texts` has one for each number."""
+        self.refuse_missing(np.array([not text for text in texts])[numbers], column)
+        seen: dict[str, int] = {}
+        for number, text in enumerate(texts):
+            if (earlier := seen.setdefault(text, number)) != number:
+                first, at = (int(np.argmax(numbers == each)) for each in (earlier, number))
+                raise ModelError(
+                    f"{self.row(at)}: {column.name} is {_cell(column, at)!r}, but {self.row(first)} "
+                    f"has {_cell(column, first)!r}; write them alike if they are one, or else "
+                    "rename one"
+                )
+
+
+def _missing(values: "pd.Series[Any] | pd.Index[Any]") -> Mask:
+    """Floats with a mask may hold NaN too, which pandas doesn't count as missing."""
+    if values.dtype.kind == "f":
+        return np.isnan(values.to_numpy(np.float64, na_value=np.nan))
+    return np.asarray(pd.isna(values.array))
 
 
 def _cell(column: "pd.Series[Any]", at: int | np.integer) -> object:
@@ -189,11 +210,11 @@ def _ids_and_clock(
         ids, distinct = np.zeros(len(log.times), np.uint32), pd.Index([None])
     else:
         ids, distinct = log.numbered(log.ids)
-    log.refuse_missing(log.times.isna(), log.times)
+    log.refuse_missing(_missing(log.times), log.times)
     ends = None if log.headings.end is None else _ends(log, ids, distinct)
     clock = on_one_clock(log.times, ends, unit, discrete=discrete)
     if clock.times.dtype == np.float64:
-        log.refuse(np.abs(clock.times) > LARGEST_INPUT, log.times, "; give a time within 1e100")
+        log.refuse(~(np.abs(clock.times) <= LARGEST_INPUT), log.times, "; give a time within 1e100")
     if ends is not None and clock.ends is not None:
         for at in np.flatnonzero(clock.times > clock.ends[ids])[:1]:
             raise ModelError(
@@ -215,11 +236,11 @@ def _ends(log: _Log, ids: NDArray[np.uint32], distinct: "pd.Index[Any]") -> "pd.
     if is_series(end) and _is_column(end, log):
         return _ends_in_column(log, end, ids, len(distinct))
     if isinstance(end, Mapping) or is_series(end):
-        by_id = pd.Series(dict(end)) if isinstance(end, Mapping) else end
+        by_id = _as_series(dict(end)) if isinstance(end, Mapping) else end
         if not by_id.index.is_unique:
             check_distinct("end", as_list(by_id.index))
         places = by_id.index.get_indexer(distinct)
-        for at in np.flatnonzero(np.append(by_id.isna(), True)[places][ids])[:1]:
+        for at in np.flatnonzero(np.append(_missing(by_id), True)[places][ids])[:1]:
             raise ModelError(f"{log.row(at)}: end has no time for {log.who(at)}; give one")
         return by_id.iloc[places]
     if isinstance(end, str):
@@ -231,7 +252,17 @@ def _ends(log: _Log, ids: NDArray[np.uint32], distinct: "pd.Index[Any]") -> "pd.
             f"end is {shown}; give a time such as '2024-12-31', the name of a column, or "
             "{id: time}"
         )
-    return pd.Series([end]).repeat(len(distinct))
+    return _as_series([end]).repeat(len(distinct))
+
+
+def _as_series(ends: Any) -> "pd.Series[Any]":
+    try:
+        series: pd.Series[Any] = pd.Series(ends)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise ModelError(
+            f"end has a time that pandas can't hold ({error}); give it in days or a finer unit"
+        ) from None
+    return series
 
 
 def _is_column(end: "pd.Series[Any]", log: _Log) -> bool:
@@ -240,7 +271,9 @@ def _is_column(end: "pd.Series[Any]", log: _Log) -> bool:
         return False
     if end.index.equals(log.frame.index):
         return True
-    if log.frame.index.isin(end.index).all():
+    is_indexed_by_id = log.ids is not None and log.frame.index.equals(pd.Index(log.ids))
+    labels, rows = end.index.to_flat_index(), log.frame.index.to_flat_index()
+    if not is_indexed_by_id and labels.isin(rows).any():
         raise ModelError(
             "end is a series that may be by row or by id; make it a column, or give .to_dict()"
         )
@@ -251,8 +284,8 @@ def _ends_in_column(
     log: _Log, column: "pd.Series[Any]", ids: NDArray[np.uint32], count: int
 ) -> "pd.Series[Any]":
     column = column.rename("end") if column.name is None else column
-    log.refuse_missing(column.isna(), column)
-    values, _ = pd.factorize(column)
+    log.refuse_missing(_missing(column), column)
+    values, _ = pd.factorize(typed_times("end", column))
     firsts = np.full(count, len(ids))
     np.minimum.at(firsts, ids, np.arange(len(ids)))
     for at in np.flatnonzero(values != values[firsts][ids])[:1]:

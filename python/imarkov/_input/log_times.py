@@ -34,7 +34,7 @@ def on_one_clock(
 ) -> Clock:
     """No value may be missing."""
     what = f"the column {times.name!r}"
-    columns = [_typed(what, times), *([] if ends is None else [_typed("end", ends)])]
+    columns = [typed_times(what, times), *([] if ends is None else [typed_times("end", ends)])]
     kind, *_ = kinds = [_kind(column) for column in columns]
     if kinds[-1] != kind:
         raise ModelError(f"{what} has {kind}, but end has {kinds[-1]}; give both alike")
@@ -54,7 +54,7 @@ def on_one_clock(
     return Clock(instants[0], None if ends is None else instants[1], length)
 
 
-def _typed(what: str, column: Any) -> Any:
+def typed_times(what: str, column: Any) -> Any:
     """The column as numbers, timestamps, timedeltas or periods."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(column.dtype.categories.dtype)
@@ -77,7 +77,8 @@ def _typed(what: str, column: Any) -> Any:
             are_local = {getattr(time, "tzinfo", None) is None for time in column.unique()}
             if len(are_local) > 1:
                 raise ValueError("only some have a time zone")
-            return pd.to_datetime(column, utc=not are_local.pop())
+            # The cache would take both passes through a repeated hour for one, as they are equal.
+            return pd.to_datetime(column, utc=not are_local.pop(), cache=False)
     except (ValueError, OverflowError) as error:
         raise ModelError(f"{what} has times that don't fit one clock: {error}") from None
     times = (int, float, datetime.date, datetime.timedelta)
