@@ -125,7 +125,8 @@ impl<'a> Options<'a> {
 
     /// What a runtime needs of the options.
     pub(crate) fn limits(&self) -> Limits<'a> {
-        Limits { threads: self.threads, max_seconds: self.max_seconds, observer: self.observer }
+        let Self { threads, max_seconds, observer, .. } = *self;
+        Limits { threads, max_seconds, max_evaluations: None, observer }
     }
 
     pub(crate) fn check(&self, states: usize) -> Result<()> {

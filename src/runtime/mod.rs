@@ -53,6 +53,8 @@ pub type Observer<'a> = dyn Fn(Progress) -> ControlFlow<()> + Sync + 'a;
 pub(crate) struct Limits<'a> {
     pub threads: Option<usize>,
     pub max_seconds: Option<f64>,
+    /// A job on one thread halts after so many, at the same place on every machine.
+    pub max_evaluations: Option<u64>,
     pub observer: Option<&'a Observer<'a>>,
 }
 
@@ -72,7 +74,8 @@ pub(crate) enum Halt {
     Interrupted,
     /// The only method left would take more work than a query may.
     WorkLimit,
-    /// The search among constant chains has used the work that it may without a time limit.
+    /// The search among constant chains has used the work that it may without a time limit, or a
+    /// job has used its `max_evaluations`.
     SearchLimit,
     /// A system's modules leave a gap, and its product chain is too large to solve.
     ProductLimit,
@@ -90,6 +93,7 @@ pub(crate) struct Runtime<'a> {
     helpers: Option<Arc<ThreadPool>>,
     started: Instant,
     max_seconds: f64,
+    max_evaluations: u64,
     observer: Option<&'a Observer<'a>>,
     /// The thread that asked, on which alone the observer is called.
     caller: ThreadId,
@@ -184,6 +188,7 @@ impl<'a> Runtime<'a> {
             helpers: None,
             started: Instant::now(),
             max_seconds: limits.max_seconds.unwrap_or(f64::INFINITY),
+            max_evaluations: limits.max_evaluations.unwrap_or(u64::MAX),
             observer: limits.observer,
             caller: thread::current().id(),
             halted: false.into(),
@@ -258,7 +263,13 @@ impl<'a> Runtime<'a> {
 
     #[cold]
     fn reason(&self) -> Halt {
-        if self.interrupted.load(Relaxed) { Halt::Interrupted } else { Halt::TimeLimit }
+        if self.interrupted.load(Relaxed) {
+            Halt::Interrupted
+        } else if self.evaluations() > self.max_evaluations {
+            Halt::SearchLimit
+        } else {
+            Halt::TimeLimit
+        }
     }
 
     /// Halts or reports if that is due, and returns the seconds since the start.
@@ -379,7 +390,10 @@ impl<'a> Runtime<'a> {
 
     /// Counts applications of the operator to one vector.
     pub fn count(&self, evaluations: usize) {
-        self.evaluations.fetch_add(evaluations as u64, Relaxed);
+        let before = self.evaluations.fetch_add(evaluations as u64, Relaxed);
+        if before + evaluations as u64 > self.max_evaluations {
+            self.halted.store(true, Relaxed);
+        }
     }
 
     pub fn evaluations(&self) -> u64 {

@@ -11,7 +11,7 @@ fn an_interrupt_ends_a_loop_that_has_only_checkpoints_on_any_thread() {
     for threads in [1, 2] {
         let observer = |_| ControlFlow::Break(());
         let limits =
-            Limits { threads: Some(threads), max_seconds: None, observer: Some(&observer) };
+            Limits { threads: Some(threads), observer: Some(&observer), ..Limits::default() };
         let ends = |job: fn(&Runtime) -> Halting| {
             assert_eq!(Runtime::run(limits, PARALLEL_FROM, job), Err(Error::Interrupted));
         };
@@ -26,7 +26,7 @@ fn an_interrupt_ends_a_loop_that_has_only_checkpoints_on_any_thread() {
 #[test]
 fn the_time_limit_abandons_a_solver_but_not_the_work_around_it() {
     for threads in [1, 2] {
-        let limits = Limits { threads: Some(threads), max_seconds: Some(0.0), observer: None };
+        let limits = Limits { threads: Some(threads), max_seconds: Some(0.0), ..Limits::default() };
         let outcome = Runtime::run(limits, PARALLEL_FROM, |runtime| {
             let outcome = runtime.abandonable(|| runtime.in_pieces(0..4, |_| endless()));
             checkpoint(WORK_PER_LOOK);

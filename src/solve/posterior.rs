@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, Result, check_function, check_interval, che
 use crate::model::Chain;
 use crate::propose::posterior::narrow_all;
 use crate::query::{Bounds, Evidence, Observation, Options};
-use crate::runtime::{Runtime, checkpoint};
+use crate::runtime::{Limits, Runtime, checkpoint};
 
 impl Chain {
     /// The expectation of `f` at each of the finite `times`, given all the `observations`, which
@@ -78,7 +78,7 @@ impl Chain {
         let (distinct, order) = Self::distinct(times, self.states(), options)?;
         check_likelihoods(observations, self.states())?;
         let record = Record::new(&self.timeline, observations.iter().copied(), &distinct)?;
-        posterior_bounds(&record, f, &order, options)
+        posterior_bounds(&record, f, &order, options, None)
     }
 }
 
@@ -88,8 +88,10 @@ pub(super) fn posterior_bounds(
     f: &[f64],
     order: &[usize],
     options: &Options,
+    max_evaluations: Option<u64>,
 ) -> Result<Bounds> {
-    Runtime::run(options.limits(), record.timeline().size(), |runtime| {
+    let limits = Limits { max_evaluations, ..options.limits() };
+    Runtime::run(limits, record.timeline().size(), |runtime| {
         let answers = posterior(record, f, options, runtime)?;
         Ok(answers.into_bounds(order, runtime.evaluations()))
     })?

@@ -411,3 +411,12 @@ def test_a_result_prints_plots_and_tests_without_listing():
     assert ax.get_xlabel() == "time (h)"
     small = chain.sequences({0: [1, 1], 1: [1, 1], 3: "_b"}).plot(Figure().subplots())
     assert small.collections[0].get_array().tolist() == [[1, 2, 0], [0, 2, 1]]
+
+
+def test_a_ratio_that_never_converges_takes_only_its_share_of_work():
+    rates = [(0, 1, 0.1), (0, 2, (0, 1)), (1, 0, 1), (1, 2, 3), (2, 0, (0, 0.1))]
+    chain = im.ContinuousChain.from_transitions(rates, initial=0)
+    started = time.process_time()
+    found = chain.sequences([(1, [1, 1, 1]), (2, [1, 1, 1])])
+    assert time.process_time() - started < 3
+    assert {(0, 0), (2, 2)} <= set(map(tuple, found))

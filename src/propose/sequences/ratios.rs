@@ -93,6 +93,11 @@ impl RatioBudget {
         posteriors.saturating_mul(FEWEST_EVALUATIONS) <= self.evaluations
     }
 
+    /// The evaluations that the next posterior may take. One that never converges leaves some for the others.
+    pub fn share(&self) -> u64 {
+        (self.evaluations / 2).max(FEWEST_EVALUATIONS) as u64
+    }
+
     /// Accounts for one posterior.
     pub fn spend(&mut self, evaluations: u64) {
         let spent = usize::try_from(evaluations).unwrap_or(usize::MAX).max(FEWEST_EVALUATIONS);

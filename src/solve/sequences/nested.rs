@@ -46,8 +46,9 @@ impl<'a> Subqueries<'a> {
             observer: Some(&self.runtime.relay()),
             ..self.options.after(self.started)
         })?;
-        // A query that stalls has all the digits that there are to get.
-        if !matches!(bounds.stop(), Stop::Converged | Stop::Stalled) {
+        // A query that stalls has all the digits that there are to get, and one that uses up its
+        // share of work is for its caller to judge.
+        if !matches!(bounds.stop(), Stop::Converged | Stop::Stalled | Stop::SearchLimit) {
             self.shortfall.get_or_init(|| bounds.stop());
         }
         Ok(bounds)

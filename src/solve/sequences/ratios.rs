@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::model::Timeline;
 use crate::numeric::Enclosure;
 use crate::propose::sequences::{RatioBudget, sharpen_step};
-use crate::query::Law;
+use crate::query::{Law, Stop};
 use crate::runtime::checkpoint;
 use crate::solve::posterior::posterior_bounds;
 
@@ -62,6 +62,7 @@ impl<'a> Sharpener<'a> {
             table.row(source).listed().map(|(y, to)| (to.probability.most, y)).collect();
         // A posterior near 0 has more digits than one near 1, so the less likely state is asked for.
         targets.sort_unstable();
+        let mut are_least = true;
         for (i, &(_, rival)) in targets.iter().enumerate() {
             for &(_, candidate) in &targets[i + 1..] {
                 if !self.budget.allows(1) || self.queries.is_overdue() {
@@ -71,14 +72,16 @@ impl<'a> Sharpener<'a> {
                 let mut either = f.clone();
                 either[candidate] = 1.0;
                 let record = Record::of_runs(self.timeline, runs.iter(), [&either; 2]);
-                let found = self
-                    .queries
-                    .ask(Some(law), |options| posterior_bounds(&record, &f, &[0], options))?;
+                let share = Some(self.budget.share());
+                let found = self.queries.ask(Some(law), |options| {
+                    posterior_bounds(&record, &f, &[0], options, share)
+                })?;
+                are_least &= found.stop() != Stop::SearchLimit;
                 self.budget.spend(found.evaluations);
                 let posterior = Enclosure::new(found.lower[0].low, found.upper[0].high);
                 table.note_posterior(source, Pair { candidate, rival }, posterior);
             }
         }
-        Ok(true)
+        Ok(are_least)
     }
 }
