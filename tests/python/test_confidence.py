@@ -93,14 +93,13 @@ def test_no_move_in_many_steps_gives_the_closed_form():
 LIFE = np.array([[0.75, 0.25], [0, 1]])
 CYCLE = np.array([[0.6, 0.3, 0.1], [0.2, 0.5, 0.3], [0.45, 0.05, 0.5]])
 SWAP = np.array([[0.7, 0.3], [0.4, 0.6]])
-RUNS = 200
 
 
-def simulated(matrix, paths, horizon, discrete):
+def simulated(matrix, paths, horizon, discrete, repeats):
     """For each run, the counts and the times of paths from state 0. The rates are `matrix` - I."""
     rng, size = np.random.default_rng(0), len(matrix)
-    counts, times = np.zeros((RUNS, size, size)), np.zeros((RUNS, size))
-    runs = np.repeat(np.arange(RUNS), paths)
+    counts, times = np.zeros((repeats, size, size)), np.zeros((repeats, size))
+    runs = np.repeat(np.arange(repeats), paths)
     states, left = np.zeros(len(runs), int), np.full(len(runs), float(horizon))
     while len(runs):
         waits = np.ones(len(runs)) if discrete else rng.exponential(1, len(runs))
@@ -112,25 +111,26 @@ def simulated(matrix, paths, horizon, discrete):
     return zip(counts, times, strict=True)
 
 
-def coverage(matrix, paths, horizon, discrete, **options):
+def coverage(matrix, paths, horizon, discrete, repeats=200, **options):
     moves, covered = ~np.eye(len(matrix), dtype=bool), 0
-    for counts, times in simulated(matrix, paths, horizon, discrete):
+    for counts, times in simulated(matrix, paths, horizon, discrete, repeats):
         data = (counts,) if discrete else (counts, times)
         low, high = entries(
             (D if discrete else C).from_counts(*data, allowed=matrix > 0, **options)
         )
         covered += ((low <= matrix) & (matrix <= high))[moves | discrete].all()
-    return covered / RUNS
+    return covered / repeats
 
 
 @pytest.mark.parametrize("discrete", [True, False])
 @pytest.mark.parametrize(
-    ("matrix", "paths", "horizon"),
-    [(SWAP, 1, 300), (CYCLE, 1, 60), (LIFE, 40, 4), (CYCLE, 100, 3)],
+    ("matrix", "paths", "horizon", "repeats"),
+    # Each has enough runs to put its coverage about three standard errors above the level, or more.
+    [(SWAP, 1, 300, 1000), (CYCLE, 1, 60, 200), (LIFE, 40, 4, 1000), (CYCLE, 100, 3, 200)],
     ids=["one long path", "one short path", "censored lives", "many short paths"],
 )
-def test_the_simulated_coverage_reaches_the_level(matrix, paths, horizon, discrete):
-    assert 0.8 <= coverage(matrix, paths, horizon, discrete, confidence=0.8) < 1
+def test_the_simulated_coverage_reaches_the_level(matrix, paths, horizon, repeats, discrete):
+    assert 0.8 <= coverage(matrix, paths, horizon, discrete, repeats, confidence=0.8) < 1
 
 
 def test_a_set_without_confidence_mostly_misses_the_truth():
