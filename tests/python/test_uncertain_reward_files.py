@@ -2,13 +2,14 @@
 
 import json
 import math
+import pickle
 from fractions import Fraction
 
 import pytest
 
 import imarkov as im
 from checks import assert_consistent, assert_encloses, assert_precise, refused
-from files import read_files, read_text
+from files import read_files, read_text, round_trip
 from imarkov._command.main import main
 
 FORMATS = [".csv", ".xlsx", ".drn"]
@@ -134,3 +135,52 @@ def test_the_command_line_takes_ranges_and_a_factor(tmp_path, capsys):
     assert main(["accumulated", str(path), "on=4..6", *options]) == 0
     (found,) = json.loads(capsys.readouterr().out)["results"]
     assert (found["lower"], found["upper"]) == pytest.approx((2, 3))
+
+
+def swap(cost="[1,3]", label="", **options):
+    """Its states take turns. The first costs `cost`, and the other 1."""
+    files = {"m.tra": "2 2\n0 1 1\n1 0 1\n", "m.srew": f"2 2\n0 {cost}\n1 1\n"}
+    if label:
+        files["m.lab"] = f'0="init" 1="{label}"\n0: 0 1\n'
+    return read_files(files, initial=0, kind="probabilities", **options)
+
+
+def test_the_ends_are_found_but_not_listed_or_written():
+    chain = swap()
+    for each in (chain, pickle.loads(pickle.dumps(chain)), round_trip(chain, ".csv")):
+        assert list(each.rewards) == ["reward"]
+        assert "reward_lower" in each.rewards and "other_lower" not in each.rewards
+        assert list(each.rewards.get("reward_upper")) == [3, 1]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"rewards": {"reward": [5, 5]}}, {"labels": {"reward": {0}}}, {"label": "reward"}],
+    ids=["given reward", "given label", "label in the file"],
+)
+def test_a_reward_with_intervals_makes_way_and_keeps_its_ends(options):
+    with pytest.warns(UserWarning, match="reward_reward"):
+        chain = swap(**options)
+    assert_encloses(chain.accumulated("reward_reward", 2), 2, 4)
+    assert_precise(chain.accumulated("reward_upper", 2), 4)
+
+
+def test_one_end_may_survive_lumping_alone():
+    lumped = swap().lump([0, 0])
+    assert_precise(lumped.accumulated("reward_lower", 2), 2)
+    with refused("'reward_upper' can't be used", "lumping"):
+        lumped.accumulated("reward_upper", 2)
+
+
+def test_negative_amounts_on_jumps_have_ends():
+    chain = read_text(TABLE, ".csv")
+    for name, total in zip(("entries_lower", "entries_upper"), TOTALS["entries"], strict=True):
+        assert_precise(chain.accumulated(name), total)
+
+
+def test_a_phase_does_not_borrow_the_end_of_another_reward():
+    assert_precise(
+        im.PhasedChain([(swap(), 2), (swap("[1,9]"), 2)]).accumulated("reward_upper", 4), 14
+    )
+    with refused("reward_upper"):
+        im.PhasedChain([(swap(), 2), (swap("9"), 2)]).accumulated("reward_upper", 4)

@@ -6,7 +6,7 @@ import copy
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Self, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
 import numpy as np
 
@@ -113,7 +113,8 @@ class ModelHolder:
         def unlisted(name: Hashable) -> Floats | Reward | None:
             return None if (reward := space.named_reward(name)) is None else shown(reward)
 
-        return _read_only({name: shown(r) for name, r in space.rewards.items()}, space, unlisted)
+        listed = {name: shown(reward) for name, reward in space.listed_rewards.items()}
+        return _read_only(listed, space, unlisted)
 
     @property
     def time_unit(self) -> TimeUnit | None:
@@ -320,6 +321,14 @@ class _Named(dict[Hashable, T]):
         if self.unlisted and (value := self.unlisted(name)) is not None:
             return value
         raise KeyError(name)
+
+    def __contains__(self, name: object) -> bool:
+        if super().__contains__(name):
+            return True
+        return self.unlisted is not None and self.unlisted(name) is not None
+
+    def get(self, name: Hashable, default: Any = None, /) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
 
 
 def _read_only(

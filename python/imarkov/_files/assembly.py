@@ -1,6 +1,6 @@
 """From what a file holds to a model."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
@@ -23,6 +23,7 @@ from .._input.parameters import Expression
 from .._input.reward_structures import InStates, OnActions, RewardStructure
 from .._models.decisions import decision_model, with_stays
 from .._models.model import Model
+from .._models.reward_ends import SUFFIXES, EndName
 from .._models.state_space import Unusable
 from .._sets.kinds import BallSet, IntervalSet
 from .._sets.rounded import checked_step, rounding_to, step_of_percentages, with_zeros
@@ -92,11 +93,13 @@ def assembled(
         options = given.copy()
         options["time_unit"] = time_unit
         options.setdefault("initial", contents.initial())
-        labels, rewards = _names(chain, file, states, widening, is_converted=is_converted)
+        own_labels, own_rewards = (columns_by_name(k, given.get(k)) for k in ("labels", "rewards"))
+        own = {*own_labels, *own_rewards}
+        labels, rewards = _names(chain, file, states, widening, own, is_converted=is_converted)
         if choices is not None:
             rewards = {name: on_choices(reward, choices) for name, reward in rewards.items()}
-        options["labels"] = {**labels, **columns_by_name("labels", given.get("labels"))}
-        options["rewards"] = {**rewards, **columns_by_name("rewards", given.get("rewards"))}
+        options["labels"] = {**labels, **own_labels}
+        options["rewards"] = {**rewards, **own_rewards}
         with _naming(file, chain):
             if choices is None:
                 model = Model.of(rows, states, options, discrete=chain.discrete)
@@ -230,14 +233,26 @@ def _in_unit(contents: Contents, file: InputFile) -> tuple[Contents, TimeUnit | 
 
 
 def _names(
-    contents: Contents, file: InputFile, states: States, widening: Widening, *, is_converted: bool
+    contents: Contents,
+    file: InputFile,
+    states: States,
+    widening: Widening,
+    own: Container[Hashable],
+    *,
+    is_converted: bool,
 ) -> tuple[dict[Hashable, Mask], dict[Hashable, RewardStructure | Unusable]]:
-    """The file's labels and rewards. The formats keep their names apart, but a chain doesn't."""
+    """The file's labels and rewards. The formats keep their names apart, but a chain doesn't.
+
+    The caller's `own` names replace the file's, but a reward with intervals makes way for them.
+    """
     labels: dict[Hashable, Mask] = {}
     rewards: dict[Hashable, RewardStructure | Unusable] = {}
 
-    def free(name: Hashable, kind: str) -> Hashable:
-        while name in rewards or name in labels or states.find(name) is not None:
+    def is_taken(name: Hashable) -> bool:
+        return name in rewards or name in labels or states.find(name) is not None
+
+    def free(name: Hashable, kind: str, reserved: Container[Hashable] = ()) -> Hashable:
+        while is_taken(name) or name in reserved:
             file.caution(f"the name {name!r} is taken; the {kind} is '{name}_{kind}'")
             name = f"{name}_{kind}"
         return name
@@ -249,10 +264,19 @@ def _names(
     how = Widened.NOT
     if widening.asked:
         how = Widened.BY_ENTRY if widening.radius is None else Widened.BY_ROW
-    for name, reward in rewards_of(contents, how):
-        rewards[free(name, "reward")] = reward
-    if is_converted:
-        rewards = {name: _after_conversion(reward) for name, reward in rewards.items()}
+    named_ends: dict[Hashable, RewardStructure] = {}
+    for name, as_written, ends in rewards_of(contents, how):
+        reward = _after_conversion(as_written) if is_converted else as_written
+        has_ends = bool(ends) and not isinstance(reward, Unusable)
+        rewards[whole := free(name, "reward", own if has_ends else ())] = reward
+        if has_ends:
+            # The ends of a reward that was renamed keep their names, and so are listed.
+            kind = EndName if whole == name else str
+            for suffix, end in zip(SUFFIXES, ends, strict=True):
+                named_ends.setdefault(kind(f"{name}{suffix}"), end)
+    rewards |= {
+        name: end for name, end in named_ends.items() if not (is_taken(name) or name in own)
+    }
     return labels, rewards
 
 

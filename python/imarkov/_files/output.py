@@ -71,7 +71,9 @@ def rewards(model: Model) -> dict[Hashable, RewardStructure]:
         weight = math.prod((Fraction(p.low) for p in parameters), start=term.weight)
         return Term(weight, term.part, tuple(f for f in term.factors if f not in parameters))
 
-    return {name: RewardStructure(map(fixed, r.terms)) for name, r in model.space.rewards.items()}
+    return {
+        name: RewardStructure(map(fixed, r.terms)) for name, r in model.space.listed_rewards.items()
+    }
 
 
 def _check_fixed(parameters: Iterable[Parameter]) -> None:

@@ -4,6 +4,7 @@ import enum
 from collections import defaultdict
 from collections.abc import Hashable
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,26 +32,38 @@ class Widened(enum.Enum):
     BY_ROW = enum.auto()
 
 
-def rewards_of(
-    contents: Contents, how: Widened
-) -> list[tuple[Hashable, RewardStructure | Unusable]]:
-    """Each reward with its name, which may not be its alone."""
-    rewards: list[tuple[Hashable, RewardStructure | Unusable]] = []
+class NamedReward(NamedTuple):
+    #: It may not be this reward's alone.
+    name: Hashable
+    reward: RewardStructure | Unusable
+    #: The low and the high end, if its values are intervals.
+    ends: tuple[RewardStructure, ...] = ()
+
+
+def rewards_of(contents: Contents, how: Widened) -> list[NamedReward]:
+    rewards: list[NamedReward] = []
     for earned in contents.rewards:
-        reward = _between_ends(earned, contents, how)
+        found = _ends(earned, contents, how)
+        ends = () if isinstance(found, Unusable | RewardStructure) else found
+        reward = (
+            found
+            if isinstance(found, Unusable | RewardStructure)
+            else RewardStructure.between(*found)
+        )
         if earned.multiplier is not None:
-            _, earlier = rewards.pop()
+            earlier, ends = rewards.pop().reward, ()
             if isinstance(earlier, Unusable):
                 reward = earlier
             elif not isinstance(reward, Unusable):
                 reward = earlier + RewardStructure(scaled_terms(reward.terms, *earned.multiplier))
-        rewards.append((earned.name, reward))
+        rewards.append(NamedReward(earned.name, reward, ends))
     return rewards
 
 
-def _between_ends(
+def _ends(
     earned: FileReward, contents: Contents, how: Widened
-) -> RewardStructure | Unusable:
+) -> tuple[RewardStructure, RewardStructure] | RewardStructure | Unusable:
+    """The low and the high end, or the reward itself if it is precise."""
     sources, _, low, high, _ = contents.entries
     uncertain = (low < high) | (how is not Widened.NOT)
     if earned.unusable:
@@ -64,7 +77,7 @@ def _between_ends(
     if isinstance(least, Unusable) or all(t is None or np.array_equal(t[0], t[1]) for t in tables):
         return least
     most = _reward(earned, 1, contents, uncertain, how)
-    return most if isinstance(most, Unusable) else RewardStructure.between(least, most)
+    return most if isinstance(most, Unusable) else (least, most)
 
 
 def _reward(

@@ -141,17 +141,6 @@ class RewardStructure:
             groups.setdefault(frozenset(factors), (factors, []))[1].append(Term(weight, part))
         return {factors: RewardStructure(terms) for factors, terms in groups.values()}
 
-    def end(self, *, is_high: bool) -> RewardStructure | None:
-        """The low or the high end, if this is a precise reward plus one `between` two."""
-        position = next((unknown_of(term.factors[0]) for term in self.terms if term.factors), None)
-        if not isinstance(position, Range) or not position.is_position:
-            return None
-        low, high = (Complement(position),), (position,)
-        if any(t.factors and (t.factors not in (low, high) or t.weight < 0) for t in self.terms):
-            return None
-        kept = (), high if is_high else low
-        return RewardStructure(Term(t.weight, t.part) for t in self.terms if t.factors in kept)
-
     def times(self, *factors: Factor) -> RewardStructure:
         return RewardStructure(scaled_terms(self.terms, Fraction(1), factors))
 

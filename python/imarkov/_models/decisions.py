@@ -26,6 +26,7 @@ from .action_names import by_action, is_reward, names_of_chains, shared
 from .control import Control
 from .model import Model
 from .phases import renumbered, shared_unit
+from .reward_ends import EndName, whole_of
 from .state_space import StateSpace
 
 #: As for a chain's rule.
@@ -182,8 +183,11 @@ def model_of_chains(
     own_labels, own_rewards = (
         columns_by_name(what, options.get(what)) for what in ("labels", "rewards")
     )
+    own = {**own_labels, **own_rewards}
     meanings = {
-        name: given for name, given in meanings.items() if name not in {**own_labels, **own_rewards}
+        name: given
+        for name, given in meanings.items()
+        if name not in own and not (isinstance(name, EndName) and whole_of(name) in own)
     }
     labels: dict[Hashable, Any] = {
         name: shared(given, len(states)) for name, given in meanings.items() if not is_reward(given)

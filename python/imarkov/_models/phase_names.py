@@ -17,6 +17,7 @@ from .._input.reward_structures import (
     Term,
     detail_of,
 )
+from .reward_ends import EndName, whole_of
 from .rounded_rewards import reward_rates
 from .state_space import StateSpace, Unusable
 
@@ -69,6 +70,11 @@ def phase_names(
     own: dict[int, dict[Hashable, Definition]] = {}
     for name in dict.fromkeys(name for names in renumbered.values() for name in names):
         given = {i: renumbered[s][name] for i, s in phases.items() if name in renumbered[s]}
+        if isinstance(name, EndName) and any(
+            whole_of(name) in names and name not in names for names in renumbered.values()
+        ):
+            # A phase with a reward of its own must not borrow the end of another's.
+            continue
         meaning = _Meaning(given, list(running), len(blank.states))
         common[name] = meaning.throughout()
         for i, space in running.items():
@@ -249,6 +255,10 @@ def _space_of(definitions: Mapping[Hashable, Definition], blank: StateSpace) -> 
 def _overlaid(space: StateSpace, jump: StateSpace) -> StateSpace:
     """The names of `space`, but the rewards of `jump` where it has its own."""
     result = copy.copy(space)
-    kept = {name: reward for name, reward in space.rewards.items() if name not in jump.unusable}
+    kept = {
+        name: reward
+        for name, reward in space.rewards.items()
+        if (whole_of(name) if isinstance(name, EndName) else name) not in jump.unusable
+    }
     result.rewards, result.unusable = kept | jump.rewards, space.unusable | jump.unusable
     return result

@@ -33,6 +33,7 @@ from .._input.reward_structures import (
 from .._input.rewards import GivenActions, GivenEvents, GivenFunction, GivenPart, Not, Reward
 from .._input.uncertain_amounts import amount_terms, has_uncertain
 from .control import Control
+from .reward_ends import EndName, end_of, whole_of
 from .rounded_rewards import reward_rates, weighted_sum
 
 _ONE = Fraction(1)
@@ -68,6 +69,15 @@ class StateSpace:
             for precise in reward.by_factors().values():
                 self._check_finite(name, precise)
 
+    @property
+    def listed_rewards(self) -> dict[Hashable, RewardStructure]:
+        """All but the ends of those that are there as a whole."""
+        return {
+            name: reward
+            for name, reward in self.rewards.items()
+            if not (isinstance(name, EndName) and whole_of(name) in self.rewards)
+        }
+
     def replacing(self, changes: Mapping[Parameter, Parameter]) -> Self:
         """The same with other parameters in place of some."""
         result = copy.copy(self)
@@ -86,10 +96,10 @@ class StateSpace:
             check_nesting(f"the name of a {what}", name)
             if self.states.find(name) is not None or name in self.labels:
                 raise ModelError(f"the {what} {name!r} has the name of a state or label; rename it")
-            if isinstance(value, Unusable):
-                self.unusable[name] = value
-            else:
+            if not isinstance(value, Unusable):
                 yield name, value
+            elif not isinstance(name, EndName):
+                self.unusable[name] = value
 
     def event(self, event: object) -> Mask:
         """The mask of `event`. It may be shared, so it must not be changed."""
@@ -121,6 +131,8 @@ class StateSpace:
             raise ModelError(f"{event!r} is a reward, not an event; give a state or a label")
         if _is_in(event, self.unusable):
             raise ModelError(f"{event!r} can't be used: {self.unusable[event].reason}")
+        if (whole := whole_of(event)) is not None and whole in self.unusable:
+            raise ModelError(f"{event!r} can't be used: {self.unusable[whole].reason}")
         error = unknown("name", event, chain(self.labels, self.rewards, self.states.names))
         if isinstance(event, tuple):
             raise ModelError(f"{error} (a tuple is one state; write several as a set)")
@@ -198,11 +210,13 @@ class StateSpace:
         """The reward of this name. Those of NAME_lower and NAME_upper are the ends of NAME's ranges."""
         if _is_in(name, self.rewards) and not isinstance(name, numbers.Number):
             return self.rewards[name]
-        if not isinstance(name, str) or not name.endswith(("_lower", "_upper")):
+        if not isinstance(name, str) or whole_of(name) is None:
             return None
-        is_taken = name in self.labels or self.states.find(name) is not None
-        whole = None if is_taken else self.rewards.get(name.rpartition("_")[0])
-        return whole and whole.end(is_high=name.endswith("_upper"))
+        is_taken = (
+            name in self.labels or name in self.unusable or self.states.find(name) is not None
+        )
+        whole = None if is_taken else self.rewards.get(whole_of(name))
+        return whole and end_of(whole, is_high=name.endswith("_upper"))
 
     def reward(self, given: object, position: Range | None = None) -> RewardStructure:
         """`given` with arrays over these states in place of its names."""

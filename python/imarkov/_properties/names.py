@@ -104,7 +104,7 @@ class Names:
         space = self._space
         if space is None or not (space.rewards or space.unusable):
             raise Fault("the model has no rewards; for the time to an event, use T")
-        names = list(space.rewards)
+        names = list(space.listed_rewards)
         if expression is not None and expression.symbol.startswith('"'):
             name, known = expression.symbol[1:-1], [*names, *space.unusable]
             # The readers rename a reward that has the name of a label.

@@ -35,7 +35,7 @@ def write_workbook(model: Model, path: Path) -> None:
 
 
 def _names(model: Model) -> Iterable[object]:
-    return concatenated(model.state_names, model.space.labels, model.space.rewards)
+    return concatenated(model.state_names, model.space.labels, model.space.listed_rewards)
 
 
 def _save_text(rows: Iterable[Sequence[object]], names: Iterable[object], path: Path) -> None:
