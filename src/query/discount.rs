@@ -9,6 +9,7 @@ use super::{Accumulation, Bounds, Options, Query, Side};
 use crate::error::{Error, ErrorKind, Result, check_amount};
 use crate::model::Timeline;
 use crate::numeric::{Enclosure, extremes};
+use crate::sets::holding_decimals;
 
 /// The part of the tolerance that the solver may use. The rest is for the margin.
 const SOLVER_TOLERANCE: f64 = 0.9;
@@ -19,8 +20,12 @@ const MAGNITUDE_RTOL: f64 = 0.5;
 /// Far more than the few roundings in a bound that is only crude.
 const CEILING_INFLATION: f64 = 2.0;
 
+/// The lemma's `2 (k + 1)` is less than this, and it needs a rate of at least so many times its uncertainty.
+const LEAST_RATE_PER_WIDTH: f64 = 4400.0;
+
 impl Accumulation {
-    /// Encloses the discount rate. It is a single number unless a factor was given.
+    /// Encloses the discount rate. It is a single number unless a factor was given, and then holds the rates of
+    /// that float and of the decimals that it stands for.
     fn discount_rates(&self) -> Result<Enclosure> {
         check_amount("discount_rate", self.discount_rate)?;
         let Some(factor) = self.discount_factor else {
@@ -37,7 +42,20 @@ impl Accumulation {
             );
             return Err(Error::new(ErrorKind::InvalidNumber, problem));
         }
-        Ok(if factor == 1.0 { Enclosure::ZERO } else { -Enclosure::point(factor).ln() })
+        if factor == 1.0 {
+            return Ok(Enclosure::ZERO);
+        }
+        // The float after one below 1 is at most 1.
+        let [low, high] = holding_decimals([factor; 2]);
+        let rates = (low > 0.0).then(|| -Enclosure::new(low, high).ln());
+        rates.filter(|rates| LEAST_RATE_PER_WIDTH * rates.width() < rates.low).ok_or_else(|| {
+            let problem = format!(
+                "the discount_factor is {factor:?}, so near {} that a float keeps too few digits \
+                 of its rate; give discount_rate, which is minus its logarithm",
+                factor.round()
+            );
+            Error::new(ErrorKind::InvalidNumber, problem)
+        })
     }
 }
 

@@ -340,13 +340,38 @@ def test_a_fault_is_refused_with_its_place(ask, mentions):
         ask()
 
 
-@pytest.mark.parametrize("factor", [1 / 1.06, 1e-300, 1 - 2**-30])
+@pytest.mark.parametrize("factor", [1 / 1.06, 1e-300, 1 - 2**-8])
 def test_a_factor_holds_as_it_is_given_at_a_fine_tolerance(factor):
     exact = Fraction(factor)
     found = idle().accumulated({"x": 1}, [1, 30, inf], discount_factor=factor, rtol=1e-11)
     assert_precise(found, [1, (1 - exact**30) / (1 - exact), 1 / (1 - exact)])
     found = decay().accumulated("on", discount_factor=factor, rtol=1e-11)
     assert_encloses(found, *(1 / (rate - mpmath.log(factor)) for rate in (2, 1)))
+
+
+@pytest.mark.parametrize("typed", ["0.9999", "0.99999", "0.999999", repr(1 - 2**-30)])
+def test_a_factor_holds_as_a_decimal_and_as_a_float(typed):
+    options = {"discount_factor": float(typed), "rtol": 1e-4}
+    found = idle().accumulated({"x": 1}, [1, 30, inf], **options)
+    for exact in (Fraction(typed), Fraction(float(typed))):
+        assert_precise(found, [1, (1 - exact**30) / (1 - exact), 1 / (1 - exact)])
+
+
+@pytest.mark.parametrize("factor", [1 - 2**-53, 1 - 1e-13, 5e-324])
+def test_a_factor_that_keeps_too_few_digits_of_its_rate_is_refused(factor):
+    with refused("discount_rate"):
+        idle().accumulated({"x": 1}, 3, discount_factor=factor)
+
+
+def test_the_ends_of_a_difference_keep_their_order_through_lumping():
+    profit = im.Reward({"on": 10}) - im.Reward({"on": (1, 4), "off": (-2, 0)})
+    chain = decay(rewards={"profit": profit})
+    for each in (chain, chain.lump(lambda state: state)):
+        for name, ends in {"profit_lower": (6, 0), "profit_upper": (9, 2)}.items():
+            assert dict(zip(each.states, each.rewards[name], strict=True)) == {
+                "on": ends[0],
+                "off": ends[1],
+            }
 
 
 def test_a_factor_keeps_rare_totals_and_zeros_with_both_signs():
