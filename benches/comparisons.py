@@ -59,7 +59,7 @@ def hiv():
 def priority_gates():
     if (folder := reference_data.folder()) is None:
         raise Skip(reference_data.MISSING)
-    path = folder / "public" / "trees" / "dftcalc" / "cps.dft"
+    path = folder.parent / "public" / "trees" / "dftcalc" / "cps.dft"
     ours, bounds = timed(lambda: im.read(path, factor=3).homogeneous().probability("failed", 1))
     assert bounds.converged
     yield Row("cps.dft, 12 constants within a factor of 3 / ten seconds", ours, 10, speedup=1)
