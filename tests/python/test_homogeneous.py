@@ -289,3 +289,20 @@ def test_only_the_last_input_of_priority_gates_needs_a_search():
 
     grid = itertools.combinations_with_replacement(np.geomspace(0.5, 4, 19), 3)
     assert_spans(bounds, [chance(early, late) for late in grid for early in (0.5, 4)], 2e-3)
+
+
+def test_a_gap_that_general_bounds_close_quickly_is_not_left_to_polynomials():
+    """Wide ranges and a long memory make each polynomial dear here, and a poor guide."""
+    a, b, c = im.Parameter(0.03, 0.1), im.Parameter(0, 0.1), im.Parameter(0, 1)
+    rows = {
+        0: {1: a, 2: 2 * a, 4: b},
+        1: {3: (1 - c) * b, 4: 2 * a},
+        2: {0: a, 1: a + b, 3: a},
+        3: {1: b, 2: (1 - c) * a},
+        4: {0: (1 - c) * b, 1: 2 * a, 3: 2 * a},
+    }
+    moves = [(x, y, chance) for x, row in rows.items() for y, chance in row.items()]
+    stays = [(x, x, 1 - sum(row.values())) for x, row in rows.items()]
+    chain = im.DiscreteChain.from_transitions(moves + stays).homogeneous()
+    bounds = chain.accumulated({2: -1, 4: 1}, discount_rate=0.0125)
+    assert bounds.converged and bounds.evaluations < 1e6

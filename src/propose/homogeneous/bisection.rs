@@ -46,6 +46,11 @@ pub(super) struct SplitNote {
 }
 
 impl SplitNote {
+    /// For the whole box, with so many `unknowns` to split.
+    pub fn new(general: f64, unknowns: usize, advice: Advice) -> Self {
+        Self { general, rises: vec![f64::INFINITY; unknowns], advice }
+    }
+
     /// The same for a half with this `general` bound.
     fn with_general(&self, general: f64) -> Self {
         Self { general: general.max(self.general), ..self.clone() }

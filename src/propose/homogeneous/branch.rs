@@ -2,6 +2,7 @@
 
 use super::bisection::{Bisected, SplitNote};
 use super::bracket_search::BracketSearch;
+use super::budget::Allowance;
 use super::charting::Charting;
 use super::expanding::Advice;
 use super::searched::Searched;
@@ -25,6 +26,10 @@ const BOX_OVERHEAD: usize = 4;
 /// A local search starts from the least box in this round, and whenever the rounds have doubled.
 const FIRST_RESTART: usize = 4;
 
+/// The most work of the trial without polynomials. It is skipped unless that pays for so many queries.
+const TRIAL_WORK: f64 = 5e7;
+const LEAST_TRIAL_QUERIES: f64 = 4.0;
+
 /// The general bound of a difference is found again if the gap is at most so many times its error.
 const NEARLY_CLOSED: f64 = 20.0;
 
@@ -38,32 +43,81 @@ impl<'a, S: Searched> BracketSearch<'a, S> {
         if self.is_done(self.goal(count)) {
             return Ok(());
         }
+        let trial = self.cover_by_general_bounds(count)?;
+        let is_open = |least: &Cell<_>| !self.is_closed(least.bound(), self.goal(count));
+        // The trial's bound comes last, so that it doesn't hide which new boxes are the lowest.
+        let outcome = match trial.least_open().is_some_and(is_open) {
+            true => self.branch_with_polynomials(count),
+            false => Ok(()),
+        };
+        self.narrowing.raise_to(&trial);
+        outcome
+    }
+
+    /// A short trial on so many `unknowns`. General bounds often close the gap of one model for
+    /// the work of a few polynomials, but not that of a difference.
+    fn cover_by_general_bounds(&mut self, unknowns: usize) -> Halting<Cover<'a, SplitNote>> {
+        let lineup = self.narrowing.lineup();
+        let mut cover = self.narrowing.cover(SplitNote::new(self.outer(), unknowns, Advice::None));
+        if lineup.is_difference() || self.budget.query_work * LEAST_TRIAL_QUERIES > TRIAL_WORK {
+            return Ok(cover);
+        }
+        let limits = [
+            Allowance::Work(self.budget.work() + TRIAL_WORK),
+            self.budget.part_of(self.allowance, 2),
+        ];
+        let mut without_polynomials = Charting::new(lineup, []);
+        for round in 1_usize.. {
+            let is_over = limits.iter().any(|&limit| self.budget.is_past(limit));
+            if is_over
+                || !self.split_round(&mut cover, &mut without_polynomials, unknowns, round)?
+            {
+                break;
+            }
+        }
+        Ok(cover)
+    }
+
+    fn branch_with_polynomials(&mut self, unknowns: usize) -> Halting {
         let general = self.outer();
         let (mut charting, advice) = self.first_expansion()?;
         if !S::SEARCHES_FIRST {
             self.close_on_general_bound(general)?;
         }
-        let mut cover =
-            self.narrowing.cover(SplitNote { general, rises: vec![f64::INFINITY; count], advice });
+        let mut cover = self.narrowing.cover(SplitNote::new(general, unknowns, advice));
         for round in 1_usize.. {
-            let Some(least) = cover.least_open() else { break };
-            let is_refined = matches!(least.note.advice, Advice::Refine(_));
-            if round >= FIRST_RESTART && round.is_power_of_two() && !is_refined {
-                self.search_locally(least.ranges())?;
-            }
-            let goal = self.goal(count);
-            if cover.open_cells() * (count + BOX_OVERHEAD) > MOST_RANGES || self.is_done(goal) {
+            if !self.split_round(&mut cover, &mut charting, unknowns, round)? {
                 break;
             }
-            let Some(batch) = self.split_batch(&mut cover, &charting, goal)? else { break };
-            let expanded = || batch.iter().flat_map(|each| &each.expanded);
-            expanded().for_each(|each| charting.note(&each.chart, each.cost));
-            self.try_lowest(expanded())?;
-            let splits = batch.into_iter().map(|each| (each.halves, each.notes)).collect();
-            cover.split_selected(splits, |bound| self.is_closed(bound, self.inner()));
             self.narrowing.raise_to(&cover);
         }
         Ok(())
+    }
+
+    /// Splits the least boxes of the `cover`. Says whether there were any to split.
+    fn split_round(
+        &mut self,
+        cover: &mut Cover<'a, SplitNote>,
+        charting: &mut Charting,
+        unknowns: usize,
+        round: usize,
+    ) -> Halting<bool> {
+        let Some(least) = cover.least_open() else { return Ok(false) };
+        let is_refined = matches!(least.note.advice, Advice::Refine(_));
+        if round >= FIRST_RESTART && round.is_power_of_two() && !is_refined {
+            self.search_locally(least.ranges())?;
+        }
+        let goal = self.goal(unknowns);
+        if cover.open_cells() * (unknowns + BOX_OVERHEAD) > MOST_RANGES || self.is_done(goal) {
+            return Ok(false);
+        }
+        let Some(batch) = self.split_batch(cover, charting, goal)? else { return Ok(false) };
+        let expanded = || batch.iter().flat_map(|each| &each.expanded);
+        expanded().for_each(|each| charting.note(&each.chart, each.cost));
+        self.try_lowest(expanded())?;
+        let splits = batch.into_iter().map(|each| (each.halves, each.notes)).collect();
+        cover.split_selected(splits, |bound| self.is_closed(bound, self.inner()));
+        Ok(true)
     }
 
     /// The `general` bound of the whole may be exact, if no polynomial has raised it. A corner then

@@ -66,8 +66,13 @@ impl<'a> Budget<'a> {
 
     /// An even part of what is left, for the first of so many `searches`.
     pub fn allowance(&self, searches: usize) -> Allowance {
-        let part = |used: f64, all: f64| used + (all - used) / searches as f64;
-        match self.whole {
+        self.part_of(self.whole, searches)
+    }
+
+    /// The first of so many even `parts` of what is left of an `allowance`.
+    pub fn part_of(&self, allowance: Allowance, parts: usize) -> Allowance {
+        let part = |used: f64, all: f64| used + (all - used) / parts as f64;
+        match allowance {
             Allowance::Work(all) => Allowance::Work(part(self.work(), all)),
             Allowance::Seconds(all) => Allowance::Seconds(part(self.nested.seconds(), all)),
         }
