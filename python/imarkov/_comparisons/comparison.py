@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from functools import partial
 from typing import NoReturn, Unpack
 
@@ -15,6 +14,7 @@ from .._core import Measure, Side
 from .._input.aliases import Event, Function, JointFunction, Observations, Times
 from .._models.model import Model
 from .._queries import questions
+from .._queries.evidence import rereadable
 from .._queries.homogeneous import not_lumped
 from .._queries.options import QUERY_KEYWORDS, QueryOptions
 from .._queries.questions import Question
@@ -164,8 +164,7 @@ class Comparison(Queries[Bounds]):
     def posterior(
         self, f: Function, t: Times, observations: Observations, **options: Unpack[QueryOptions]
     ) -> Bounds:
-        seen = list(observations) if isinstance(observations, Iterator) else observations
-        question = partial(questions.posterior, f=f, t=t, observations=seen)
+        question = partial(questions.posterior, f=f, t=t, observations=rereadable(observations))
         return self._compare(Request(question), options)
 
     def _compare(self, request: Request, options: QueryOptions, only: Side | None = None) -> Bounds:

@@ -1,6 +1,6 @@
 """Observations in numbers."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,11 @@ class Evidence(NamedTuple):
     #: The time of each observation, and the index of its likelihood.
     times: list[float]
     seen: list[int]
+
+
+def rereadable(observations: object) -> object:
+    """Each model and each phase reads the observations, and an iterator gives them only once."""
+    return list(observations) if isinstance(observations, Iterator) else observations
 
 
 def evidence_of(space: StateSpace, observations: object) -> Evidence:

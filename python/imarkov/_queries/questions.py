@@ -1,7 +1,7 @@
 """Each query in numbers: its events as masks, its functions as arrays, and its times."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -24,7 +24,7 @@ from .._models.parallel_transitions import SplitChain, tells_actions_apart, with
 from .._models.phase_names import PhaseReward
 from .._models.state_space import StateSpace
 from .._sets.kinds import IntervalSet
-from .evidence import evidence_of
+from .evidence import evidence_of, rereadable
 from .options import QueryOptions
 from .payoffs import Payoffs
 
@@ -155,7 +155,7 @@ def joint_expectation(model: Model, f: object, t: Times) -> Question:
 def posterior(model: Model, f: Function, t: Times, observations: object) -> Question:
     times, payoffs, size = times_of("t", t, model), Payoffs(model), len(model.space.states)
     functions = [space.function_terms(f) for space in model.names.spaces]
-    seen = list(observations) if isinstance(observations, Iterator) else observations
+    seen = rereadable(observations)
     queries = [
         payoffs.of_function(partial(Query.posterior, evidence=evidence_of(space, seen)), own, size)
         for own, space in zip(functions, model.names.spaces, strict=True)

@@ -1,13 +1,12 @@
 """Asking the core for the maximal state sequences."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from .._base.errors import ModelError, ToleranceWarning, warn
 from .._core import Sequences as CoreSequences
 from .._models.model import Model
 from .._results.sequences import Sequences
-from .evidence import evidence_of
+from .evidence import evidence_of, rereadable
 from .options import QUERY_KEYWORDS, WARN_IF_WIDE, QueryOptions
 from .solving import call, law_of
 from .tolerance import SHORTFALLS
@@ -28,7 +27,7 @@ def maximal_sequences(
         raise ModelError(f"reading is {reading!r}; give 'any' or 'markov'")
     if options.get("witness"):
         raise ModelError("sequences have no witness; leave it out")
-    seen = list(observations) if isinstance(observations, Iterator) else observations
+    seen = rereadable(observations)
     records = [evidence_of(space, seen) for space in model.names.spaces]
     job = partial(CoreSequences, model.core, records, model.names.space_of, reading == "markov")
     found = call(job, model.space.states, law_of(model, options), options)
