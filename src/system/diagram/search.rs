@@ -3,7 +3,6 @@
 //! The first bound on a face lets each node choose an end of its input's range. Where the nodes of
 //! one input disagree, the face is split into the two on which that input is at an end.
 
-use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::chance::{Chances, corner};
@@ -11,6 +10,7 @@ use super::decisions::NodeTable;
 use super::descent::Descent;
 use super::deviation::bound_from_corner;
 use super::quota::Quota;
+use crate::numeric::LeastFirst;
 use crate::query::Side;
 use crate::runtime::Halt;
 
@@ -42,26 +42,11 @@ struct Face {
     wait: usize,
 }
 
-impl Ord for Face {
-    /// The face with the least bound comes first.
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.bound.total_cmp(&self.bound)
+impl Face {
+    fn queued(self) -> LeastFirst<Self> {
+        LeastFirst { bound: self.bound, item: self }
     }
 }
-
-impl PartialOrd for Face {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Face {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Face {}
 
 /// The search for the least mean payoff of a diagram over a box.
 pub(super) struct CornerSearch<'a> {
@@ -85,9 +70,9 @@ impl<'a> CornerSearch<'a> {
         let mut best = self.descent(self.chances, &[]);
         let whole =
             Face { fixed: Vec::new(), bound, first_bound: bound, split: best.disputed, wait: 0 };
-        let mut faces = BinaryHeap::from([whole]);
+        let mut faces = BinaryHeap::from([whole.queued()]);
         loop {
-            let mut face = faces.pop().expect("the faces cover the box");
+            let mut face = faces.pop().expect("the faces cover the box").item;
             let target = enough(best.mean(self.payoffs));
             let Some(input) = face.split.filter(|_| face.bound < target) else {
                 return Minimum { bound: face.bound, best, halt: None };
@@ -96,7 +81,7 @@ impl<'a> CornerSearch<'a> {
             let wide = chances.iter().filter(|range| range.is_wide()).count();
             if face.wait == 0 && quota.spend(2 * MOST_DESCENTS + wide / 2, nodes).is_ok() {
                 self.tighten(&mut face, &chances, &mut best);
-                faces.push(face);
+                faces.push(face.queued());
                 continue;
             }
             if let Err(halt) = quota.spend(4, nodes) {
@@ -104,7 +89,7 @@ impl<'a> CornerSearch<'a> {
             }
             faces.extend(
                 [Side::Lower, Side::Upper]
-                    .map(|end| self.part(&face, (input, end), target, &mut best)),
+                    .map(|end| self.part(&face, (input, end), target, &mut best).queued()),
             );
         }
     }
